@@ -12,10 +12,11 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.html import format_html
 
-from reviews.desk.weights_form import WeightsForm
-from reviews.models import Review, User
-from reviews.workflow import people, weights
-from reviews.workflow.errors import Refused
+from reviews.models import Claim, Finding, Publication, Review, User, Verdict
+from reviews.publishing.errors import Refused
+from reviews.team.verbs import people
+from reviews.tool_reviews.desk.weights import WeightsForm
+from reviews.tool_reviews.verbs import weights
 from scoring.formats import jsontext
 from scoring.models import WeightSet
 
@@ -67,12 +68,24 @@ class UserAdmin(ReadOnly):
         )
 
 
+def _rows(of: type[Model], *shown: str) -> Any:
+    return type(f"{of.__name__}Inline", (admin.TabularInline,), {"model": of, "fields": shown})
+
+
 @admin.register(Review, site=site)
 class ReviewAdmin(ReadOnly):
-    list_display = fields = ("slug", "title", "category", "state", "owner", "updated_at")
-    list_filter = ["state"]
-    list_select_related = ["owner"]
-    search_fields = ["slug", "title"]
+    """For looking a review up. "View on site" leads to the desk, where it is changed."""
+
+    list_display = fields = ("title", "slug", "category", "state", "live", "owner", "updated_at")
+    search_fields = ["title", "slug"]
+    list_filter = ["state", "category"]
+    list_select_related = ["owner", "live"]
+    inlines = [
+        _rows(Verdict, "key", "verdict", "why"),
+        _rows(Claim, "text", "headline", "path"),
+        _rows(Finding, "title", "redacted", "dismissed"),
+        _rows(Publication, "kind", "note", "by", "at"),
+    ]
 
 
 @admin.register(WeightSet, site=site)
@@ -97,4 +110,4 @@ class WeightSetAdmin(ReadOnly):
             else:
                 messages.success(request, "These weights are now in force.")
                 return redirect("desk:reweighting")
-        return render(request, "desk/weights.html", {"form": form})
+        return render(request, "tool_reviews/desk/weights.html", {"form": form})

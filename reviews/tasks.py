@@ -3,7 +3,7 @@
 from celery import shared_task
 from django.utils import timezone
 
-from reviews.workflow import jobs, nightly, publishing
+from reviews.publishing.verbs import jobs, nightly, publication
 
 
 @shared_task(name="rocky.run_job")
@@ -18,7 +18,7 @@ def sweep() -> None:
 
 @shared_task(name="rocky.publish_due")
 def publish_due() -> None:
-    publishing.publish_due(now=timezone.now())
+    publication.publish_due(now=timezone.now())
 
 
 @shared_task(name="rocky.nightly")

@@ -7,7 +7,7 @@ from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from reviews.workflow import outages
+from reviews.publishing import outages
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,5 +1,6 @@
 """Settings, all taken from the environment. `docs/settings.md` lists them."""
 
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -36,6 +37,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.sitemaps",
     "django.contrib.staticfiles",
+    "django.forms",
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
@@ -60,17 +62,29 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
 ]
 
 ROOT_URLCONF = "rocky.urls"
 WSGI_APPLICATION = "rocky.wsgi.application"
 
+# A wheel has the templates inside this package, and a checkout has them beside it.
+TEMPLATE_DIR = Path(__file__).with_name("templates")
+if not TEMPLATE_DIR.is_dir():
+    TEMPLATE_DIR = Path(__file__).parents[1] / "templates"
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [TEMPLATE_DIR],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["reviews.rendering.tags"],
+            "builtins": ["reviews.publishing.pages.tags"],
+            "libraries": {
+                "desk": "reviews.publishing.desk.tags",
+                "tool_reviews": "reviews.tool_reviews.desk.tags",
+                "audits": "reviews.audits.desk.tags",
+            },
             "context_processors": [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
@@ -145,7 +159,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "desk:queue"
-ACCOUNT_ADAPTER = "reviews.desk.adapters.AccountAdapter"
+ACCOUNT_ADAPTER = "reviews.audits.desk.sign_in.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "none"
@@ -162,7 +176,7 @@ GITHUB_TOKEN: str = env.str("ROCKY_GITHUB_TOKEN", "")
 OPEN_PRIVATE_AUDITS: bool = env.bool("ROCKY_OPEN_PRIVATE_AUDITS", False)
 
 # Signing in asks GitHub for no scope, which gives the public profile alone, and keeps no token.
-SOCIALACCOUNT_ADAPTER = "reviews.desk.adapters.GitHubAdapter"
+SOCIALACCOUNT_ADAPTER = "reviews.audits.desk.sign_in.GitHubAdapter"
 SOCIALACCOUNT_QUERY_EMAIL = SOCIALACCOUNT_STORE_TOKENS = False
 github: dict[str, Any] = {"SCOPE": [], "OAUTH_PKCE_ENABLED": True}
 if GITHUB_CLIENT_ID:
@@ -207,11 +221,11 @@ CONTENT_SECURITY_POLICY = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["knox.auth.TokenAuthentication"],
-    "DEFAULT_PARSER_CLASSES": ["reviews.api.encoding.ExactJSONParser"],
-    "DEFAULT_PERMISSION_CLASSES": ["reviews.api.access.IsMember"],
-    "DEFAULT_RENDERER_CLASSES": ["reviews.api.encoding.ExactJSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["reviews.publishing.api.encoding.ExactJSONParser"],
+    "DEFAULT_PERMISSION_CLASSES": ["reviews.publishing.api.access.IsMember"],
+    "DEFAULT_RENDERER_CLASSES": ["reviews.publishing.api.encoding.ExactJSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "reviews.api.errors.handle",
+    "EXCEPTION_HANDLER": "reviews.publishing.api.errors.handle",
     "NUM_PROXIES": PROXY_COUNT,
 }
 REST_KNOX = {"TOKEN_TTL": None, "AUTH_HEADER_PREFIX": "Bearer"}

@@ -1,11 +1,12 @@
 from django.urls import include, path
 
 from reviews import admin
+from rocky.reader_urls import routes
 
 urlpatterns = [
-    path("", include("reviews.public.urls")),
-    path("api/v1/", include("reviews.api.urls")),
-    path("desk/", include("reviews.desk.urls")),
+    path("", include((routes("public"), "public"))),
+    path("api/v1/", include((routes("public_api", "api"), "api"))),
+    path("desk/", include((routes("desk"), "desk"))),
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -17,8 +17,9 @@ from rocky.commands.site import open_site
 
 def publish(count: int) -> None:
     from reviews.evidence.snapshots import open_snapshot
-    from reviews.workflow import blobs, publishing
-    from reviews.workflow.reviews import editing
+    from reviews.publishing import blobs
+    from reviews.publishing.verbs import publication
+    from reviews.tool_reviews.verbs import editing
 
     with tempfile.TemporaryDirectory() as folder:
         for name, text in corpus.FILES.items():
@@ -30,7 +31,7 @@ def publish(count: int) -> None:
         for number in range(1, count + 1):
             content = corpus.review(number) | {"snapshot": pin}
             review = editing.add_review(content, actor=None, now=timezone.now())
-            publishing.publish_imported(document_id=review.pk, now=timezone.now())
+            publication.publish_imported(document_id=review.pk, now=timezone.now())
 
 
 def multiply(count: int, times: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from scoring.findings.document import split_lines
+from scoring.findings.searchable import split_lines
 from scoring.findings.sweep import texts
 from scoring.findings.tree import Tree
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from reviews.evidence.tree import FolderTree
-from scoring.findings.document import split_lines
+from scoring.findings.searchable import split_lines
 from scoring.findings.sweep import texts
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError

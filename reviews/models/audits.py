@@ -3,8 +3,9 @@
 from django.db import models
 from django.db.models import Q
 
-from reviews.models.documents import Document, Publication
+from reviews.models.documents import Document
 from reviews.models.jobs import Job
+from reviews.models.listings import BaseListing
 from reviews.models.reviews import Review
 from scoring.db import ExactJSONField
 
@@ -24,13 +25,13 @@ class Audit(Document):
     plan = ExactJSONField(null=True)
     plan_note = models.TextField(blank=True, help_text="Where the plan came from.")
     plan_edited = models.BooleanField(default=False)
-    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="+")
+    run = models.ForeignKey("AuditRun", models.SET_NULL, null=True, related_name="+")
     fields = ExactJSONField(default=dict, help_text="The editor's input and note for readers.")
     judged_commit = models.CharField(max_length=64, blank=True)
     calibrated = models.BooleanField(default=False, help_text="It is run again every night.")
 
 
-class Run(models.Model):
+class AuditRun(models.Model):
     """One plan taken through the sandbox on one tree. It has an outcome once it has ended."""
 
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="runs")
@@ -46,6 +47,7 @@ class Run(models.Model):
     outcome = ExactJSONField(null=True)
 
     class Meta:
+        db_table = "reviews_run"
         ordering = ["-pk"]
 
     def __str__(self) -> str:
@@ -97,24 +99,9 @@ class BoardEntry(models.Model):
         return self.repository
 
 
-class AuditListing(models.Model):
-    """An audit's live publication, rendered. The number is in no column, so nothing can sort by it.
+class AuditListing(BaseListing):
+    """An audit's listing. The number is in no column, so nothing can sort by it."""
 
-    The primary key rises with time.
-    """
-
-    publication = models.OneToOneField(
-        Publication, models.CASCADE, primary_key=True, related_name="+"
-    )
-    slug = models.SlugField(max_length=100, unique=True)
     repository = models.TextField(db_index=True)
-    retracted = models.BooleanField()
     why_no_number = models.TextField(blank=True)
-    card = models.TextField()
-    summary_json = models.TextField()
     audit_json = models.TextField()
-    head = models.TextField()
-    body = models.TextField()
-
-    def __str__(self) -> str:
-        return self.slug

@@ -1,19 +1,24 @@
 """The way from working copy to publication, which every kind of document takes."""
 
 from functools import cached_property
-from typing import Any, Self
+from itertools import count
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
+from django.utils.text import slugify
 
 from reviews.models.people import Role, User
 from scoring.formats import jsontext
+from scoring.scorecard.fields import MAX_SLUG
 from scoring.scorecard.rollup import UNSAFE_CAP
 
 
 class Document(models.Model):
     """A working copy. Its state is its own, whatever is live at the time."""
+
+    KIND: ClassVar[str]
 
     class State(models.TextChoices):
         DRAFT = "draft"
@@ -72,6 +77,15 @@ class Document(models.Model):
         own = Q(private=True, owner=user)
         return Document.objects.filter(own | Q(private=False) if user.holds(Role.EDITOR) else own)
 
+    @classmethod
+    def free_slug(cls, title: str) -> str:
+        """An address that no other document of this kind has."""
+        stem = slugify(title.replace("_", "-").replace(".", "-"))[: MAX_SLUG - 10].strip("-")
+        stem = stem or cls.KIND
+        taken = set(cls.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+        slugs = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+        return next(slug for slug in slugs if slug not in taken)
+
     @property
     def public_url(self) -> str:
         return reverse(f"public:{self.kind}", args=[self.slug])
@@ -116,6 +130,8 @@ class Revision(models.Model):
 
 
 class Approval(models.Model):
+    """The signatures on one revision: two people's, or a mode that readers are told of."""
+
     class Mode(models.TextChoices):
         COUNTERSIGNED = "countersigned"
         SOLO = "solo"
@@ -210,6 +226,8 @@ class Event(models.Model):
 
 
 class Comment(models.Model):
+    """A remark on one tab of a workspace. Only the team sees it."""
+
     document = models.ForeignKey(Document, models.CASCADE, related_name="comments")
     section = models.CharField(max_length=20)
     author = models.ForeignKey(User, models.PROTECT, related_name="+")

@@ -5,34 +5,39 @@ from django.db import models
 from reviews.models.documents import Publication
 
 
-class Listing(models.Model):
-    """A review's live publication, rendered. Short columns come first, which SQLite reads faster.
-
-    The primary key rises with time, so it is also the sort key for "newest".
-    """
+class BaseListing(models.Model):
+    """A live publication, rendered. The primary key rises with time, so it sorts by age."""
 
     publication = models.OneToOneField(
         Publication, models.CASCADE, primary_key=True, related_name="+"
     )
     slug = models.SlugField(max_length=100, unique=True)
     retracted = models.BooleanField()
+    card = models.TextField()
+    summary_json = models.TextField()
+    head = models.TextField()
+    body = models.TextField()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class Listing(BaseListing):
+    """A review's listing. `best` and `worst` are its keys in the two orders by score."""
+
     published_at = models.DateTimeField()
     best = models.BigIntegerField()
     worst = models.BigIntegerField()
     title = models.TextField()
-    card = models.TextField()
     score_json = models.TextField()
-    summary_json = models.TextField()
     headline = models.TextField()
     lead = models.TextField()
     badge = models.TextField()
-    head = models.TextField()
-    body = models.TextField()
     review_json = models.TextField()
     search_text = models.TextField()
-
-    def __str__(self) -> str:
-        return self.slug
 
 
 class Facet(models.Model):

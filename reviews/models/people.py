@@ -27,6 +27,8 @@ class UserManager(BaseUserManager["User"]):
 
 
 class User(AbstractBaseUser):  # type: ignore[django-manager-missing]
+    """A person who signs in. Their role says what they may do on the desk."""
+
     email = models.EmailField("e-mail address", unique=True)
     name = models.CharField(max_length=150, help_text="Readers see it in bylines and approvals.")
     role = models.CharField(

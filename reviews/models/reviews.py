@@ -1,12 +1,18 @@
 """A review's working copy."""
 
+from typing import get_args
+
 from django.db import models
 
 from reviews.models.documents import Document, Publication
 from scoring.db import ExactJSONField
+from scoring.scorecard.verdicts import Overall, Value
+from scoring.scorecard.wording import VERDICTS
 
 
 class Review(Document):
+    """A review of one tool. Its lists are the rows below, and `fields` holds the rest."""
+
     KIND = "review"
 
     category = models.CharField(max_length=80, blank=True)
@@ -37,6 +43,8 @@ class Row(models.Model):
 
 
 class Claim(Row):
+    """What the tool says of itself, with the quote that shows it. Its checks are measurements."""
+
     text = models.TextField(blank=True)
     headline = models.BooleanField(default=False)
     path = models.TextField(blank=True)
@@ -48,6 +56,8 @@ class Claim(Row):
 
 
 class Finding(Row):
+    """A defect and its quote. It counts only while the quote is in the snapshot."""
+
     type = models.CharField(max_length=20, blank=True)
     title = models.TextField(blank=True)
     path = models.TextField(blank=True)
@@ -66,6 +76,8 @@ class Finding(Row):
 
 
 class Attachment(Row):
+    """A file kept as evidence. Readers see only its hash until it is marked public."""
+
     name = models.TextField()
     sha256 = models.CharField(max_length=64)
     size = models.PositiveBigIntegerField()
@@ -78,8 +90,14 @@ class Verdict(Row):
     """The overall verdict, or one of the four. Only a person writes one."""
 
     OVERALL = "overall"
+    QUESTIONS = {OVERALL: "Overall", **VERDICTS}
+    VALUES = {
+        "Overall": {value: value for value in get_args(Overall)},
+        "Each of the four": {value: value.title() for value in (*get_args(Value), "unproven")},
+    }
 
-    verdict = models.CharField(max_length=10, blank=True)
+    key = models.CharField("question", max_length=80, choices=QUESTIONS)
+    verdict = models.CharField(max_length=10, choices=VALUES, blank=True)
     why = models.TextField(blank=True)
 
 

@@ -14,9 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     setup()
-    from reviews.workflow import backups
+    from reviews.team.verbs.backups.site import back_up
 
     with outages_explained():
-        contents = backups.back_up(path=args.file, now=timezone.now())
+        contents = back_up(path=args.file, now=timezone.now())
     print(f"Wrote {contents} to {args.file}. The secret key is not among them.")
     return 0

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     open_site()
-    from reviews.workflow.reviews import examples
+    from reviews.tool_reviews.verbs import examples
 
     if args.remove:
         print(f"Removed {examples.remove_examples(actor=None, now=timezone.now())} examples.")

@@ -4,13 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from reviews.evidence.audit.engine import audit
-from reviews.evidence.audit.outcome import StepResult
-from reviews.evidence.audit.plan import read_plan
-from reviews.evidence.audit.planner import plan_journey
-from reviews.evidence.audit.quotes import lost_quotes
-from reviews.evidence.audit.runner import Watcher
-from reviews.evidence.github import GitHub, repository_of
+from reviews.audits.engine.auditor import audit
+from reviews.audits.engine.github import GitHub, repository_of
+from reviews.audits.engine.outcome import StepResult
+from reviews.audits.engine.plan import read_plan
+from reviews.audits.engine.planner import plan_journey
+from reviews.audits.engine.quotes import lost_quotes
+from reviews.audits.engine.runner import Watcher
 from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.snapshots import open_snapshot
 from reviews.evidence.tree import FolderTree

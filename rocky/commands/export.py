@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from reviews.documents import archive
+from reviews.tool_reviews.content import archive
 from rocky.commands.site import open_site
 
 
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     open_site()
-    from reviews.workflow.reviews.trees import export_files
+    from reviews.tool_reviews.verbs.trees import export_files
 
     archive.to_folder(export_files(), args.dir)
     count = sum(1 for _ in (args.dir / "results").iterdir())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from reviews.documents.tree import ResultsTree
+from reviews.tool_reviews.content.tree import ResultsTree
 from rocky.commands.site import open_site
 
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     source = ResultsTree(args.dir)
     open_site()
-    from reviews.workflow.reviews.trees import import_tree
+    from reviews.tool_reviews.verbs.trees import import_tree
 
     report = import_tree(source=source, publish=args.publish, now=timezone.now())
     counts = ["created", "updated", "unchanged", *["published"] * args.publish]

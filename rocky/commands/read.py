@@ -3,16 +3,13 @@
 import argparse
 from pathlib import Path
 
-from reviews.evidence.readers import MAX_BYTES, check_size, read_file
+from reviews.tool_reviews.imports.registry import FOREIGN, MAX_BYTES, check_size, read_file
 from rocky.commands.console import print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file",
-        type=Path,
-        metavar="FILE",
-        help="hyperfine, pytest-benchmark, JUnit, SARIF, OpenSSF Scorecard, or a CSV of claims",
+        "file", type=Path, metavar="FILE", help=", ".join(each.label for each in FOREIGN)
     )
 
 

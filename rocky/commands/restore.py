@@ -12,10 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     setup()
-    from reviews.workflow import backups
+    from reviews.team.verbs.backups.site import restore
 
     with upgrade_lock():
-        contents = backups.restore(path=args.file)
+        contents = restore(path=args.file)
         upgrade()
     print(f"Restored {contents}. `rocky serve` runs the site.")
     return 0

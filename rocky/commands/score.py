@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from reviews.documents.tree import ResultsTree, as_file
+from reviews.tool_reviews.content.tree import ResultsTree, as_file
 from rocky.commands.console import print_json
 
 

@@ -87,7 +87,7 @@ def _require_free(host: str, port: int) -> None:
 
 
 def _greet() -> None:
-    from reviews.workflow.people import setup_link
+    from reviews.team.verbs.people import setup_link
 
     print(f"Rocky is at {settings.SITE_URL}/ and keeps its data in {settings.HOME}")
     if link := setup_link(now=timezone.now()):

@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import connection
 
-from reviews.workflow import outages
+from reviews.publishing import outages
 from scoring.formats.errors import InputError
 
 _UPGRADE_LOCK = 0x726F636B79
@@ -38,11 +38,12 @@ def open_site() -> None:
 
 def upgrade() -> None:
     """Bring the database and the stored pages up to this release. Hold `upgrade_lock`."""
-    from reviews.workflow import publishing, schema
+    from reviews.publishing.verbs import publication
+    from reviews.team.verbs import schema
 
     schema.require_known(schema.applied(), of="the database")
     call_command("migrate", verbosity=0, interactive=False)
-    publishing.rebuild_listings()
+    publication.rebuild_listings()
 
 
 @contextmanager

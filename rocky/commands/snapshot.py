@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     open_site()
-    from reviews.workflow.reviews.snapshots import pin_from_this_machine
+    from reviews.tool_reviews.verbs.snapshots import pin_from_this_machine
 
     with snapshots.open_snapshot(args.source, ref=args.ref) as snapshot:
         pin_from_this_machine(slug=args.slug, snapshot=snapshot, now=timezone.now())

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import requests
 
-from reviews.documents import receipt
 from reviews.evidence.tree import FolderTree
+from reviews.tool_reviews.content import receipt
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
 

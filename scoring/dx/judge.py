@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from scoring.dx.record import Area, Finding, Gate, Record
-from scoring.dx.standard import STRONGEST_FIRST, Evidence, GateRule, Standard, standard
+from scoring.dx.standard import STRONGEST_FIRST, EvidenceLabel, GateRule, Standard, standard
 from scoring.exact import round_half_up, to_places
 from scoring.formats.schema import Format, Number
 
@@ -30,14 +30,14 @@ class AreaResult(Format):
 
     score: Number | None = None
     weight: Number
-    evidence: Evidence | None = None
+    evidence: EvidenceLabel | None = None
 
 
 class Result(Format):
     score: int | None = None
     band: Band | None = None
     verdict: Verdict
-    evidence: Evidence | None = None
+    evidence: EvidenceLabel | None = None
     applicable_weight: int
     areas: dict[str, AreaResult]
     gates: dict[str, GateState]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, StrictInt, StringConstraints, model_validator
 
-from scoring.dx.standard import CURRENT, VERSIONS, Evidence, standard
+from scoring.dx.standard import CURRENT, VERSIONS, EvidenceLabel, standard
 from scoring.formats import jsontext
 from scoring.formats.schema import Format, Lower, Number, Upper, invalid, unknown_key
 
@@ -19,7 +19,7 @@ class Area(Format):
     """A score with its evidence label, or the signal that says why the area does not apply."""
 
     score: Score | None = None
-    evidence: Lower[Evidence] | None = None
+    evidence: Lower[EvidenceLabel] | None = None
     why: Words | None = None
     applicable: StrictBool = True
     signal: Words | None = None
@@ -38,7 +38,7 @@ class Area(Format):
 
 class Gate(Format):
     outcome: Lower[Literal["pass", "fail", "unavailable"]]
-    evidence: Lower[Evidence] | None = None
+    evidence: Lower[EvidenceLabel] | None = None
     seconds: Seconds | None = None
     reason: Words | None = None
     output: str | None = None

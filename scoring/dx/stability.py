@@ -10,7 +10,7 @@ from scoring.dx.standard import standard
 
 
 @dataclass(frozen=True)
-class Reading:
+class RunResult:
     """One audit's result, with the three things that make two audits comparable."""
 
     commit: str
@@ -28,17 +28,17 @@ class Stability:
     drift: tuple[str, ...] = ()
 
 
-def stability(series: Sequence[Reading]) -> Stability:
-    """Compare the last reading with all others of its commit, engine and plan, pair by pair."""
-    results = [reading.result for reading in series if _subject(reading) == _subject(series[-1])]
+def stability(series: Sequence[RunResult]) -> Stability:
+    """Compare the last run with all others of its commit, engine and plan, pair by pair."""
+    results = [run.result for run in series if _subject(run) == _subject(series[-1])]
     if len(results) < 2:
         return Stability("not_measured", len(results))
     drift = dict.fromkeys(line for pair in combinations(results, 2) for line in _drift(*pair))
     return Stability("drift" if drift else "stable", len(results), tuple(drift))
 
 
-def _subject(reading: Reading) -> tuple[str, str, str]:
-    return reading.commit, reading.engine, reading.plan_hash
+def _subject(run: RunResult) -> tuple[str, str, str]:
+    return run.commit, run.engine, run.plan_hash
 
 
 def _drift(earlier: Result, later: Result) -> Iterator[str]:

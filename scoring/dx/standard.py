@@ -13,8 +13,8 @@ from scoring.formats.schema import Format
 VERSIONS = (1,)
 CURRENT = VERSIONS[-1]
 
-Evidence = Literal["observed", "ci_observed", "reviewed", "estimated"]
-STRONGEST_FIRST: tuple[Evidence, ...] = get_args(Evidence)
+EvidenceLabel = Literal["observed", "ci_observed", "reviewed", "estimated"]
+STRONGEST_FIRST: tuple[EvidenceLabel, ...] = get_args(EvidenceLabel)
 
 
 class AreaRule(Format):
@@ -33,7 +33,7 @@ class Standard(Format):
     credit: str
     areas: dict[str, AreaRule]
     gates: dict[str, GateRule]
-    ceilings: dict[Evidence, int]
+    ceilings: dict[EvidenceLabel, int]
     least_weight: int
     fair_from: int
     good_from: int

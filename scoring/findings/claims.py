@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePosixPath
 
-from scoring.findings.document import Document
 from scoring.findings.evidence import Passage
 from scoring.findings.normalise import normalise
 from scoring.findings.prose import Sentence, sentences
+from scoring.findings.searchable import Searchable
 from scoring.findings.sweep import own_paths
 from scoring.findings.tree import Tree
 
@@ -117,7 +117,7 @@ def prose_paths(tree: Tree) -> list[str]:
 def claims_in(path: str, text: str) -> Iterator[SuggestedClaim]:
     """The claims of one file, in order."""
     file = PurePosixPath(path.lower())
-    document = Document(text)
+    searchable = Searchable(text)
     # A README opens by saying what the project is, which is a claim in any words or language.
     opening = file.name.startswith("readme")
     for sentence in sentences(text, rst=file.suffix in {".rst", ".txt", ""}):
@@ -125,7 +125,7 @@ def claims_in(path: str, text: str) -> Iterator[SuggestedClaim]:
             continue
         is_claim = opening or _is_feature(sentence) or _ASSERTION.search(sentence.plain)
         opening = False
-        if is_claim and any(document.find(sentence.span.text)):
+        if is_claim and any(searchable.find(sentence.span.text)):
             yield SuggestedClaim(Passage(path, False, sentence.span), sentence.plain)
 
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from scoring.findings.locators import parse_locator
 from scoring.findings.tree import Tree
-from scoring.findings.weights import Kind
+from scoring.findings.weights import TargetKind
 
-KINDS_WITH_CODE: frozenset[Kind] = frozenset({"repo", "pr", "branch", "skill"})
+KINDS_WITH_CODE: frozenset[TargetKind] = frozenset({"repo", "pr", "branch", "skill"})
 
 _NOT_IMPLEMENTATION = re.compile(
     r"""
@@ -54,7 +54,7 @@ class Depth:
 
 
 def measure_depth(
-    kind: Kind, files_read: Sequence[str] | None, tree: Tree, sources: Container[str] = ()
+    kind: TargetKind, files_read: Sequence[str] | None, tree: Tree, sources: Container[str] = ()
 ) -> Depth:
     """`files_read` is None when the audit gave no list. A listed source is not a missing file."""
     read_code = False

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from scoring.findings.document import Span
 from scoring.findings.locators import Locator
+from scoring.findings.searchable import Span
 
 Status = Literal["verified", "verified_wrong_line"]
 Reason = Literal["schema_invalid", "unverified_evidence", "unverifiable_evidence"]

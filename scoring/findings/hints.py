@@ -1,9 +1,9 @@
 """What to tell someone whose quote was not where they said."""
 
-from scoring.findings.document import Document
 from scoring.findings.evidence import Passage
 from scoring.findings.locators import Locator
 from scoring.findings.nearby import closest, stitched_from
+from scoring.findings.searchable import Searchable
 
 MIN_SIMILARITY = 0.5
 MAX_SHOWN = 200
@@ -15,7 +15,7 @@ def found_at(passage: Passage) -> Hint:
     return f"the quote is at {passage.locator}", passage
 
 
-def from_document(document: Document, quote: str, place: Locator) -> Hint:
+def from_document(document: Searchable, quote: str, place: Locator) -> Hint:
     """The best that the named text itself has to offer."""
     if span := stitched_from(document, quote):
         passage = Passage(place.name, place.is_source, span)

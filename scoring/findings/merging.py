@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scoring.findings.normalise import normalise
-from scoring.findings.weights import FindingType, Kind, Weights, packaged_weights
+from scoring.findings.weights import FindingType, TargetKind, Weights, packaged_weights
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Cause:
     points: int
 
 
-def charge(kind: Kind, defects: Sequence[Defect], weights: Weights | None = None) -> list[Cause]:
+def charge(
+    kind: TargetKind, defects: Sequence[Defect], weights: Weights | None = None
+) -> list[Cause]:
     """Group defects of one type that are linked, however indirectly, by a quote or a cluster.
 
     The score is the sum of the causes' points. Causes come in the order of their first members.

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, Wi
 from scoring.findings.evidence import Rejection
 from scoring.findings.normalise import normalise
 from scoring.findings.verify import MAX_QUOTE_LENGTH
-from scoring.findings.weights import FindingType, Kind
+from scoring.findings.weights import FindingType, TargetKind
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
 from scoring.formats.schema import Format, Lower, Number, describe, invalid
@@ -82,7 +82,7 @@ class Envelope(Format):
     """The findings of one audit. They carry no points: the scorer works those out."""
 
     version: Annotated[Literal[1, 2], BeforeValidator(_not_boolean)]
-    target_kind: Lower[Kind]
+    target_kind: Lower[TargetKind]
     target_ref: str | None = None
     audit: Audit | None = None
     findings: Annotated[tuple[Any, ...], _at_most(MAX_FINDINGS)]

@@ -8,8 +8,8 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from scoring.findings.document import LINE_END, Span
 from scoring.findings.normalise import collapse
+from scoring.findings.searchable import LINE_END, Span
 
 # A longer paragraph is data, or a table in disguise.
 MAX_PARAGRAPH_LENGTH = 5_000

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from scoring.findings.depth import Depth
 from scoring.findings.evidence import Evidence, Rejection
 from scoring.findings.payload import Finding
-from scoring.findings.weights import Kind, Weights
+from scoring.findings.weights import TargetKind, Weights
 
 MAX_OCCURRENCES_LISTED = 200
 
@@ -83,7 +83,7 @@ class Gate:
 
 @dataclass(frozen=True)
 class Report:
-    target_kind: Kind
+    target_kind: TargetKind
     target_ref: str | None
     kept: tuple[Kept, ...]
     deduped: tuple[Merged, ...]

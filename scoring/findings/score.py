@@ -11,7 +11,7 @@ from scoring.findings.report import Gate, Kept, Merged, Rejected, Report
 from scoring.findings.sweep import Sweep, sweep
 from scoring.findings.tree import Tree
 from scoring.findings.verify import Artifact, Citation
-from scoring.findings.weights import Kind, packaged_weights
+from scoring.findings.weights import TargetKind, packaged_weights
 
 
 class _Verified(NamedTuple):
@@ -76,7 +76,9 @@ def _malformed(payload: Payload) -> Iterator[Rejected]:
             yield Rejected(index, id_ if isinstance(id_, str) else None, None, item)
 
 
-def _merge(kind: Kind, verified: list[_Verified], swept: Sweep) -> tuple[list[Kept], list[Merged]]:
+def _merge(
+    kind: TargetKind, verified: list[_Verified], swept: Sweep
+) -> tuple[list[Kept], list[Merged]]:
     kept: list[Kept] = []
     merged: list[Merged] = []
     defects = [Defect(finding.type, finding.quote, finding.cluster) for _, finding, _ in verified]

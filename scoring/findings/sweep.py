@@ -9,8 +9,8 @@ from itertools import accumulate, islice
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from scoring.findings.document import Document, Span
 from scoring.findings.normalise import fold, squeeze
+from scoring.findings.searchable import Searchable, Span
 from scoring.findings.tree import Tree
 
 SKIPPED_FOLDERS = frozenset({".git", "node_modules", ".venv", "__pycache__"})
@@ -22,7 +22,7 @@ BATCH_BYTES = 1 << 20
 # A batch is scanned in parts, lest a very common quote fill memory with matches.
 CHUNK_BYTES = 1 << 19
 
-_Named = tuple[str, Document]
+_Named = tuple[str, Searchable]
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ def sweep(tree: Tree, quotes: Iterable[str], *, exclude: Collection[str] = ()) -
     """Find quotes in every file that holds them: the first `MAX_PER_FILE` times in each."""
     found: dict[str, list[Occurrence]] = {quote: [] for quote in quotes}
     files = []
-    documents = ((path, Document(text)) for path, text in texts(tree, exclude=exclude))
-    for path, document, candidates in _Sieve(found).sift(documents):
+    searchables = ((path, Searchable(text)) for path, text in texts(tree, exclude=exclude))
+    for path, searchable, candidates in _Sieve(found).sift(searchables):
         files.append(path)
         for quote in candidates:
-            spans = islice(document.find(quote), MAX_PER_FILE)
+            spans = islice(searchable.find(quote), MAX_PER_FILE)
             found[quote].extend(Occurrence(path, span) for span in spans)
     return Sweep({quote: tuple(places) for quote, places in found.items()}, tuple(files))
 
@@ -65,7 +65,7 @@ def texts(tree: Tree, *, exclude: Collection[str] = ()) -> Iterator[tuple[str, s
 
 
 class _Sieve:
-    """Tells which quotes a document may hold. It never misses one that is there."""
+    """Tells which quotes a text may hold. It never misses one that is there."""
 
     def __init__(self, quotes: Iterable[str]) -> None:
         by_anchor: defaultdict[bytes, list[str]] = defaultdict(list)
@@ -77,12 +77,12 @@ class _Sieve:
         self._quotes = list(by_anchor.values())
         self._automaton = BytesAhoCorasick(by_anchor, implementation=Implementation.DFA)
 
-    def sift(self, documents: Iterable[_Named]) -> Iterator[tuple[str, Document, set[str]]]:
-        """Each document in turn, with its candidates."""
+    def sift(self, searchables: Iterable[_Named]) -> Iterator[tuple[str, Searchable, set[str]]]:
+        """Each text in turn, with its candidates."""
         # The automaton releases the GIL, so it scans one batch while the next is being read.
         with ThreadPoolExecutor(max_workers=1) as scanner:
             previous = None
-            for batch in _batches(documents):
+            for batch in _batches(searchables):
                 current = scanner.submit(self._scan, batch)
                 if previous:
                     yield from previous.result()
@@ -90,25 +90,25 @@ class _Sieve:
             if previous:
                 yield from previous.result()
 
-    def _scan(self, batch: list[_Named]) -> list[tuple[str, Document, set[str]]]:
-        parts = [document.squeezed_utf8 for _, document in batch]
+    def _scan(self, batch: list[_Named]) -> list[tuple[str, Searchable, set[str]]]:
+        parts = [searchable.squeezed_utf8 for _, searchable in batch]
         data, ends = b"".join(parts), list(accumulate(map(len, parts)))
         hits: set[tuple[int, int]] = set()
         for offset in range(0, len(data), CHUNK_BYTES):
             chunk = data[offset : offset + CHUNK_BYTES + ANCHOR_BYTES]
             matches = self._automaton.find_matches_as_indexes(chunk, overlapping=True)
             hits.update((bisect_right(ends, offset + at), anchor) for anchor, at, _ in matches)
-        sifted = [(path, document, set[str]()) for path, document in batch]
+        sifted = [(path, searchable, set[str]()) for path, searchable in batch]
         for index, anchor in hits:
             sifted[index][2].update(self._quotes[anchor])
         return sifted
 
 
-def _batches(documents: Iterable[_Named]) -> Iterator[list[_Named]]:
+def _batches(searchables: Iterable[_Named]) -> Iterator[list[_Named]]:
     batch, size = [], 0
-    for path, document in documents:
-        batch.append((path, document))
-        size += len(document.text)
+    for path, searchable in searchables:
+        batch.append((path, searchable))
+        size += len(searchable.text)
         if size >= BATCH_BYTES:
             yield batch
             batch, size = [], 0

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import groupby
 
 from scoring.findings import hints
-from scoring.findings.document import Document, Span
 from scoring.findings.evidence import Evidence, Passage, Rejection
 from scoring.findings.locators import Locator, parse_locator
 from scoring.findings.normalise import normalise
+from scoring.findings.searchable import Searchable, Span
 from scoring.findings.sweep import Sweep, sweep
 from scoring.findings.tree import MAX_TEXT_BYTES, Tree
 
@@ -89,8 +89,8 @@ class Artifact:
         holders = [Passage(found.path, False, found.span) for found in swept.occurrences[quote]]
         holders += [
             Passage(name, True, span)
-            for name, document in self._source_documents.items()
-            if (span := next(document.find(quote), None))
+            for name, searchable in self._source_searchables.items()
+            if (span := next(searchable.find(quote), None))
         ]
         if not holders:
             return rejection
@@ -101,8 +101,8 @@ class Artifact:
         return replace(rejection, hint=hint, suggestion=suggestion)
 
     @cached_property
-    def _source_documents(self) -> dict[str, Document]:
-        return {name: Document(text) for name, text in sorted(self.sources.items())}
+    def _source_searchables(self) -> dict[str, Searchable]:
+        return {name: Searchable(text) for name, text in sorted(self.sources.items())}
 
     def _open_source(self, name: str) -> "_Opened | Rejection":
         if (text := self.sources.get(name)) is not None:
@@ -129,19 +129,19 @@ class Artifact:
 @dataclass(frozen=True)
 class _Opened:
     place: Locator
-    document: Document
+    searchable: Searchable
     sha256: str
 
     @classmethod
     def of(cls, place: Locator, text: str, data: bytes) -> "_Opened":
-        return cls(place, Document(text), hashlib.sha256(data).hexdigest())
+        return cls(place, Searchable(text), hashlib.sha256(data).hexdigest())
 
     def check(self, quote: str, lines: tuple[int, int] | None, *, strict_lines: bool) -> Outcome:
         if fault := _fault(quote):
             return Rejection("unverified_evidence", fault, "quote a sentence or a few lines")
-        span = _nearest(self.document.find(quote), lines)
+        span = _nearest(self.searchable.find(quote), lines)
         if span is None:
-            hint = hints.from_document(self.document, quote, self.place)
+            hint = hints.from_document(self.searchable, quote, self.place)
             return Rejection("unverified_evidence", f"the quote is not in {self.place.name}", *hint)
         passage = Passage(self.place.name, self.place.is_source, span)
         if lines is None or _distance(span, lines) <= LINE_TOLERANCE:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-Kind = Literal["repo", "pr", "branch", "review", "skill", "agent", "prompt", "docs"]
+TargetKind = Literal["repo", "pr", "branch", "review", "skill", "agent", "prompt", "docs"]
 FindingType = Literal["breaking_bug", "security_issue", "missing_feature", "bug", "wrong_claim"]
 
 
@@ -16,7 +16,7 @@ class Weights:
     """Points by kind and type, and the lowest score of each band."""
 
     version: int
-    points: Mapping[Kind, Mapping[FindingType, int]]
+    points: Mapping[TargetKind, Mapping[FindingType, int]]
     bands: Mapping[str, int]
 
     def band(self, score: int) -> str:

@@ -5,10 +5,10 @@ from django.core.files.base import ContentFile
 from django.test import Client
 from django.utils import timezone
 
-from reviews.api.access import IsMember
 from reviews.models import Document, Event
-from reviews.workflow import approval
-from reviews.workflow.reviews import uploads
+from reviews.publishing.api.access import IsMember
+from reviews.publishing.verbs import approval
+from reviews.tool_reviews.verbs import uploads
 from tests.support.routes import address, routes
 from tests.support.team import CORRECTION, signed_in, step, with_token
 
@@ -31,11 +31,6 @@ DOORS = {
 }
 
 
-def is_of_audits(view):
-    """Audits add private documents and a setting to the rules, and are swept with those."""
-    return "audit" in getattr(view, "cls", view).__module__
-
-
 def needs_token(view):
     return IsMember in getattr(getattr(view, "cls", None), "permission_classes", ())
 
@@ -55,10 +50,12 @@ def test_every_route_with_every_role(role, request, team):
     logged = Event.objects.count()
     guarded = routes("desk") + [route for route in routes("api") if needs_token(route[2])]
     assert len(guarded) > 70
-    for name, parameters, view in (route for route in guarded if not is_of_audits(route[2])):
+    for name, parameters, view in guarded:
+        url = address(name, parameters, values)
+        if "/audit" in url:
+            continue  # Audits add private documents to the rules, and are swept with those.
         least = next((role for role, names in DOORS.items() if name in names), "editor")
         allowed = ROLES.index(role) >= ROLES.index(least)
-        url = address(name, parameters, values)
         if name.startswith("api"):
             body = {"note": "Why."} if name.endswith("retract") else {}
             answers = [

@@ -9,20 +9,20 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviews.desk.fields import SPECS
-from reviews.desk.tabs import TABS
-from reviews.documents import receipt
-from reviews.documents.draft import Draft
-from reviews.documents.imports.dropped import read_dropped
 from reviews.evidence.tree import FolderTree
-from reviews.workflow.errors import Refused
+from reviews.publishing.errors import Refused
+from reviews.tool_reviews.content import receipt
+from reviews.tool_reviews.content.draft import Draft
+from reviews.tool_reviews.desk.fields import FIELDS
+from reviews.tool_reviews.desk.tabs import TABS
+from reviews.tool_reviews.imports.registry import read_dropped
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
 from tests.rocky.commands.test_verify import KEPT
 from tests.support.cases import write_files
 from tests.support.subject import FILES, finding, findings_file
 
-PATHS = [path.replace("*", "c1" if path[0] == "c" else "f1") for path in SPECS]
+PATHS = [path.replace("*", {"c": "c1", "v": "safe"}.get(path[0], "f1")) for path in FIELDS]
 PATHS += [*Draft.model_fields, "claims.c1", "findings.f1", "safety.scanner", "v2.safe"]
 KEYS = [
     "id",

@@ -19,8 +19,9 @@ from django.apps import apps
 from django.utils import timezone
 
 from reviews.models import Comment, Event
-from reviews.workflow import backups, blobs
-from reviews.workflow.backups import archive, tables
+from reviews.publishing import blobs
+from reviews.team.verbs.backups import archive, tables
+from reviews.team.verbs.backups import site as backups
 from scoring.formats.errors import InputError
 from tests.support.servers import Postgres, s3_bucket, s3_variables
 from tests.support.site import free_port
@@ -35,7 +36,9 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from allauth.socialaccount.models import SocialAccount
 from reviews.models import Job, Upload, User
-from reviews.workflow import blobs, common, people, publishing
+from reviews.publishing import blobs
+from reviews.publishing.verbs import common, publication as publishing
+from reviews.team.verbs import people
 from scoring.models import WeightSet
 from tests.support.team import CORRECTION, Team, step
 now = datetime(2026, 1, 2, 3, 4, 5, 678901, UTC)
@@ -171,7 +174,7 @@ def test_a_backup_is_of_one_moment_and_holds_up_no_writer(vendor, backup, tmp_pa
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from reviews.models import User
-from reviews.workflow.backups import tables
+from reviews.team.verbs.backups import tables
 from rocky.commands.main import main
 from tests.support.team import Team
 def publish_first(apps, carried=tables.carried):

@@ -64,7 +64,7 @@ def test_a_login_on_one_machine_holds_on_the_other(cluster, tokens):
 
 def test_a_tree_stored_on_one_machine_is_read_on_another(cluster, tmp_path):
     (tmp_path / "README.md").write_text("Made up.")
-    start = "from pathlib import Path; from reviews.workflow import blobs; "
+    start = "from pathlib import Path; from reviews.publishing import blobs; "
     store = f"print(blobs.put_tree(Path({str(tmp_path)!r})), blobs.put(b'a'), blobs.put(b'a'))"
     tree, first, again = cluster.workers[0].shell(start + store).split()
     assert first == again == hashlib.sha256(b"a").hexdigest()

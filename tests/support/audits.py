@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pytest
 from django.utils import timezone
 
+from reviews.audits.verbs import running, starting
 from reviews.models import Audit
-from reviews.workflow.audits import running, starting
 from tests.support import git, github
 from tests.support.projects import make_project, sandbox_settings
 from tests.support.team import Team, run_jobs

@@ -20,7 +20,7 @@ PASSWORD = "a long enough phrase"
 _CAST = f"""
 from django.utils import timezone
 from reviews.models import User
-from reviews.workflow.people import create_token
+from reviews.team.verbs.people import create_token
 for role in ("editor", "approver", "admin"):
     user = User.objects.create_user(
         f"{{role}}@example.org", {PASSWORD!r}, name=f"The {{role.title()}}", role=role

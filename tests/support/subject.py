@@ -5,8 +5,8 @@ import json
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from reviews.workflow.reviews import snapshots, uploads
-from reviews.workflow.reviews.proposals import Importing
+from reviews.tool_reviews.verbs import snapshots, uploads
+from reviews.tool_reviews.verbs.proposals import Importing
 from tests.support.team import run_jobs
 
 SECRET = "sk9Zx7Qw41LmNopQ"

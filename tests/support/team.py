@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from django.test import Client
 from django.utils import timezone
 
-from reviews.documents import paths
-from reviews.documents.paths import Change
 from reviews.models import Document, Job, Review, User
-from reviews.workflow import approval, jobs, people, publishing
-from reviews.workflow.reviews import editing
-from reviews.workflow.reviews.working import WorkingCopy
+from reviews.publishing.content.outline import Change
+from reviews.publishing.verbs import approval, jobs, publication
+from reviews.team.verbs import people
+from reviews.tool_reviews.content import paths
+from reviews.tool_reviews.verbs import editing
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
 
 # Publishable as it stands: claims 100, reliability 60 and docs 80 make 80, a B+.
 READY = {
@@ -36,7 +37,7 @@ class Team:
         return editing.create_review(content=READY | content, actor=self.editor, now=timezone.now())
 
     def copy(self, review):
-        return WorkingCopy.of(Review.objects.get(pk=review.pk))
+        return WorkingReview.of(Review.objects.get(pk=review.pk))
 
     def edit(self, review, values, by=None):
         content = self.copy(review).content
@@ -56,7 +57,7 @@ class Team:
         return sha256
 
     def publish(self, document):
-        publishing.publish(sha256=self.approve(document), **step(document, self.editor))
+        publication.publish(sha256=self.approve(document), **step(document, self.editor))
         document.refresh_from_db()
         return document
 

@@ -2,5 +2,3 @@
 
 from reviews.evidence.provenance.authors import Commit
 from reviews.evidence.provenance.facts import summarise
-
-__all__ = ["Commit", "summarise"]

@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import dropwhile
 from typing import Any
 
-from reviews.evidence.readers.numerals import with_comma, with_point
+from reviews.evidence.readers.numerals import NUMERAL, with_comma, with_point
 from scoring.formats.errors import InputError
 from scoring.formats.schema import MAX_DIGITS, MAX_EXPONENT
 
@@ -23,9 +23,7 @@ _RESULTS = {
 _UNITS = ("ns", "us", "µs", "ms", "s", "sec", "min", "h", "kb", "mb", "gb", "%")
 
 _BREAK = re.compile(r'[\s;"|]+|(?<!\d),|,(?![\d.+-])')
-_NUMERAL = re.compile(
-    rf"(?P<digits>[+-]?[.,]?\d[\d.,]*)(?P<exponent>e[+-]?\d{{1,3}})?(?P<unit>{'|'.join(_UNITS)})?"
-)
+_NUMERAL = re.compile(rf"{NUMERAL}(?P<unit>{'|'.join(_UNITS)})?")
 # No-break spaces and apostrophes only ever group thousands.
 _GROUPING = re.compile(r"(?<=\d)[\u00a0\u202f'’](?=\d{3}(?!\d))")
 

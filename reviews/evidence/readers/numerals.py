@@ -1,10 +1,29 @@
-"""The two ways of writing a decimal. Some text, such as `1,234`, is a number in both."""
+"""The one grammar for decimals. Some text, such as `1,234`, is a number with either mark."""
 
 import re
 from decimal import Decimal
 
+from scoring.formats.errors import InputError
+from scoring.formats.schema import MAX_DIGITS
+
+NUMERAL = r"(?P<digits>[+-]?[.,]?\d[\d.,]*)(?P<exponent>e[+-]?\d{1,3})?"
+
 _POINT = re.compile(r"[+-]?(?=\.?\d)(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?")
-_COMMA = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?")
+_COMMA = re.compile(r"[+-]?(?=,?\d)(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?")
+
+
+def read_number(text: str) -> Decimal:
+    """One number alone, where `1.234` has a point and `1,234` could be either."""
+    found = re.fullmatch(NUMERAL, text := text.strip(), re.IGNORECASE)
+    # Someone who is still typing may have got as far as the mark.
+    digits = re.sub(r"[.,]$", "", found["digits"]) if found else ""
+    point, comma = with_point(digits), with_comma(digits)
+    value = comma if point is None else point
+    if not found or value is None or len(digits) > 2 * MAX_DIGITS:
+        raise InputError(f"“{text[:40]}” is not a number.")
+    if "," in digits and comma not in (None, value):
+        raise InputError(f"{text} could be read two ways. Use a point, and no thousands mark.")
+    return Decimal(f"{value:f}{found['exponent'] or ''}")
 
 
 def with_point(text: str) -> Decimal | None:

@@ -39,7 +39,7 @@ class SandboxUnavailable(Exception):
 
 
 @dataclass(frozen=True)
-class Run:
+class Execution:
     """How a script ended. `code` is set when it exited, and a long `output` loses its middle."""
 
     ending: Ending
@@ -75,7 +75,7 @@ class Sandbox:
         timeout: float | None = None,
         serves_after: float | None = None,
         on_output: Callable[[str], None] = lambda text: None,
-    ) -> Run:
+    ) -> Execution:
         """Run a bash script until it exits, reaches a limit, or uses up `timeout` or the budget.
 
         With `serves_after`, it also ends once it has answered on a port and then kept running for
@@ -97,7 +97,7 @@ class Sandbox:
         if output.overflowed:
             answer = {"ending": "output"}
         seconds = time.monotonic() - started
-        return Run(
+        return Execution(
             answer["ending"], answer.get("code"), seconds, output.text, self._proxy.take_log()
         )
 

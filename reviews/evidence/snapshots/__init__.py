@@ -8,22 +8,3 @@ from reviews.evidence.snapshots.limits import LIMITS, Limits, Progress
 from reviews.evidence.snapshots.local import open_snapshot, read_provenance
 from reviews.evidence.snapshots.repositories import fetch, newest_commit
 from reviews.evidence.snapshots.snapshot import Snapshot
-
-__all__ = [
-    "FORGES",
-    "LIMITS",
-    "About",
-    "Address",
-    "Limits",
-    "Progress",
-    "Snapshot",
-    "check_url",
-    "describe",
-    "fetch",
-    "newest_commit",
-    "open_snapshot",
-    "pack",
-    "permalink",
-    "read_provenance",
-    "unpack",
-]

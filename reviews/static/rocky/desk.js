@@ -103,10 +103,6 @@ const buttons = {
   retry(button, form) {
     htmx.trigger(form, "submit");
   },
-  overwrite(button, form) {
-    form.elements.was.value = button.dataset.overwrite;
-    htmx.trigger(form, "submit");
-  },
   addRow(button, form) {
     const rows = form.querySelector(".rows");
     rows.append(blank(rows.lastElementChild.cloneNode(true)));

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from reviews.documents import receipt
+from reviews.tool_reviews.content import receipt
 from rocky.commands.main import main
 from scoring.formats import jsontext
 from tests.support.cases import WITHOUT_DJANGO, write_files

@@ -1,12 +1,12 @@
 import pytest
 
 from scoring.dx.judge import judge
-from scoring.dx.stability import Reading, stability
+from scoring.dx.stability import RunResult, stability
 from tests.scoring.dx.records import PASSED, record
 
 
 def reading(score, commit="abc", **changes):
-    return Reading(commit, "1", "plan", judge(record(score, **changes)))
+    return RunResult(commit, "1", "plan", judge(record(score, **changes)))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from typing import get_args
 import pytest
 
 from scoring.findings.merging import Cause, Defect, charge
-from scoring.findings.weights import FindingType, Kind, packaged_weights
+from scoring.findings.weights import FindingType, TargetKind, packaged_weights
 
 
 def test_links_are_followed_through_quotes_and_clusters():
@@ -34,7 +34,7 @@ def test_an_old_total_is_recomputed_with_its_own_weights():
 def test_the_weights_cover_every_kind_and_type():
     points = packaged_weights().points
     assert {kind: tuple(row) for kind, row in points.items()} == dict.fromkeys(
-        get_args(Kind), get_args(FindingType)
+        get_args(TargetKind), get_args(FindingType)
     )
 
 

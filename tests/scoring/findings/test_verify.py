@@ -5,8 +5,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from reviews.evidence.tree import FolderTree
-from scoring.findings.document import LINE_END
 from scoring.findings.normalise import normalise
+from scoring.findings.searchable import LINE_END
 from scoring.findings.verify import MAX_QUOTE_LENGTH, Citation, verify_in_text, verify_quotes
 from tests.scoring.findings.builders import units
 

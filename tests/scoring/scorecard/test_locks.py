@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.documents.draft import Draft
+from reviews.tool_reviews.content.draft import Draft
 from scoring.scorecard import locks, rollup
 from scoring.scorecard.rules import Rules
 from tests.support.team import READY

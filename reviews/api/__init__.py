@@ -1,1 +1,0 @@
-"""The HTTP API: published scores for anyone, and the desk’s verbs for a token."""

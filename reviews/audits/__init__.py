@@ -1,0 +1,1 @@
+"""Developer-experience audits: following a repository's own instructions in the sandbox."""

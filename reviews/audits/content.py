@@ -1,0 +1,47 @@
+"""An audit as plain data: what an editor adds to a run, and the frozen revision."""
+
+from typing import Any, TypedDict
+
+from reviews.publishing.content.frozen import ChangeNote, Noted
+from scoring.dx.editing import EditorInput
+
+
+class Judgement(EditorInput):
+    change: ChangeNote | None = None
+
+
+class FindingData(TypedDict, total=False):
+    severity: str
+    title: str
+    detail: str
+
+
+class AuditContent(Noted, total=False):
+    """A `Judgement` as JSON."""
+
+    areas: dict[str, dict[str, Any]]
+    gates: dict[str, dict[str, str]]
+    findings: list[FindingData]
+    closed: list[str]
+
+
+class AuditRevision(Noted, total=False):
+    """Until the audit has been run, it ends at `commit`."""
+
+    format: int
+    kind: str
+    slug: str
+    title: str
+    url: str
+    repository: str
+    commit: str
+    methods: dict[str, Any]
+    audited_at: str
+    result: dict[str, Any]
+    record: dict[str, Any]
+    plan: dict[str, Any]
+    plan_note: str
+    steps: list[dict[str, Any]]
+    checks: list[dict[str, Any]]
+    ci: dict[str, Any] | None
+    stability: dict[str, Any]

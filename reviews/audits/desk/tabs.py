@@ -1,0 +1,84 @@
+"""The tabs of an audit's workspace, and what each shows beyond the working copy."""
+
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from reviews.audits.desk.forms import STEP, FindingForm, StepForm
+from reviews.audits.engine.plan import Step
+from reviews.audits.pages.article import timeline
+from reviews.audits.pages.wording import PHASES
+from reviews.audits.verbs import access, calibration, journeys
+from reviews.audits.verbs.working_copy import WorkingAudit
+from reviews.models import Audit, AuditRun
+from reviews.publishing.desk import history
+from reviews.publishing.desk.saving import FieldForm
+from reviews.publishing.kinds import Context, Params, Tab
+
+
+@dataclass(frozen=True)
+class Row:
+    """One step on the Plan tab."""
+
+    audit: Audit
+    index: int
+    step: Step
+    can_move_up: bool = False
+
+    @property
+    def phase(self) -> str:
+        return PHASES[self.step.phase]
+
+    @property
+    def form(self) -> FieldForm:
+        url = reverse("desk:change-step", args=[self.audit.pk, self.index])
+        shown = self.step.model_dump() | {"source": self.step.quote and self.step.quote.path}
+        return FieldForm(STEP, f"steps.{self.index}", self.step.data(), url, shown)
+
+
+def report(copy: WorkingAudit, params: Params) -> Context:
+    return live(copy.audit) | (ended(copy.audit, copy.audit.run) if copy.audit.run else {})
+
+
+def plan(copy: WorkingAudit, params: Params) -> Context:
+    steps = copy.plan.steps if copy.plan else ()
+    return {
+        "rows": [
+            Row(copy.audit, index, step, index > 0 and steps[index - 1].phase == step.phase)
+            for index, step in enumerate(steps)
+        ],
+        "plan_note": journeys.describe(copy.audit),
+        "replanned": copy.audit.plan_note.startswith(journeys.REPLANNED),
+        "step_form": StepForm(auto_id=False),
+    }
+
+
+def judgement(copy: WorkingAudit, params: Params) -> Context:
+    added = [finding["title"] for finding in copy.content.get("findings", [])]
+    return {"added": added, "finding_form": FindingForm(auto_id=False)}
+
+
+def runs(copy: WorkingAudit, params: Params) -> Context:
+    return {"series": calibration.series(copy.audit.runs.all())}
+
+
+def live(audit: Audit) -> Context:
+    if not ((job := access.current_job(audit)) and (going := audit.runs.filter(job=job).first())):
+        return {}
+    source = {"url": audit.url, "commit": going.commit}
+    return {"live_steps": timeline(going.plan, going.live, source=source), "running": job.is_open}
+
+
+def ended(audit: Audit, run: AuditRun) -> Context:
+    """What only the desk sees of a run: all of its output, and the proxy's log."""
+    source = {"url": audit.url, "commit": run.commit}
+    return {"run": run, "steps": timeline(run.outcome["plan"], run.outcome["steps"], source=source)}
+
+
+TABS = {
+    "report": Tab("Report", report),
+    "plan": Tab("Plan", plan),
+    "input": Tab("Your input", judgement, ["input"]),
+    "runs": Tab("Runs", runs),
+    "history": Tab("History", history.context),
+}

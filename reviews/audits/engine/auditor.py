@@ -1,0 +1,82 @@
+"""An audit from start to finish."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from reviews.audits.engine.checklists import debts, run_checklists, score_areas
+from reviews.audits.engine.gates import GATE_OF, required_gates
+from reviews.audits.engine.github import CiEvidence
+from reviews.audits.engine.inspections import Facts
+from reviews.audits.engine.outcome import ENGINE, Outcome, StepResult, total
+from reviews.audits.engine.plan import Plan
+from reviews.audits.engine.planner import plan_journey
+from reviews.audits.engine.project import Project
+from reviews.audits.engine.quotes import verified
+from reviews.audits.engine.runner import Observations, Runner, Watcher, not_run
+from reviews.evidence.sandbox.box import SandboxUnavailable, open_sandbox
+from reviews.evidence.sandbox.settings import Settings
+from reviews.evidence.tree import FolderTree
+from scoring.dx.judge import judge
+from scoring.dx.record import Finding, Record
+from scoring.dx.standard import CURRENT
+
+
+def audit(
+    checkout: Path,
+    *,
+    settings: Settings,
+    repo: str | None = None,
+    commit: str | None = None,
+    plan: Plan | None = None,
+    ci: CiEvidence | None = None,
+    repeats: int = 0,
+    watcher: Watcher | None = None,
+) -> Outcome:
+    """Audit a clean checkout, which is left as it was.
+
+    A given `plan` is followed, with any step whose quote is gone counted as a guess. `repeats` is
+    how often to run the first-value command again. `ci` counts only if it is for `commit`.
+    Whatever the watcher raises is raised here, after every process has ended.
+    """
+    tree = FolderTree(checkout)
+    project = Project(tree)
+    plan = verified(plan, tree) if plan else plan_journey(tree)
+    ci = ci if ci and ci.commit == commit else None
+    no_sandbox = None
+    try:
+        with open_sandbox(checkout, settings) as sandbox:
+            seen = Runner(sandbox, project, plan, watcher or Watcher()).run(repeats=repeats)
+    except SandboxUnavailable as error:
+        no_sandbox = str(error)
+        seen = Observations(steps=[not_run(step, "no_sandbox") for step in plan.steps])
+
+    gates = required_gates(plan, seen.steps, ci)
+    checks = tuple(run_checklists(Facts(project, plan, seen, gates)))
+    record = Record(
+        version=CURRENT,
+        repo=repo,
+        commit=commit,
+        budget_exhausted=any(step.reason == "budget" for step in seen.steps),
+        areas=score_areas(project, checks, ran=no_sandbox is None),
+        gates=gates,
+        findings=(*_failures(seen.steps), *debts(checks)),
+    )
+    return Outcome(
+        engine=ENGINE,
+        plan=plan,
+        steps=tuple(seen.steps),
+        repeats=tuple(seen.repeats),
+        checks=checks,
+        hosts=total(seen.contacts),
+        ci=ci,
+        no_sandbox=no_sandbox,
+        record=record,
+        result=judge(record),
+    )
+
+
+def _failures(steps: list[StepResult]) -> Iterator[Finding]:
+    for step in steps:
+        if step.status == "failed":
+            title = f"The documented {GATE_OF[step.phase]} fails"
+            yield Finding(severity="P1", title=title, detail=step.failure)

@@ -1,0 +1,321 @@
+"""The published checklist of each area, and how it becomes a score."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from reviews.audits.engine import inspections as look
+from reviews.audits.engine.inspections import Facts, Inspection, either, has_file
+from reviews.audits.engine.outcome import Check
+from reviews.audits.engine.project import TEST_FILE, Project
+from reviews.audits.engine.runner import UNKNOWN_OPTION
+from scoring.dx.record import Area, Finding
+from scoring.dx.standard import STRONGEST_FIRST, EvidenceLabel
+from scoring.exact import round_half_up
+
+
+@dataclass(frozen=True)
+class Item:
+    """Failing an item that has a `debt` opens a P3 finding with that title."""
+
+    title: str
+    points: int
+    inspect: Inspection
+    debt: str | None = None
+
+
+LEAST_POINTS = 40
+
+_STACK_TRACE = re.compile(r"Traceback \(most recent|^ +at .*:\d+:\d+\)?$", re.MULTILINE)
+_HEADING = r"^#+ .{{0,60}}\b({0})\b.*|^.{{0,60}}\b({0})\b.{{0,60}}(?=\n[=~-]{{3}})"
+
+_typescript = either(
+    look.manifest_says(r'"(types|typings)"'), has_file(r".*\.(d\.[cm]?ts|pyi)", packed=True)
+)
+_runtime = look.manifest_says(r'requires-python.*|python_requires.*|"engines"|^python *=.*')
+_more_docs = either(
+    has_file(r"docs?/.*\.(md|mdx|rst)"),
+    look.readme_says(r"https?://\S{0,100}(readthedocs|docs\.|/docs|github\.io)[^\s)>]*"),
+)
+
+CHECKLISTS: Mapping[str, tuple[Item, ...]] = {
+    "first_value": (
+        Item("The install works", 25, look.gate_passed("install")),
+        Item("The first example works", 35, look.gate_passed("quickstart")),
+        Item("A first result takes five minutes at most", 10, look.quick_start),
+        Item("The README gives an install command", 10, look.readme_installs),
+        Item("The README has an example that needs no filling in", 15, look.readme_example),
+        Item("A first result takes five steps at most", 5, look.few_steps),
+    ),
+    "api": (
+        Item(
+            "Half of the public definitions are described",
+            30,
+            look.most(lambda source: source.described, percent=50),
+        ),
+        Item(
+            "The interface has types",
+            30,
+            either(look.most(lambda source: source.annotated, percent=50), _typescript),
+        ),
+        Item(
+            "There is a reference",
+            40,
+            either(
+                look.readme_says(
+                    _HEADING.format("api|reference|usage|options|methods|functions|commands")
+                ),
+                has_file(r"(.*/)?(openapi|swagger)\.(json|ya?ml)"),
+                _more_docs,
+            ),
+        ),
+    ),
+    "sdk": (
+        Item(
+            "The installed package can be imported",
+            50,
+            look.probe("import", lambda run: run.passed),
+        ),
+        Item(
+            "It ships type information",
+            20,
+            either(_typescript, has_file(r"(.*/)?py\.typed", packed=True)),
+        ),
+        Item("The README shows it used from code", 30, look.readme_snippet),
+    ),
+    "cli": (
+        Item("--help works", 35, look.probe("help", lambda run: run.passed and run.output.strip())),
+        Item(
+            "The help runs to three lines or more",
+            20,
+            look.probe("help", lambda run: run.output.strip().count("\n") >= 2),
+        ),
+        Item(
+            "--version prints a version",
+            20,
+            look.probe("version", lambda run: run.passed and re.search(r"\d\.\d", run.output)),
+        ),
+        Item(
+            "The README covers options or configuration",
+            25,
+            look.readme_says(
+                r"(?<!\S)`?--(?!save|global|upgrade|user)[a-z][\w-]+"
+                r"|\bconfigur\w+|environment variable"
+            ),
+        ),
+    ),
+    "errors": (
+        Item(
+            "An unknown option exits non-zero", 20, look.probe("misuse", lambda run: not run.passed)
+        ),
+        Item(
+            "An unknown option prints no stack trace",
+            20,
+            look.probe("misuse", lambda run: not _STACK_TRACE.search(run.output)),
+            debt="An unknown option prints a stack trace",
+        ),
+        Item(
+            "An unknown option is named, or the usage is shown",
+            15,
+            look.probe(
+                "misuse", lambda run: re.search(f"(?i){UNKNOWN_OPTION[2:]}|usage", run.output)
+            ),
+        ),
+        Item(
+            "Nine in ten raised errors carry a message",
+            25,
+            look.errors_explained,
+        ),
+        Item(
+            "The README covers errors, or says where to get help",
+            20,
+            either(
+                look.readme_says(
+                    r"troubleshoot\w*|\bfaq\b|\b(errors?|exceptions?|throws|raises)\b|/(issues|discussions)\b"
+                ),
+                look.manifest_says(r'"bugs"|/issues\b'),
+            ),
+        ),
+    ),
+    "docs": (
+        Item("The documented instructions work", 50, look.instructions_work),
+        Item(
+            "There is a README",
+            15,
+            has_file(r"(\.github/)?readme(\..*)?", packed=True),
+            debt="No README",
+        ),
+        Item(
+            "The README's links to files resolve",
+            10,
+            look.links_resolve,
+            debt="The README links to missing files",
+        ),
+        Item(
+            "There is more than a first example",
+            25,
+            either(
+                look.readme_says(
+                    _HEADING.format(
+                        "api|reference|options|methods|functions|examples|configuration"
+                    )
+                ),
+                _more_docs,
+            ),
+        ),
+    ),
+    "local_dev": (
+        Item("A clean checkout sets up", 50, look.checkout_sets_up),
+        Item(
+            "There is guidance for contributors",
+            20,
+            either(
+                has_file(r"(\.github/|docs?/)?(contributing|development|hacking)(\..*)?"),
+                look.readme_says(_HEADING.format(r"contribut\w+|develop\w+")),
+                look.documents_tests,
+            ),
+        ),
+        Item(
+            "Development dependencies are declared or locked",
+            15,
+            either(
+                has_file(r".*\.lock|package-lock\.json|pnpm-lock\.yaml|.*requirements.*\.txt"),
+                look.manifest_says(
+                    r'"devDependencies"|dependency-groups|^(dev|tests?|testing) *=|group\.dev'
+                ),
+            ),
+        ),
+        Item(
+            "Common tasks have names",
+            15,
+            either(
+                has_file(r"(gnu)?makefile|justfile|tox\.ini|noxfile\.py|taskfile\.ya?ml"),
+                look.manifest_says(r'"scripts"|tool\.(tox|hatch\.envs|poe|pdm\.scripts)'),
+            ),
+        ),
+    ),
+    "testing": (
+        Item("It builds and its tests pass", 50, look.gate_passed("build")),
+        Item("There are tests", 20, has_file(TEST_FILE), debt="No tests"),
+        Item(
+            "CI is configured",
+            15,
+            has_file(
+                r"\.github/workflows/.*|\.(gitlab-ci|travis)\.yml|\.(circleci|ci)/.*|azure-pipelines\.yml"
+            ),
+        ),
+        Item(
+            "A linter or type checker is configured",
+            15,
+            either(
+                has_file(
+                    r"\.eslintrc.*|eslint\.config\..*|biome\.jsonc?|tsconfig\.json|\.?ruff\.toml|\.flake8|mypy\.ini|\.pre-commit-config\.yaml"
+                ),
+                look.manifest_says(
+                    r'\b(ruff|flake8|mypy|pylint|pyright|eslint)\b|"(xo|standard|lint)"'
+                ),
+            ),
+        ),
+    ),
+    "release": (
+        Item(
+            "The manifest gives a version",
+            20,
+            look.manifest_says(r"""["']version["']|\bversion *=.*|use_scm_version"""),
+        ),
+        Item(
+            "There is a changelog",
+            35,
+            either(
+                has_file(
+                    r"(docs?/)?(change(s|log)|history|news|release[-_]?notes|releases)([./].*)?"
+                ),
+                look.readme_says(r"change ?log|release notes"),
+                look.manifest_says(r"(?i)change(s|log)\b.{0,20}http.*"),
+            ),
+            debt="No changelog",
+        ),
+        Item("Supported runtime versions are declared", 25, _runtime),
+        Item(
+            "There is a licence",
+            20,
+            either(
+                has_file(r"(licen[cs]es?|copying|unlicense)([./-].*)?", packed=True),
+                look.manifest_says(r'"license"|\blicense *=.*'),
+            ),
+            debt="No licence",
+        ),
+    ),
+}
+
+
+def run_checklists(facts: Facts) -> Iterator[Check]:
+    """The checks of every area that applies."""
+    aside = set_aside(facts.project)
+    for area, items in CHECKLISTS.items():
+        for item in () if area in aside else items:
+            if sight := item.inspect(facts):
+                yield Check(
+                    area=area,
+                    title=item.title,
+                    points=item.points,
+                    status=sight.status,
+                    evidence=sight.evidence,
+                    detail=sight.detail,
+                )
+
+
+def set_aside(project: Project) -> dict[str, str]:
+    """The areas that do not apply, each with its signal.
+
+    A signal is something that one manifest says, so deleting a file can only take signals away.
+    """
+    signals = {}
+    for manifest in project.manifests:
+        if manifest.only == "library":
+            signals["cli"] = f"{manifest.path} declares a library with no executable"
+        elif manifest.only == "program":
+            signals["sdk"] = f"{manifest.path} declares a command-line program and no library"
+    return signals
+
+
+def score_areas(project: Project, checks: tuple[Check, ...], *, ran: bool) -> dict[str, Area]:
+    """An area scores the share of its observed points that passed.
+
+    With fewer than `LEAST_POINTS` observed, the shortfall counts as half passed, so that one check
+    cannot stand for a whole area.
+    """
+    aside = set_aside(project)
+    areas = {}
+    for key in CHECKLISTS:
+        if key in aside:
+            areas[key] = Area(applicable=False, signal=aside[key])
+            continue
+        own = [check for check in checks if check.area == key]
+        earned = sum(check.points for check in own if check.status == "passed")
+        possible = sum(check.points for check in own if check.status != "not_observed")
+        shortfall = max(0, LEAST_POINTS - possible)
+        score = Decimal(
+            round_half_up(Fraction(100 * earned + 50 * shortfall, possible + shortfall))
+        )
+        areas[key] = Area(score=score, evidence=_label(own) if ran else "estimated")
+    return areas
+
+
+def debts(checks: tuple[Check, ...]) -> Iterator[Finding]:
+    titles = {item.title: item.debt for items in CHECKLISTS.values() for item in items}
+    for check in checks:
+        if check.status == "failed" and (title := titles[check.title]):
+            yield Finding(severity="P3", title=title, detail=check.detail)
+
+
+def _label(checks: list[Check]) -> EvidenceLabel:
+    """The strongest label that, with those above it, covers half of the area's points."""
+    covered = 0
+    for label in STRONGEST_FIRST:
+        covered += sum(check.points for check in checks if check.evidence == label)
+        if 2 * covered >= sum(check.points for check in checks):
+            break
+    return label

@@ -1,0 +1,47 @@
+"""Audits as a kind of document."""
+
+from datetime import datetime
+
+from django.urls import reverse
+
+from reviews.audits.desk.forms import FIELDS
+from reviews.audits.desk.tabs import TABS
+from reviews.audits.pages.article import AuditArticle
+from reviews.audits.verbs import access, calibration, private
+from reviews.audits.verbs.working_copy import WorkingAudit
+from reviews.models import Document, Job
+from reviews.publishing.kinds import Context, Kind, register
+
+
+class Audits(Kind):
+    working_copy, article = WorkingAudit, AuditArticle
+    tabs, fields = TABS, FIELDS
+    role = None
+    jobs = {
+        "fetch_and_plan": (Job.Queue.DEFAULT, "reviews.audits.verbs.starting.fetch_and_plan"),
+        "private_download": (Job.Queue.DEFAULT, "reviews.audits.verbs.private.download"),
+        "audit": (Job.Queue.AUDITS, "reviews.audits.verbs.running.run_audit"),
+        "calibration": (Job.Queue.AUDITS, "reviews.audits.verbs.running.run_audit"),
+    }
+    index_pages = ["public:board", "public:audits", "public:audit-method"]
+
+    def first_tab(self, copy: WorkingAudit) -> str:
+        job = access.current_job(copy.audit)
+        return "report" if copy.audit.run_id or (job and job.kind == "audit") else "plan"
+
+    def context(self, copy: WorkingAudit, saved: str | None) -> Context:
+        job = access.current_job(copy.audit)
+        shown = copy.outcome and AuditArticle(copy.signed)
+        return {"audit": shown, "job": job, "jobs": [job] if job else []}
+
+    def save_url(self, document: Document, tab: str) -> str:
+        return reverse("desk:save-input", args=[document.pk])
+
+    def start_nightly_jobs(self, *, now: datetime) -> None:
+        calibration.calibrate_all(now=now)
+
+    def tidy_up(self, *, now: datetime) -> None:
+        private.forget_tokens(now=now)
+
+
+AUDITS = register(Audits())

@@ -1,0 +1,154 @@
+"""A frozen audit, arranged for its templates. Nothing here judges anything again."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import zip_longest
+from typing import Any
+
+from django.utils.html import escape
+from django.utils.safestring import mark_safe
+
+from reviews.audits.content import AuditRevision
+from reviews.audits.pages import wording as words
+from reviews.evidence.snapshots import permalink
+from reviews.models import AuditListing, Publication
+from reviews.publishing.errors import Refused
+from reviews.publishing.pages.article import Article
+from scoring.dx.standard import standard
+
+Data = Mapping[str, Any]
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
+
+
+class AuditArticle(Article):
+    kind, feature, listing = "audit", "audits", AuditListing
+    frozen: AuditRevision
+
+    def __init__(self, frozen: AuditRevision) -> None:
+        if "result" not in frozen:
+            raise Refused("There is nothing to preview until the plan has been run.")
+        super().__init__(frozen)
+        self.result: Data = frozen["result"]
+        self.rules = standard(frozen["methods"]["dx"])
+        self.audited_at = datetime.fromisoformat(frozen["audited_at"])
+
+        self.verdict: str = self.result["verdict"]
+        self.tone = words.TONES[self.verdict]
+        self.meaning = words.VERDICTS[self.verdict]
+        self.has_number = self.result["score"] is not None
+        self.evidence = words.EVIDENCE.get(self.result["evidence"], "")
+        self.stability = words.STABILITY[frozen["stability"]["status"]]
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "slug": self.slug,
+            "title": self.title,
+            "repository": self.frozen["repository"],
+            "commit": self.frozen["commit"],
+            "url": self.url,
+            **{key: self.result[key] for key in ("verdict", "score", "band", "evidence", "gates")},
+            "why_no_number": self.why_no_number or None,
+            "audited_at": self.frozen["audited_at"],
+        }
+
+    def fill(self, row: AuditListing, live: Publication, whole: str) -> None:
+        row.repository, row.audit_json = self.frozen["repository"], whole
+        row.why_no_number = "" if live.is_retraction else self.why_no_number
+
+    @property
+    def why_no_number(self) -> str:
+        if self.has_number:
+            return ""
+        unverified = (gate for gate in self.gates if gate["state"] == "unverified")
+        reasons = (gate["reason"] for gate in unverified if self.verdict == "UNVERIFIED")
+        return str(next(reasons, words.TOO_LITTLE_APPLIES))
+
+    @property
+    def band_notes(self) -> list[str]:
+        """The other notes say again what the gates do."""
+        return [note for note in self.result["notes"] if note.startswith("Not a world-class")]
+
+    @property
+    def gates(self) -> list[Data]:
+        return [self._gate(key) for key in self.rules.gates]
+
+    @property
+    def unchecked_gates(self) -> list[str]:
+        return [gate["title"] for gate in self.gates if gate["state"] == "not_checked"]
+
+    @property
+    def areas(self) -> list[Data]:
+        return [self._area(key) for key in self.rules.areas]
+
+    @property
+    def findings(self) -> list[Data]:
+        rows = sorted(self.result["findings"], key=lambda row: (not row["open"], row["severity"]))
+        return [_with_code(row) for row in rows]
+
+    @property
+    def steps(self) -> list[Data]:
+        return timeline(self.frozen["plan"], self.frozen["steps"], source=self.frozen)
+
+    def _gate(self, key: str) -> Data:
+        seen, state = self.frozen["record"]["gates"].get(key, {}), self.result["gates"][key]
+        return {
+            **seen,
+            **self.rules.gates[key].model_dump(),
+            "key": key,
+            "state": state,
+            "evidence": words.EVIDENCE.get(seen.get("evidence"), ""),
+            "reason": words.REASONS.get(seen.get("reason"), ""),
+        }
+
+    def _area(self, key: str) -> Data:
+        recorded, judged = self.frozen["record"]["areas"][key], self.result["areas"][key]
+        checks = [check for check in self.frozen["checks"] if check["area"] == key]
+        tally = Counter(check["status"] for check in checks)
+        return {
+            **recorded,
+            **judged,
+            "key": key,
+            "title": self.rules.areas[key].title,
+            "evidence": words.EVIDENCE.get(judged["evidence"], ""),
+            "capped_from": recorded.get("score") != judged["score"] and recorded["score"],
+            "checks": [
+                _with_code(check) | {"evidence": words.EVIDENCE[check["evidence"]]}
+                for check in checks
+            ],
+            "tally": ", ".join(
+                f"{tally[key]} {word}" for key, word in words.CHECKS.items() if tally[key]
+            ),
+        }
+
+
+def timeline(plan: Data, results: Sequence[Data], *, source: Data) -> list[Data]:
+    """A plan's steps with their results so far. `source` has the `url` and `commit` for links."""
+    ends = [step["started"] + step["seconds"] for step in results if "seconds" in step]
+    return list(_steps(plan, results, source, whole=float(max(ends, default=0)) or 1))
+
+
+def _steps(plan: Data, results: Sequence[Data], source: Data, whole: float) -> Iterator[Data]:
+    waiting: Data = {"status": "waiting"}
+    for step, result in zip_longest(plan["steps"], results, fillvalue=waiting):
+        quote = step.get("quote")
+        width = max(100 * float(result.get("seconds", 0)) / whole, 0.6)
+        left = min(100 * float(result.get("started", 0)) / whole, 100 - width)
+        yield {
+            **step,
+            **result,
+            "phase": words.PHASES[step["phase"]],
+            "reason": words.REASONS.get(result.get("reason", ""), ""),
+            "output": _TERMINAL_CODES.sub("", result.get("output", "")).strip("\n"),
+            "link": quote
+            and permalink(source["url"], source["commit"], quote["path"], quote["line"]),
+            "bar": "seconds" in result and {"x": f"{left:.1f}%", "width": f"{width:.1f}%"},
+        }
+
+
+def _with_code(row: Data) -> dict[str, Any]:
+    """The row with its detail escaped, and what that has in backticks set as code."""
+    detail = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(row["detail"] or ""))
+    return {**row, "detail": mark_safe(detail)}

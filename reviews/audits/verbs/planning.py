@@ -1,0 +1,127 @@
+"""An editor's changes to a plan.
+
+A change names the step that it replaces, so changes to different steps all land.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from reviews.audits.engine.plan import PHASES, Plan, Step
+from reviews.audits.engine.quotes import lost_quotes
+from reviews.audits.verbs.access import locked_audit, require_hand
+from reviews.models import Audit, User
+from reviews.publishing import blobs
+from reviews.publishing.errors import Clash, Conflict, Refused
+from reviews.publishing.verbs.common import content_changed
+from scoring.formats import jsontext
+from scoring.formats.errors import InputError
+
+
+def add_step(
+    *, audit_id: int, values: Mapping[str, object], source: str = "", actor: User, now: datetime
+) -> None:
+    """Add a step at the end of its phase. `source` is the file that gives its command."""
+    step = _cited(Step.read(values, name="step"), source, audit_id, actor)
+    with _steps(audit_id, f"Added {step.command}", actor, now) as steps:
+        if step not in steps:
+            steps.append(step)
+
+
+def change_step(
+    *,
+    audit_id: int,
+    index: int,
+    was: Step,
+    values: Mapping[str, object],
+    source: str = "",
+    actor: User,
+    now: datetime,
+) -> Step:
+    """Returns the new step. A command that leaves its quote is a guess, unless `source` has it."""
+    step = _cited(was.edited(**values), source, audit_id, actor)
+    with _steps(audit_id, f"Plan › step {index + 1}", actor, now, "edited") as steps:
+        if was in steps or step not in steps:
+            steps[_find(steps, index, was, step)] = step
+    return step
+
+
+def fill_placeholder(
+    *, audit_id: int, index: int, was: Step, word: str, value: str, actor: User, now: datetime
+) -> None:
+    step = was.filled(word, value)
+    with _steps(audit_id, f"Filled in {word}", actor, now) as steps:
+        if step not in steps:
+            steps[_find(steps, index, was, step)] = step
+
+
+def remove_step(*, audit_id: int, index: int, was: Step, actor: User, now: datetime) -> None:
+    with _steps(audit_id, f"Removed {was.command}", actor, now) as steps:
+        if was not in steps:
+            raise Refused("That step has been changed or removed since. Load the page again.")
+        del steps[_find(steps, index, was, was)]
+
+
+def move_step_up(*, audit_id: int, index: int, was: Step, actor: User, now: datetime) -> None:
+    """Swap a step with the one before it in its phase, if it is still at `index`."""
+    with _steps(audit_id, f"Moved {was.command}", actor, now) as steps:
+        if index and steps[index : index + 1] == [was]:
+            steps.insert(index - 1, steps.pop(index))
+
+
+def replace_plan(*, audit_id: int, was: Any, plan: Any, actor: User, now: datetime) -> None:
+    """Put a whole plan, as JSON, in place of the one that its writer read."""
+    old, new = Plan.read(was, name="was"), Plan.read(plan, name="plan")
+    with _steps(audit_id, "Replaced it as a whole", actor, now) as steps:
+        if tuple(steps) not in (old.steps, new.steps):
+            raise Clash([Conflict("plan", Plan(steps=tuple(steps)).data(), plan)])
+        steps[:] = new.steps
+
+
+@contextmanager
+def _steps(
+    audit_id: int, detail: str, actor: User, now: datetime, verb: str = "changed the plan"
+) -> Iterator[list[Step]]:
+    """The plan's steps, to change in place. If they come out the same, nothing is written."""
+    with locked_audit(audit_id, actor) as audit:
+        if audit.plan is None:
+            raise Refused("There is no plan yet. It comes once the files are fetched.")
+        before = Plan.model_validate(audit.plan).steps
+        steps = list(before)
+        yield steps
+        steps.sort(key=lambda step: PHASES.index(step.phase))
+        if tuple(steps) != before:
+            audit.plan, audit.plan_edited = Plan.read({"steps": steps}, name="plan").data(), True
+            jsontext.check_storable(audit.plan)
+            content_changed(audit, verb, detail[:300], actor=actor, now=now)
+
+
+def _find(steps: list[Step], index: int, was: Step, yours: Step) -> int:
+    here = steps[index] if index < len(steps) else None
+    if here == was:
+        return index
+    if was in steps:
+        return steps.index(was)
+    raise Clash([Conflict("step", here and here.data(), yours.data())])
+
+
+def _cited(step: Step, source: str, audit_id: int, actor: User) -> Step:
+    """The step, quoting its whole command from `source` if that is needed and true."""
+    same_source = step.quote is not None and step.quote.path == source
+    if not source:
+        return step.edited(quote=None)
+    if same_source and not step.guessed:
+        return step
+    audit = Audit.objects.get(pk=audit_id)
+    require_hand(audit, actor)
+    tree = blobs.tree(audit.archive)
+    above, found, _ = (tree.text(source) or "").partition(step.command)
+    quote = {"path": source, "line": above.count("\n") + 1 if found else 1, "text": step.command}
+    folders = [change for change in step.substitutions if change.kind == "folder"]
+    cited = step.edited(quote=quote, substitutions=folders)
+    if not lost_quotes(Plan(steps=(cited,)), tree):
+        return cited
+    if same_source:
+        return step
+    raise InputError(f"{source} does not give this command. Name no file to run it as a guess.")

@@ -1,0 +1,113 @@
+"""Audits of private repositories, and the short life of the token that each one needs."""
+
+import re
+import secrets
+import tarfile
+from base64 import urlsafe_b64encode
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from reviews.audits.engine.github import GitHub, is_repository_name
+from reviews.audits.verbs.access import is_busy, locked_audit, may_audit_privately, require_turn
+from reviews.audits.verbs.starting import take_up
+from reviews.evidence import snapshots
+from reviews.models import Audit, Job, RepoToken, User
+from reviews.publishing import blobs
+from reviews.publishing.errors import Forbidden, Refused
+from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.common import log
+from scoring.formats import jsontext
+from scoring.formats.errors import InputError
+
+TOKEN_LIFE = timedelta(minutes=10)
+
+
+def start_private_audit(*, name: str, ref: str = "", actor: User, now: datetime) -> Audit:
+    """An audit of `owner/name` on GitHub that waits for access. Only `actor` can see it."""
+    if not may_audit_privately(actor):
+        raise Forbidden("On this site, a private audit needs the editor role.")
+    if not settings.GITHUB_CLIENT_ID:
+        raise Refused("This site is not set up to sign in with GitHub.")
+    jsontext.check_storable({"ref": ref})
+    name = name.removeprefix(f"{settings.GITHUB_URL}/").strip("/").removesuffix(".git")
+    if not is_repository_name(name):
+        raise InputError(f"Repository: {name!r} is not a name on GitHub, such as acme/tool.")
+    with transaction.atomic():
+        asked = {"title": name, "ref": ref, "owner": actor, "private": True, "archive": ""}
+        if waiting := Audit.objects.filter(**asked).first():
+            return waiting
+        # A slug made from the name would give it away, by being taken.
+        slug = f"private-{secrets.token_hex(12)}"
+        audit = Audit.objects.create(kind=Audit.KIND, slug=slug, updated_at=now, **asked)
+        log(audit, "created", actor=actor, now=now)
+    return audit
+
+
+def grant_access(*, audit_id: int, token: str, actor: User, now: datetime) -> None:
+    """Keep a token for one download. If none is needed, the token is not kept."""
+    with locked_audit(audit_id, actor) as audit:
+        if not audit.private or audit.archive or is_busy(audit):
+            return
+        require_turn(actor)
+        RepoToken.objects.create(
+            job=jobs.enqueue("private_download", {}, document=audit, actor=actor, now=now),
+            ciphertext=_cipher().encrypt(token.encode()).decode(),
+            expires_at=now + TOKEN_LIFE,
+        )
+        log(audit, "gave access for one download", actor=actor, now=now)
+
+
+def cancel_download(*, audit_id: int, actor: User, now: datetime) -> None:
+    with locked_audit(audit_id, actor) as audit:
+        for job in audit.jobs.filter(kind="private_download", state__in=Job.OPEN):
+            jobs.cancel_job(job_id=job.pk, actor=actor, now=now)
+
+
+def forget_tokens(*, now: datetime) -> None:
+    """Delete every token that has expired, or whose job will not run."""
+    RepoToken.objects.filter(Q(expires_at__lte=now) | ~Q(job__state__in=Job.OPEN)).delete()
+
+
+def download(attempt: jobs.Attempt) -> None:
+    token = _take_token(attempt.job)
+    audit = Audit.objects.get(jobs=attempt.job)
+    attempt.report("Downloading")
+    with blobs.scratch() as work:
+        with (work / "tarball").open("wb") as tarball:
+            github = GitHub(settings.GITHUB_API_URL, token=token)
+            github.download_tarball(audit.title, audit.ref, tarball)
+        snapshot = snapshots.unpack(work / "tarball", work / "files", progress=attempt.report)
+        commit = _commit_of(work / "tarball") or snapshot.pin
+        archive = blobs.put_tree(snapshot.folder)
+    take_up(attempt, commit=commit, archive=archive)
+
+
+def _take_token(job: Job) -> str:
+    """The row goes before the token is used, so that no failure or crash can leave it behind."""
+    row = RepoToken.objects.filter(job=job).first()
+    RepoToken.objects.filter(job=job).delete()
+    try:
+        if row and row.expires_at > timezone.now():
+            return _cipher().decrypt(row.ciphertext).decode()
+    except InvalidToken:
+        raise Refused("The site’s secret key has changed. Give access again.") from None
+    raise Refused("Rocky no longer has access to the repository. Give access again.")
+
+
+def _commit_of(tarball: Path) -> str | None:
+    """`git archive` writes the commit as the comment of the archive's first header."""
+    with tarfile.open(tarball) as archive:
+        comment = archive.pax_headers.get("comment", "")
+    return comment if re.fullmatch(r"[0-9a-f]{40,64}", comment) else None
+
+
+def _cipher() -> Fernet:
+    key = salted_hmac("rocky.repo-token", "key", algorithm="sha256").digest()
+    return Fernet(urlsafe_b64encode(key))

@@ -1,0 +1,127 @@
+"""Starting an audit: getting its files, and planning a journey through them."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.audits.verbs import journeys
+from reviews.audits.verbs.access import is_busy, locked_audit
+from reviews.audits.verbs.repositories import identity, short_name
+from reviews.evidence import snapshots
+from reviews.models import Audit, Review, Role, User
+from reviews.publishing import blobs
+from reviews.publishing.errors import Refused
+from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.common import (
+    content_changed,
+    git_hosts,
+    locked,
+    log,
+    require,
+)
+from reviews.tool_reviews.content.types import (
+    ReviewContent,
+)
+from reviews.tool_reviews.verbs import storage
+from scoring.formats import jsontext
+
+
+def start_audit(*, url: str, ref: str = "", actor: User, now: datetime) -> Audit:
+    """Audit a public repository. `ref` wins over one in the URL. A repeat starts nothing new."""
+    require(actor, Role.EDITOR)
+    jsontext.check_storable({"ref": ref})
+    address = snapshots.check_url(url, git_hosts())
+    source = {"url": address.url, "ref": ref or address.ref or ""}
+    with transaction.atomic():
+        unrun = Audit.objects.filter(**source, owner=actor, private=False, run=None, live=None)
+        if (audit := unrun.first()) and (audit.archive or is_busy(audit)):
+            return audit
+        return _add(short_name(address.url), source, actor=actor, now=now)
+
+
+def audit_review(*, review_id: int, actor: User, now: datetime) -> Audit:
+    """Audit the very files that a review is of, unless that is already in hand."""
+    require(actor, Role.EDITOR)
+    with locked(review_id):
+        review = Review.objects.get(pk=review_id)
+        content = storage.load(review)
+        if not (pin := pin_of(content)):
+            raise Refused("Pin a snapshot first, or give the repository and commit under Details.")
+        if audit := review.audits.filter(ref=pin).first():
+            return audit
+        if snapshot := content.get("snapshot"):
+            source = {"url": snapshot.get("url", ""), "archive": snapshot["archive"], "commit": pin}
+        else:
+            source = {"url": snapshots.check_url(content["repo"], git_hosts()).url}
+        title = short_name(source["url"]) or str(review)
+        return _add(title, source | {"ref": pin, "subject": review}, actor=actor, now=now)
+
+
+def pin_of(content: ReviewContent) -> str:
+    """The commit that a review is of, or the hash of its upload. Empty if it names neither."""
+    if snapshot := content.get("snapshot"):
+        return str(snapshot.get("commit") or snapshot["sha256"])
+    return str(content.get("commit", "")) if content.get("repo") else ""
+
+
+def fetch_again(*, audit_id: int, actor: User, now: datetime) -> None:
+    """Move an audit to the commit that its branch or tag points at now."""
+    with locked_audit(audit_id, actor) as audit:
+        if audit.private or audit.subject_id or not audit.url:
+            raise Refused("This audit keeps its commit. Start another for a newer one.")
+        if not is_busy(audit):
+            jobs.enqueue("fetch_and_plan", {"again": True}, document=audit, actor=actor, now=now)
+            log(audit, "asked for the newest commit", actor=actor, now=now)
+
+
+def fetch_and_plan(attempt: jobs.Attempt) -> None:
+    audit = Audit.objects.get(jobs=attempt.job)
+    if audit.archive and not attempt.job.args.get("again"):
+        take_up(attempt, commit=audit.commit, archive=audit.archive)
+        return
+    with blobs.scratch() as work:
+        snapshot = snapshots.fetch(
+            audit.url,
+            work / "files",
+            ref=audit.ref or None,
+            history=False,
+            hosts=git_hosts(),
+            progress=attempt.report,
+        )
+        archive = blobs.put_tree(snapshot.folder)
+    take_up(attempt, commit=snapshot.pin, archive=archive)
+
+
+def take_up(attempt: jobs.Attempt, *, commit: str, archive: str) -> None:
+    """Finish a job by giving its audit these files, and a plan for them."""
+    attempt.report("Planning")
+    seen = Audit.objects.get(jobs=attempt.job)
+    choice = journeys.choose(seen, blobs.tree(archive))
+    with attempt.finishing():
+        audit, now = Audit.objects.get(pk=seen.pk), timezone.now()
+        if audit.plan != seen.plan:
+            raise Refused("Someone changed the plan meanwhile. Retry, and their change is kept.")
+        if audit.plan and audit.commit == commit:
+            log(audit, "found no newer commit", actor=None, now=now)
+            return
+        audit.commit, audit.archive, audit.run = commit, archive, None
+        audit.plan = choice.plan.data()
+        audit.plan_note, audit.plan_edited = choice.note, choice.edited
+        content_changed(audit, "planned", f"At {commit[:12]}. {choice.note}", actor=None, now=now)
+
+
+def _add(title: str, source: dict[str, Any], *, actor: User, now: datetime) -> Audit:
+    audit = Audit.objects.create(
+        kind=Audit.KIND,
+        slug=Audit.free_slug(title.replace("/", " ")),
+        title=title,
+        repository=identity(source["url"]),
+        owner=actor,
+        updated_at=now,
+        **source,
+    )
+    log(audit, "created", actor=actor, now=now)
+    jobs.enqueue("fetch_and_plan", {}, document=audit, actor=actor, now=now)
+    return audit

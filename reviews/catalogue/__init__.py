@@ -1,1 +1,0 @@
-"""Finding published reviews. This reads listing rows and nothing else, so no draft can show."""

@@ -1,1 +1,0 @@
-"""The desk’s pages for developer-experience audits."""

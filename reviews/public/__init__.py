@@ -1,1 +1,0 @@
-"""Readers’ pages, badges and feeds. They read publications only."""

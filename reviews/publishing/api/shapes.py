@@ -1,0 +1,129 @@
+"""The API's requests and responses, as they are validated and documented."""
+
+from typing import Any
+
+from rest_framework import serializers as s
+
+from reviews.models import Document
+from scoring.formats.schema import unknown_key
+
+ANY_OBJECT = {"type": "object", "additionalProperties": True}
+
+
+class Shape(s.Serializer[Any]):
+    """A misspelt key is an error, never ignored."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in self.fields:
+                raise s.ValidationError({key: unknown_key(key, list(self.fields))})
+        return super().to_internal_value(data)
+
+
+class Value(s.JSONField):
+    """Any JSON value, passed on untouched so that decimals stay exact."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        return data
+
+
+class Object(s.DictField):
+    child = Value(allow_null=True)
+
+
+class Notice(Shape):
+    message = s.CharField()
+    field = s.CharField(help_text="The path of the field to mend")
+
+
+class Conflict(Shape):
+    path = s.CharField()
+    current = Value(allow_null=True)
+    yours = Value(allow_null=True)
+
+
+class Problem(Shape):
+    detail = s.CharField()
+    blockers = Notice(many=True, required=False)
+    conflicts = Conflict(many=True, required=False)
+
+
+class Paged(Shape):
+    next = s.CharField(allow_null=True, help_text="The address of the next page")
+
+
+class Standing(Shape):
+    slug = s.CharField()
+    title = s.CharField(allow_blank=True)
+    state = s.ChoiceField(Document.State.choices)
+    is_live = s.BooleanField()
+    publish_at = s.DateTimeField(allow_null=True)
+    updated_at = s.DateTimeField()
+
+
+class Signable(Standing):
+    sha256 = s.CharField(help_text="The hash of the submitted revision, or of what would be")
+    revision = Object(help_text="What that hash is of")
+    blockers = Notice(many=True)
+    warnings = Notice(many=True)
+
+
+class Event(Shape):
+    actor = s.CharField(allow_null=True)
+    verb = s.CharField()
+    detail = s.CharField(allow_blank=True)
+    at = s.DateTimeField()
+
+
+class Change(Shape):
+    path = s.CharField(help_text="Such as `install.minutes` or `claims.c1.text`")
+    was = Value(allow_null=True, help_text="The value that you read; null for an empty field")
+    value = Value(allow_null=True)
+
+
+class Changes(Shape):
+    changes = s.ListField(child=Change(), allow_empty=False, max_length=500)
+
+
+class Seen(Shape):
+    sha256 = s.CharField(required=False, help_text="Refuse unless the content has this hash")
+
+
+class Signed(Shape):
+    sha256 = s.CharField()
+
+
+class Note(Shape):
+    note = s.CharField()
+
+
+class SendBack(Signed, Note):
+    pass
+
+
+class Timed(Shape):
+    at = s.DateTimeField(required=False, help_text="With no offset, in the site's time zone")
+
+
+class Publish(Signed, Timed):
+    pass
+
+
+class PublishAlone(Seen, Timed):
+    pass
+
+
+class Comment(Shape):
+    section = s.CharField()
+    text = s.CharField()
+
+
+def read(shape: type[Shape], data: Any) -> dict[str, Any]:
+    given = shape(data=data)
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+def answers(shape: Any, *refusals: int, status: int = 200) -> dict[int, Any]:
+    """An endpoint's responses, for the schema."""
+    return {status: shape} | dict.fromkeys(refusals, Problem)

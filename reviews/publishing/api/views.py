@@ -1,0 +1,108 @@
+"""The endpoints that every kind of document has."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, ClassVar
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework.decorators import action
+from rest_framework.mixins import ListModelMixin
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import GenericViewSet
+
+from reviews.models import Document, User
+from reviews.publishing.api import shapes
+from reviews.publishing.content.frozen import Frozen
+from reviews.publishing.content.outline import Change
+from reviews.publishing.kinds import kind_of
+from reviews.publishing.verbs import approval, publication
+
+REFUSALS = (400, 401, 403, 404, 409)
+
+
+class NewestFirst(CursorPagination):
+    ordering = "-pk"
+    page_size = 50
+
+
+def _step(name: str, verb: Callable[..., None], shape: type[shapes.Shape] | None, doc: str) -> Any:
+    """An endpoint that passes its body to one verb, and answers with how things then stand."""
+
+    def take(self: "DocumentViewSet", request: Request, slug: str) -> Response:
+        document = self.get_object()
+        asked = shapes.read(shape, request.data) if shape else {}
+        verb(document_id=document.pk, actor=self.actor, now=timezone.now(), **asked)
+        document.refresh_from_db()
+        return Response(signable(document, kind_of(document).freeze(document)))
+
+    take.__name__, take.__doc__ = name, doc
+    endpoint = action(["post"], detail=True, url_path=name.replace("_", "-"))(take)
+    responses = shapes.answers(shapes.Signable, *REFUSALS)
+    return extend_schema(request=shape, responses=responses)(endpoint)
+
+
+@extend_schema_view(
+    list=extend_schema(responses=shapes.answers(shapes.Standing(many=True), 401, 403, 404))
+)
+class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
+    kind: ClassVar[str]
+
+    lookup_field = "slug"
+    lookup_value_regex = "[a-z0-9-]+"
+    pagination_class = NewestFirst
+    serializer_class = shapes.Standing
+
+    @property
+    def actor(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
+    def on(self) -> dict[str, Any]:
+        """The arguments that every verb of this kind takes, such as `review_id`."""
+        return {f"{self.kind}_id": self.get_object().pk, "actor": self.actor, "now": timezone.now()}
+
+    def changes(self) -> list[Change]:
+        asked = shapes.read(shapes.Changes, self.request.data)
+        return [Change(**item) for item in asked["changes"]]
+
+    def get_queryset(self) -> QuerySet[Document]:
+        return Document.objects.filter(kind=self.kind, private=False).select_related("live")
+
+    submit = _step("submit", approval.submit, shapes.Seen, "Freeze the working copy for approval.")
+    withdraw = _step("withdraw", approval.withdraw, None, "Take a submission back.")
+    approve = _step("approve", approval.approve, shapes.Signed, "Countersign a revision.")
+    send_back = _step("send_back", approval.send_back, shapes.SendBack, "Ask for changes.")
+    publish = _step("publish", publication.publish, shapes.Publish, "Publish now, or at a time.")
+    publish_alone = _step(
+        "publish_alone", publication.publish_alone, shapes.PublishAlone, "Solo mode's one step."
+    )
+    unschedule = _step(
+        "unschedule", publication.unschedule, None, "Cancel a scheduled publication."
+    )
+    retract = _step("retract", publication.retract, shapes.Note, "Replace it with a public notice.")
+    shelve = _step("shelve", approval.shelve, None, "Take a draft out of the queues.")
+    comment = _step("comment", approval.comment, shapes.Comment, "Comment on a section.")
+
+    @extend_schema(responses=shapes.answers(shapes.Event(many=True), 401, 403, 404))
+    @action(["get"], detail=True)
+    def history(self, request: Request, slug: str) -> Response:
+        """Every step, newest first."""
+        events = self.get_object().events.select_related("actor")
+        return self.get_paginated_response(
+            shapes.Event(self.paginate_queryset(events), many=True).data
+        )
+
+
+def signable(document: Document, frozen: Frozen) -> dict[str, Any]:
+    signed = document.revision or frozen
+    return {
+        **shapes.Standing(document).data,
+        "sha256": signed.sha256,
+        "revision": signed.data,
+        "blockers": list(map(asdict, frozen.blockers)),
+        "warnings": list(map(asdict, frozen.warnings)),
+    }

@@ -1,0 +1,99 @@
+"""Reading, writing and naming one field of a working copy, by its dotted path."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+from urllib.parse import quote, unquote
+
+from scoring.formats.errors import InputError
+
+MAX_PATH_DEPTH = 5
+
+C = TypeVar("C", bound=Mapping[str, object])
+
+
+@dataclass(frozen=True)
+class Change:
+    """Put `value` at `path` if the field still holds `was`. `None` is an empty field."""
+
+    path: str
+    was: Any
+    value: Any
+
+
+def join(*keys: str) -> str:
+    return ".".join(quote(key, safe="").replace(".", "%2E") for key in keys)
+
+
+class Outline:
+    """The shape of a kind's content. `install.minutes` walks objects."""
+
+    rows: frozenset[str] = frozenset()
+    """Lists whose rows are picked by id, as in `claims.c1.text`, whatever rows come and go."""
+    keyed: frozenset[str] = frozenset()
+    """Other fields whose keys are the ids of rows."""
+    names: Mapping[str, str] = {"change": "note for readers"}
+    """What editors call a key, if not its own words. An empty name is left out."""
+
+    def split(self, path: str) -> list[str]:
+        keys = [unquote(key) for key in path.split(".")]
+        if not all(keys) or len(keys) > MAX_PATH_DEPTH:
+            raise InputError(f"{path[:100]!r} is not the path of a field")
+        return keys
+
+    def get(self, content: Mapping[str, Any], path: str) -> Any:
+        value: Any = content
+        keys = self.split(path)
+        if keys[0] in self.rows and keys[1:]:
+            value = next((row for row in content.get(keys[0], []) if row["id"] == keys[1]), None)
+            keys = keys[2:]
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def put(self, content: C, path: str, value: Any) -> C:
+        """A copy of the content with that field set. An object left with no fields goes too."""
+        keys = self.split(path)
+        if keys[0] in self.rows and keys[1:]:
+            by_id = {row["id"]: row for row in self.get(content, keys[0]) or []}
+            row = _with(by_id.get(keys[1], {}), keys[2:], value) if keys[2:] else value
+            if row is None:
+                by_id.pop(keys[1], None)
+            elif isinstance(row, dict):
+                by_id[keys[1]] = {**row, "id": keys[1]}
+            else:
+                raise InputError(f"{path}: should be an object")
+            keys, value = keys[:1], list(by_id.values()) or None
+        return cast(C, _with(content, keys, value))
+
+    def row_of(self, path: str) -> str | None:
+        """The path of the row that a field is in, if it is in one."""
+        keys = self.split(path)
+        return join(*keys[:2]) if keys[1:] and keys[0] in self.rows | self.keyed else None
+
+    def label(self, path: str) -> str:
+        """`claims.c1.text` is "Claim c1 › text"."""
+        keys = self.split(path)
+        words: list[str] = []
+        for before, key in zip(["", *keys], keys, strict=False):
+            if before in self.rows | self.keyed:
+                words[-1] += f" {key}"
+            elif word := self.names.get(key, key.replace("_", " ")):
+                words.append(word)
+        text = " › ".join(words) or keys[-1]
+        return text[0].upper() + text[1:]
+
+
+PLAIN = Outline()
+
+
+def _with(parent: Mapping[str, Any], keys: list[str], value: Any) -> dict[str, Any]:
+    key, *rest = keys
+    if rest:
+        child = parent.get(key, {})
+        if not isinstance(child, dict):
+            raise InputError(f"{key} has no field {rest[0]!r}; write {key} as a whole")
+        value = _with(child, rest, value) or None
+    if value is None:
+        return {name: item for name, item in parent.items() if name != key}
+    return {**parent, key: value}

@@ -1,0 +1,137 @@
+"""What all desk views share: the door, and how a refusal is shown."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+from django_htmx.middleware import HtmxDetails
+
+from reviews.models import Document, Role, User
+from reviews.publishing.errors import Forbidden, Refused
+from scoring.formats.errors import InputError
+
+
+class Request(HttpRequest):
+    user: User
+    htmx: HtmxDetails
+
+
+View = Callable[..., HttpResponseBase]
+D = TypeVar("D", bound=Document)
+F = TypeVar("F", bound=forms.Form)
+
+
+def page(role: Role | None = Role.EDITOR) -> Callable[[View], View]:
+    """A page for people with this role. With `None`, anyone who is signed in."""
+    return lambda view: require_safe(_guarded(view, role))
+
+
+def action(role: Role | None = Role.EDITOR) -> Callable[[View], View]:
+    """A POST. A refusal is shown beside the form, which keeps what was typed."""
+    return lambda view: require_POST(_guarded(view, role))
+
+
+def page_or_action(role: Role | None) -> Callable[[View], View]:
+    return lambda view: require_http_methods(["GET", "POST"])(_guarded(view, role))
+
+
+def done(request: Request, message: str = "", *, to: str = "") -> HttpResponse:
+    """Go to another page after an action, or show this one afresh."""
+    if message:
+        messages.success(request, message)
+    if not request.htmx:
+        return redirect(to or "desk:queue")
+    return HttpResponseClientRedirect(to) if to else HttpResponseClientRefresh()
+
+
+def fragment(
+    request: HttpRequest, template: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    """Part of a page. The header tells the browser to show it, whatever its status."""
+    response = render(request, template, context, status=status)
+    response["Rocky-Fragment"] = "1"
+    return response
+
+
+def valid(form: F) -> F:
+    """The bound form, or an `InputError` that says what is wrong with it."""
+    if not form.is_valid():
+        raise InputError(
+            " ".join(
+                f"{form[name].label}: {error}" if name in form.fields else str(error)
+                for name, errors in form.errors.items()
+                for error in errors
+            )
+        )
+    return form
+
+
+def visible_or_404(request: Request, model: type[D], pk: int) -> D:
+    return get_object_or_404(model, pk__in=Document.visible_to(request.user).filter(pk=pk))
+
+
+def on(request: Request, model: type[Document], pk: int) -> dict[str, Any]:
+    """The arguments that every verb on this model takes, such as `review_id`."""
+    key = f"{model._meta.model_name}_id"
+    return {
+        key: visible_or_404(request, model, pk).pk,
+        "actor": request.user,
+        "now": timezone.now(),
+    }
+
+
+def step(
+    verb: Callable[..., object],
+    model: type[Document],
+    *names: str,
+    form: type[forms.Form] = forms.Form,
+    said: str = "",
+    role: Role | None = Role.EDITOR,
+) -> View:
+    """An action that passes a form, and the texts with these names, to one verb."""
+
+    @action(role)
+    def take(request: Request, pk: int) -> HttpResponse:
+        target = on(request, model, pk)
+        asked = valid(form(request.POST, request.FILES)).cleaned_data
+        verb(**target, **asked, **{name: request.POST.get(name, "") for name in names})
+        return done(request, "Scheduled." if asked.get("at") else said)
+
+    return take
+
+
+def require_role(request: Request, role: Role | None) -> None:
+    if role and not request.user.holds(role):
+        raise Forbidden(f"This needs the {role.value} role. An admin can give it to you.")
+
+
+def _guarded(view: View, role: Role | None) -> View:
+    @never_cache
+    @wraps(view)
+    def door(request: Request, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_authenticated:
+            if request.htmx:
+                return fragment(request, "publishing/desk/parts/signed_out.html", {}, 401)
+            return redirect_to_login(request.get_full_path())
+        try:
+            require_role(request, role)
+            return view(request, **kwargs)
+        except (InputError, Refused) as error:
+            status = 400 if isinstance(error, InputError) else 409
+            status = 403 if isinstance(error, Forbidden) else status
+            if request.htmx:
+                return fragment(
+                    request, "publishing/desk/parts/problem.html", {"error": error}, status
+                )
+            return render(request, "publishing/desk/refused.html", {"error": error}, status=status)
+
+    return door

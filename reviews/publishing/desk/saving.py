@@ -1,0 +1,76 @@
+"""Saving one field as it is typed: its `path`, what it `was`, and its new `value`."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse, QueryDict
+
+from reviews.publishing.content.diff import differences
+from reviews.publishing.content.outline import Change
+from reviews.publishing.desk.http import Request, fragment
+from reviews.publishing.errors import Clash
+from reviews.publishing.kinds import Kind
+from scoring.formats import jsontext
+from scoring.formats.errors import InputError
+
+
+class FieldForm(forms.Form):
+    """One field with its stored value. `shown`, if given, fills the inputs in its place."""
+
+    def __init__(
+        self, field: forms.Field, path: str, stored: Any, url: str, shown: Any = None
+    ) -> None:
+        self.path, self.stored, self.url, self.id = path, stored, url, anchor(path)
+        initial = {"value": stored if shown is None else shown}
+        super().__init__(initial=initial, auto_id=f"{self.id}-%s")
+        self.fields["value"] = field
+
+
+def anchor(path: str) -> str:
+    """A path as an HTML id that is also a plain CSS selector."""
+    return "f-" + path.replace(".", "-").replace("%", "_").replace("~", "_7E")
+
+
+def field_at(kind: Kind, path: str) -> forms.Field:
+    keys = kind.working_copy.outline.split(path)
+    any_row = [keys[0], "*", *keys[2:]] if keys[1:] else keys
+    if field := kind.fields.get(".".join(keys)) or kind.fields.get(".".join(any_row)):
+        return field
+    raise InputError(f"The desk has no field {path[:100]!r}.")
+
+
+def replaced(data: QueryDict) -> Any:
+    """The value that a form replaces: the one it was shown, or after a clash the newer one."""
+    return jsontext.read(str(data.get("overwrite") or data.get("was", "")), name="was")
+
+
+def change_in(data: QueryDict, field: forms.Field) -> Change:
+    was, form = replaced(data), forms.Form(data)
+    form.fields["value"] = field
+    if not form.is_valid():
+        raise InputError(" ".join(map(str, form.errors["value"])))
+    value = form.cleaned_data["value"]
+    if value and (columns := getattr(field, "columns", ())):
+        value = _with_origins(value, was, columns)
+    return Change(str(data.get("path", "")), was, value)
+
+
+def clashed(request: Request, clash: Clash) -> HttpResponse:
+    """Show both texts in the field's status line, and leave what was typed alone."""
+    [conflict] = clash.conflicts
+    context = {
+        "conflict": conflict,
+        "differences": list(differences(conflict.current, conflict.yours)),
+        "path": request.POST.get("path", ""),
+    }
+    return fragment(request, "publishing/desk/parts/clash.html", context, 409)
+
+
+def _with_origins(rows: list[Any], was: Any, typed: Collection[str]) -> list[Any]:
+    """A row that was not retyped keeps what the form does not show, such as its source file."""
+    old: dict[tuple[Any, ...], list[Any]] = {}
+    for row in reversed(was if isinstance(was, list) else []):
+        if isinstance(row, dict) and not any(isinstance(v, dict | list) for v in row.values()):
+            old.setdefault(tuple(map(row.get, typed)), []).append(row)
+    return [same.pop() if (same := old.get(tuple(map(row.get, typed)))) else row for row in rows]

@@ -1,0 +1,52 @@
+"""Template tags for the desk."""
+
+from typing import Any
+
+from django import template
+from django.conf import settings
+
+from reviews.models import Document
+from reviews.publishing.content.diff import as_text
+from reviews.publishing.content.outline import join
+from reviews.publishing.desk import saving
+from reviews.publishing.kinds import kind_of
+from scoring.formats import jsontext
+
+register = template.Library()
+
+register.filter("as_anchor", saving.anchor)
+register.filter("as_text", as_text)
+register.filter("as_json", jsontext.dumps)
+register.simple_tag(join, name="path_of")
+
+
+@register.inclusion_tag("publishing/desk/parts/field.html", takes_context=True)
+def field(context: template.Context, *keys: str, offered: Any = None) -> dict[str, Any]:
+    """An autosaving field: `{% field "install.minutes" %}` or `{% field "claims" id "text" %}`.
+
+    `offered` is shown while nothing is stored.
+    """
+    path, copy = keys[0] if len(keys) == 1 else join(*keys), context["copy"]
+    typed_in, stored = saving.field_at(context["kind"], path), copy.outline.get(copy.content, path)
+    shown = offered if stored is None else None
+    return {"form": saving.FieldForm(typed_in, path, stored, context["save_url"], shown)}
+
+
+@register.simple_tag
+def field_url(document: Document, path: str) -> str:
+    """Where on the desk a field is."""
+    key, tabs = path.partition(".")[0], kind_of(document).tabs.items()
+    tab = next((f"{name}/" for name, tab in tabs if key in tab.holds), "")
+    return f"{document.get_absolute_url()}{tab}#{saving.anchor(path)}"
+
+
+@register.simple_tag
+def next_step_url(document: Document) -> str:
+    """The workspace, at the tab for signing if a revision waits there."""
+    tab = kind_of(document).publish_tab
+    return document.get_absolute_url() + (f"{tab}/" if tab and document.revision_id else "")
+
+
+@register.simple_tag
+def sends_mail() -> bool:
+    return settings.SENDS_MAIL

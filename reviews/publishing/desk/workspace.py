@@ -1,0 +1,111 @@
+"""The workspace of any kind of document: its tabs, its autosave and its preview.
+
+A feature routes to these views with its `kind` as an extra argument.
+"""
+
+from collections import Counter
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from reviews.models import Job
+from reviews.publishing.desk import saving, signing
+from reviews.publishing.desk.http import (
+    Request,
+    fragment,
+    page,
+    page_or_action,
+    require_role,
+    visible_or_404,
+)
+from reviews.publishing.errors import Clash
+from reviews.publishing.kinds import Context, Kind
+from reviews.publishing.pages import shell
+from reviews.publishing.verbs import publication
+from reviews.publishing.verbs.editing import WorkingCopy
+from scoring.formats import jsontext
+
+Copy = WorkingCopy[Any, Any]
+
+
+@page(None)
+def show(request: Request, kind: Kind, pk: int, tab: str = "") -> HttpResponse:
+    copy = kind.working_copy.of(document := _document(request, kind, pk))
+    tab = tab or kind.first_tab(copy)
+    jsontext.check_storable(request.GET.dict())
+    # Publishing closes the discussion so far. The log keeps it.
+    since = {"at__gt": document.live.at} if document.live else {}
+    comments = list(document.comments.filter(**since).select_related("author"))
+    counts = Counter(comment.section for comment in comments)
+    latest: dict[str, Job] = {}
+    for job in document.jobs.all()[:20]:
+        latest.setdefault(job.kind, job)
+    context = {
+        "tabs": [(key, each.label, counts[key]) for key, each in kind.tabs.items()],
+        "comments": [each for each in comments if tab in (each.section, kind.publish_tab)],
+        "jobs": [job for job in latest.values() if job.is_open or job.state == Job.State.FAILED],
+        "sent_back": document.sent_back and document.events.filter(verb="sent back").first(),
+    }
+    context |= _context(request, kind, copy, tab)
+    context |= kind.tabs[tab].context(copy, request.GET)
+    return render(request, f"{kind.article.feature}/desk/tabs/{tab}.html", context)
+
+
+@page_or_action(None)
+def field(request: Request, kind: Kind, pk: int, tab: str) -> HttpResponse:
+    """Save one field, or after a clash show it afresh."""
+    document = _document(request, kind, pk)
+    path = (request.POST or request.GET).get("path", "")
+    typed_in = saving.field_at(kind, path)
+    if request.method == "POST":
+        change = saving.change_in(request.POST, typed_in)
+        try:
+            copy = kind.working_copy.edit(pk, [change], request.user, timezone.now())
+        except Clash as clash:
+            return saving.clashed(request, clash)
+    else:
+        copy = kind.working_copy.of(document)
+    stored = copy.outline.get(copy.content, path)
+    form = saving.FieldForm(typed_in, path, stored, kind.save_url(document, tab))
+    return saved(request, kind, copy, tab, form)
+
+
+def saved(
+    request: Request, kind: Kind, copy: Copy, tab: str, form: saving.FieldForm, **more: Any
+) -> HttpResponse:
+    """Bring all that depends on a field up to date. A save never replaces the input itself."""
+    context = _context(request, kind, copy, tab, form.path) | {"form": form, "swap": True}
+    return fragment(request, f"{kind.article.feature}/desk/saved.html", context | more)
+
+
+@page()
+def preview(request: Request, kind: Kind, pk: int) -> HttpResponse:
+    copy = kind.working_copy.of(_document(request, kind, pk))
+    history = publication.history(copy.document)
+    return HttpResponse(shell.page(*kind.article(copy.signed).html(None, history)))
+
+
+def _document(request: Request, kind: Kind, pk: int) -> Any:
+    require_role(request, kind.role)
+    return visible_or_404(request, kind.working_copy.model, pk)
+
+
+def _context(
+    request: Request, kind: Kind, copy: Copy, tab: str, saved: str | None = None
+) -> Context:
+    """What a save can change on the page."""
+    if tab not in kind.tabs:
+        raise Http404
+    context = {
+        "kind": kind,
+        "copy": copy,
+        "document": copy.document,
+        "frozen": copy.frozen,
+        "tab": tab,
+        "save_url": kind.save_url(copy.document, tab),
+    }
+    if kind.publish_tab in (tab, None):
+        context |= signing.context(copy, request.user)
+    return context | kind.context(copy, saved)

@@ -1,0 +1,94 @@
+"""The kinds of document. Each is one class, which its feature's `kind` module registers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.contrib.sitemaps import Sitemap
+from django.db.models import Q
+
+from reviews.models import Document, Job, Publication, Role
+from reviews.publishing.content.frozen import Frozen
+from reviews.publishing.pages.article import Article
+
+if TYPE_CHECKING:
+    from reviews.publishing.verbs.editing import WorkingCopy
+
+Context = dict[str, Any]
+Params = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Tab:
+    """One tab of a workspace. Its template is `FEATURE/desk/tabs/KEY.html`."""
+
+    label: str
+    context: Callable[[Any, Params], Context] = lambda copy, params: {}
+    """What it shows beyond the working copy, given that and the query string."""
+    holds: Sequence[str] = ()
+    """The top-level keys of its fields, so that a blocker can link to one."""
+
+
+class Kind:
+    """All that `publishing` knows of one kind of document. See `docs/extending.md`."""
+
+    working_copy: type["WorkingCopy[Any, Any]"]
+    article: type[Article]
+    tabs: Mapping[str, Tab]
+    fields: Mapping[str, forms.Field]
+    """The fields that save as they are typed, by path. `*` stands for the second key."""
+
+    publish_tab: str | None = None
+    """The tab on which people sign. With none, they sign beside every tab."""
+    role: Role | None = Role.EDITOR
+    """Who may open the workspace. With none, whoever can see the document."""
+    jobs: Mapping[str, tuple[Job.Queue, str]] = {}
+    """Each job's queue, and the dotted path of a function that takes a `jobs.Attempt`."""
+    queues: Mapping[str, tuple[str, Q]] = {}
+    """More lists for the desk's first page."""
+    queue_joins: Sequence[str] = ()
+    sitemaps: Mapping[str, type[Sitemap[Any]]] = {}
+    index_pages: Sequence[str] = ()
+    """The names of readers' routes that belong in the sitemap, and take no arguments."""
+
+    def freeze(self, document: Document) -> Frozen:
+        return self.working_copy.get(document.pk).frozen
+
+    def render(self, document: Document, history: Sequence[Publication]) -> Callable[[], None]:
+        """Render what readers get. The result stores it, once the last publication is saved."""
+        return self.article.listed(history)
+
+    def settle(self, document: Document) -> None:
+        self.working_copy.get(document.pk).settle()
+
+    def first_tab(self, copy: Any) -> str:
+        return next(iter(self.tabs))
+
+    def context(self, copy: Any, saved: str | None) -> Context:
+        """For every tab, and for the answer to a save, whose field is at `saved`."""
+        return {}
+
+    def save_url(self, document: Document, tab: str) -> str:
+        return f"{document.get_absolute_url()}{tab}/save/"
+
+    def start_nightly_jobs(self, *, now: datetime) -> None:
+        """Called once a day, inside a transaction."""
+
+    def tidy_up(self, *, now: datetime) -> None:
+        """Delete what is no longer wanted. Called often, and when one of its jobs is cancelled."""
+
+
+KINDS: dict[str, Kind] = {}
+HANDLERS = {"mail": (Job.Queue.DEFAULT, "reviews.publishing.verbs.notify.send_mail")}
+
+
+def register(kind: Kind) -> Kind:
+    KINDS[kind.working_copy.model.KIND] = kind
+    HANDLERS.update(kind.jobs)
+    return kind
+
+
+def kind_of(document: Document) -> Kind:
+    return KINDS[document.kind]

@@ -1,0 +1,1 @@
+"""Finding what is published. This reads listing rows alone, so no draft can show."""

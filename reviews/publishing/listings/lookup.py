@@ -1,0 +1,129 @@
+"""The readers' queries, in SQL: building them through the ORM costs more than running them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from django.db import connection
+
+from reviews.publishing.listings import keys
+from reviews.publishing.listings.query import Query
+
+PAGE_SIZE = 25
+SEARCH_DEPTH = 300
+HIGH_SCORE = 85
+
+Column = Literal["card", "score_json", "summary_json", "review_json", "badge", "head", "body"]
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[str]
+    after: int | None
+    """What to ask for to get the next page, if there is one."""
+
+
+def find(slug: str, *columns: Column) -> tuple[Any, ...] | None:
+    """One review's columns, followed by whether it was retracted."""
+    sql = f"SELECT {', '.join(columns)}, retracted FROM reviews_listing WHERE slug = %s"
+    return next(iter(_rows(sql, [slug])), None)
+
+
+def page(query: Query, column: Column) -> Page:
+    return _search(query, column) if query.text else _browse(query, column)
+
+
+def categories() -> tuple[str, ...]:
+    """The categories in use. Each is one step through the index, however many reviews it has."""
+    first = "SELECT min(value) FROM reviews_facet WHERE kind = 'category'"
+    sql = (
+        f"WITH RECURSIVE found (name) AS (SELECT ({first}) UNION ALL "
+        f"SELECT ({first} AND value > name) FROM found WHERE name IS NOT NULL) "
+        "SELECT name FROM found WHERE name IS NOT NULL"
+    )
+    return tuple(name for (name,) in _rows(sql, []))
+
+
+def _browse(query: Query, column: Column) -> Page:
+    key = "listing_id" if query.order == "newest" else query.order
+    order = f"{key} DESC" if query.order == "newest" else key
+    where, params = _matching(query, key)
+    if query.after is not None:
+        where += f" AND {key} {'<' if query.order == 'newest' else '>'} %s"
+        params.append(query.after)
+
+    first = f"SELECT listing_id, {key} AS place FROM reviews_facet f WHERE {where}"
+    limit = f"LIMIT {PAGE_SIZE + 1}"
+    if query.min_score is None:
+        found = f"{first} ORDER BY {order} {limit}"
+    elif query.order == "newest" and query.min_score >= HIGH_SCORE:
+        # Few reviews may score this high, so take the newest of each score and not scan for them.
+        each = f"SELECT * FROM ({first} AND best >= %s AND best < %s ORDER BY best {limit}) s"
+        scores = range(query.min_score, 101)
+        found = f"{' UNION ALL '.join([each] * len(scores))} ORDER BY place DESC {limit}"
+        params = [value for score in scores for value in (*params, *keys.exactly(score))]
+    else:
+        # An expression hides the score from the planner, which should walk the other index.
+        by = "best + 0" if query.order == "newest" else key
+        found = f"{first} AND {by} >= %s AND {by} < %s ORDER BY {order} {limit}"
+        params += keys.at_least(query.min_score)["worst" if by == "worst" else "best"]
+
+    rows = _rows(
+        f"SELECT (SELECT {column} FROM reviews_listing WHERE publication_id = listing_id), place "
+        f"FROM ({found}) found",
+        params,
+    )
+    rows.sort(key=lambda row: row[1], reverse=query.order == "newest")
+    return _page(rows, after=rows[PAGE_SIZE - 1][1] if len(rows) > PAGE_SIZE else None)
+
+
+def _matching(query: Query, key: str) -> tuple[str, list[Any]]:
+    """The facet rows to walk. A tag beside other filters is the one case that needs two."""
+    tag = next((facet for facet in query.filters if facet[0] == "tag"), None)
+    rest = keys.combined(facet for facet in query.filters if facet != tag)
+    where = "kind = %s AND value = %s"
+    if not (tag and rest[0]):
+        return where, [*(tag or rest)]
+    both = f"EXISTS (SELECT 1 FROM reviews_facet WHERE {where} AND {key} = f.{key})"
+    return f"{where} AND {both}", [*tag, *rest]
+
+
+def _search(query: Query, column: Column) -> Page:
+    """Rank only the newest matches: ranking all of a common word's grows with the site."""
+    if not (words := keys.words(query.text)):
+        return Page([], None)
+    words += map(keys.token, query.filters)
+    if connection.vendor == "postgresql":
+        matches = (
+            "SELECT publication_id FROM reviews_listing "
+            "WHERE search @@ plainto_tsquery('english', %s) ORDER BY publication_id DESC"
+        )
+        params: list[Any] = [" ".join(words)]
+    else:
+        matches = "SELECT rowid FROM reviews_search(%s) ORDER BY rowid DESC"
+        params = [" ".join(f'"{word}"' for word in words)]
+
+    where = f"publication_id IN ({matches} LIMIT {SEARCH_DEPTH})"
+    if query.min_score is not None:
+        where += " AND best >= %s AND best < %s"
+        params += keys.at_least(query.min_score)["best"]
+    order: str = query.order
+    if order == "newest":
+        order = "replace(lower(title), %s, '') = lower(title), publication_id DESC"
+        params.append(query.text.lower())
+    start = min(query.after or 0, SEARCH_DEPTH)
+    rows = _rows(
+        f"SELECT {column} FROM reviews_listing WHERE {where} "
+        f"ORDER BY {order} LIMIT {PAGE_SIZE + 1} OFFSET {start}",
+        params,
+    )
+    return _page(rows, after=start + PAGE_SIZE if len(rows) > PAGE_SIZE else None)
+
+
+def _page(rows: list[tuple[Any, ...]], *, after: int | None) -> Page:
+    return Page([row[0] for row in rows[:PAGE_SIZE]], after)
+
+
+def _rows(sql: str, params: list[Any]) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return list(cursor.fetchall())

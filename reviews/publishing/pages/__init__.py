@@ -1,0 +1,1 @@
+"""What readers get. It computes no score, and reads no working copy."""

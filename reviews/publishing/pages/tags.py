@@ -1,0 +1,97 @@
+"""Template tags and filters. They are built in, so no template needs to load them."""
+
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+from django import template
+from django.conf import settings
+from django.template import TemplateDoesNotExist, loader
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from reviews.publishing.kinds import KINDS
+from reviews.publishing.pages import prose
+from scoring.exact import to_places
+from scoring.scorecard import wording
+
+register = template.Library()
+
+# Every state has a mark as well as a colour.
+_MARKS = {"good": "✓", "mixed": "◐", "bad": "✕", "unknown": "?"}
+_TONES = {
+    "good": "real yes hit verified pass passed kept",
+    "mixed": "half-real mixed partly merged",
+    "bad": "vapor no miss fail fired unsafe rejected",
+}
+
+register.filter("markdown", prose.to_html)
+
+
+@register.simple_tag
+def site_name() -> str:
+    return settings.SITE_NAME
+
+
+@register.filter
+def tone(value: str | None) -> str:
+    word = (value or "").lower()
+    return next((name for name, words in _TONES.items() if word in words.split()), "unknown")
+
+
+@register.simple_tag
+def stamp(value: str | None, label: str = "") -> SafeString:
+    """A verdict or an outcome, in its colour and with its mark."""
+    return format_html(
+        '<span class="stamp {}"><span aria-hidden="true">{}</span> {}</span>',
+        tone(value),
+        _MARKS[tone(value)] if value else "–",
+        label or value,
+    )
+
+
+@register.filter
+def figure(value: Any) -> Any:
+    """A number as written, with a true minus sign and no exponent."""
+    return wording.figure(value).replace("-", "−") if isinstance(value, Decimal | int) else value
+
+
+@register.filter
+def brief(value: Decimal | int) -> Any:
+    """To three significant digits, or to the nearest whole number if that is finer."""
+    return figure(to_places(value, max(2 - Decimal(value).adjusted(), 0)))
+
+
+@register.filter
+def percent(share: Decimal | int) -> str:
+    return f"{wording.figure(100 * share, 0)}%"
+
+
+@register.filter
+def safety_kind(kind: str) -> str:
+    return wording.SAFETY_KINDS[kind]
+
+
+@register.simple_tag(takes_context=True)
+def slot(context: template.Context, name: str) -> str:
+    """What each kind of document adds to another's page, in `FEATURE/slots/NAME.html`."""
+    added = []
+    for kind in KINDS.values():
+        with suppress(TemplateDoesNotExist):
+            added.append(loader.get_template(f"{kind.article.feature}/slots/{name}.html"))
+    return mark_safe("".join(each.template.render(context) for each in added))  # type: ignore[attr-defined]
+
+
+@register.filter
+def spaced(key: str) -> str:
+    """`wrong_claim` as "wrong claim"."""
+    return key.replace("_", " ")
+
+
+@register.filter
+def link(address: str) -> SafeString:
+    """An address from a user: a link if it is on the web, and otherwise plain text."""
+    scheme, _, rest = address.partition("://")
+    if scheme.lower() in ("http", "https"):
+        return format_html('<a href="{}" rel="nofollow noopener">{}</a>', address, rest)
+    return format_html("{}", address)

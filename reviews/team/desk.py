@@ -1,0 +1,117 @@
+"""Joining, the team's page, and each person's own tokens."""
+
+from allauth.account.utils import perform_login
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from reviews.models import ApiToken, Document, Event, Invitation, Role, Site, User
+from reviews.publishing.desk.http import Request, action, done, fragment, page, valid
+from reviews.publishing.errors import Refused
+from reviews.team.forms import InviteForm, JoinForm, TokenForm
+from reviews.team.verbs import people
+from reviews.tool_reviews.verbs import examples
+
+RECENT_EVENTS = 30
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    invitation = people.open_invitation(token=token, now=timezone.now())
+    if invitation is None:
+        return render(request, "team/join.html", status=404)
+    form = JoinForm(request.POST or None, invitation)
+    if form.is_valid():
+        try:
+            user = _join(invitation, form)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            response: HttpResponse = perform_login(request, user)
+            return response
+    return render(request, "team/join.html", {"form": form, "invitation": invitation})
+
+
+@page(Role.ADMIN)
+def team(request: Request) -> HttpResponse:
+    invitations = Invitation.objects.filter(invited_by__isnull=False, expires_at__gt=timezone.now())
+    context = {
+        "people": User.objects.all(),
+        "invitations": invitations,
+        "roles": Role.choices,
+        "solo": Site.current().solo,
+        "has_examples": Document.objects.filter(example=True).exists(),
+        "events": Event.objects.filter(document=None).select_related("actor")[:RECENT_EVENTS],
+    }
+    return render(request, "team/team.html", context)
+
+
+@action(Role.ADMIN)
+def invite(request: Request) -> HttpResponse:
+    asked = valid(InviteForm(request.POST)).cleaned_data
+    link = people.invite(**asked, actor=request.user, now=timezone.now())
+    return _show_once(request, f"Invitation link for {asked['email']}, good for 7 days", link)
+
+
+@action(Role.ADMIN)
+def revoke_invitation(request: Request, pk: int) -> HttpResponse:
+    people.revoke_invitation(invitation_id=pk, actor=request.user, now=timezone.now())
+    return done(request, "The invitation no longer works.")
+
+
+@action(Role.ADMIN)
+def reset_link(request: Request, pk: int) -> HttpResponse:
+    link = people.password_reset_link(user_id=pk, actor=request.user, now=timezone.now())
+    return _show_once(request, "Password reset link", link)
+
+
+@action(Role.ADMIN)
+def solo(request: Request) -> HttpResponse:
+    people.set_solo_mode(solo="solo" in request.POST, actor=request.user, now=timezone.now())
+    return done(request)
+
+
+@action(Role.ADMIN)
+def toggle_examples(request: Request) -> HttpResponse:
+    verb = examples.remove_examples if "remove" in request.POST else examples.add_examples
+    verb(actor=request.user, now=timezone.now())
+    return done(request)
+
+
+@page()
+def account(request: Request) -> HttpResponse:
+    tokens = ApiToken.objects.filter(user=request.user)
+    return render(request, "team/account.html", {"tokens": tokens})
+
+
+@action()
+def create_token(request: Request) -> HttpResponse:
+    name = valid(TokenForm(request.POST)).cleaned_data["name"]
+    token = people.create_token(name=name, actor=request.user, now=timezone.now())
+    return _show_once(request, f"The token “{name}”", token)
+
+
+@action()
+def revoke_token(request: Request, key: str) -> HttpResponse:
+    people.revoke_token(token_key=key, actor=request.user, now=timezone.now())
+    return done(request, "The token no longer works.")
+
+
+@transaction.atomic
+def _join(invitation: Invitation, form: JoinForm) -> User:
+    answers, now = form.cleaned_data, timezone.now()
+    account = {key: answers[key] for key in ("name", "email", "password")}
+    user = people.accept_invitation(invitation=invitation, **account, now=now)
+    if invitation.is_setup:
+        people.set_solo_mode(solo=answers["use"] == "solo", actor=user, now=now)
+        if answers["examples"]:
+            examples.add_examples(actor=user, now=now)
+    return user
+
+
+def _show_once(request: Request, label: str, secret: str) -> HttpResponse:
+    return fragment(request, "team/secret.html", {"label": label, "secret": secret})

@@ -1,0 +1,1 @@
+"""Reviews of tools: claims, measurements, findings and verdicts."""

@@ -1,0 +1,117 @@
+"""The requests and responses of the review endpoints."""
+
+from typing import get_args
+
+from rest_framework import serializers as s
+
+from reviews.models import Job
+from reviews.publishing.api.shapes import Object, Paged, Shape, Signable
+from scoring.scorecard import rollup, verdicts
+from scoring.scorecard.wording import SUBSCORES
+
+
+class JobState(Shape):
+    id = s.IntegerField()
+    kind = s.CharField()
+    status = s.ChoiceField(Job.State.choices, source="state")
+    progress = s.CharField(allow_blank=True)
+    error = s.CharField(allow_blank=True)
+
+
+class GitSource(Shape):
+    url = s.CharField()
+    ref = s.CharField(required=False, help_text="A branch, tag or commit")
+    base = s.CharField(required=False, help_text="For a pull request or branch: what it changes")
+
+
+class File(Shape):
+    file = s.FileField()
+
+
+class Choices(Shape):
+    use = s.CharField(required=False, help_text="One of the proposal's `uses`")
+    subject = s.CharField(required=False, help_text="A key of the proposal's `series`")
+    baseline = s.CharField(required=False, help_text="A key of the proposal's `series`")
+    claim = s.CharField(required=False, help_text="The id of the claim that tests check")
+    type = s.CharField(required=False, help_text="The type of finding that a scan's results get")
+
+
+class Confirmation(Choices):
+    replaces = s.CharField(help_text="From the proposal that you read")
+
+
+class Proposal(Shape):
+    id = s.IntegerField()
+    reading = Object()
+    uses = s.ListField(child=s.CharField())
+    series = s.DictField(child=s.CharField())
+    warnings = s.ListField(child=s.CharField())
+    problem = s.CharField(required=False, help_text="Why these choices cannot be applied")
+    moves = Object(required=False, help_text="Each score that would change: [before, after]")
+    replaces = s.CharField(required=False)
+
+
+class CarryOver(Shape):
+    finding_id = s.CharField()
+    to = s.CharField(help_text="`docs`, or the kind of safety finding")
+
+
+class Drift(Shape):
+    commit = s.CharField()
+    checked_at = s.DateTimeField()
+    stale = s.BooleanField()
+    drift = s.ListField(child=Object())
+
+
+class Graded(Shape):
+    slug = s.CharField()
+    score = s.IntegerField(allow_null=True)
+    grade = s.ChoiceField(list(rollup.GRADES), allow_null=True)
+    confidence = s.ChoiceField(get_args(rollup.Confidence))
+    tags = s.ListField(child=s.CharField())
+
+
+class Score(Graded):
+    version = s.IntegerField()
+    subscores = s.DictField(child=s.IntegerField(allow_null=True), help_text=", ".join(SUBSCORES))
+    grade_status = s.ChoiceField(get_args(rollup.GradeStatus), required=False)
+    partial_score = s.IntegerField(allow_null=True, required=False, help_text="Context only")
+    basis = s.DictField(child=s.CharField())
+    keywords = s.ListField(child=s.CharField())
+
+
+class ReviewSummary(Graded):
+    title = s.CharField()
+    url = s.CharField()
+    summary = s.CharField()
+    verdict = s.ChoiceField(get_args(verdicts.Overall))
+    unsafe = s.BooleanField()
+    example = s.BooleanField()
+    published_at = s.DateTimeField()
+
+
+class PublishedReview(ReviewSummary):
+    history = s.ListField(child=Object())
+    revision = Object(help_text="The approved revision, whole")
+
+
+class ScorePage(Paged):
+    results = Score(many=True)
+
+
+class ReviewPage(Paged):
+    results = ReviewSummary(many=True)
+
+
+class Draft(Signable):
+    content = Object(help_text="The keys of a results file, a verdicts entry and a claim ledger")
+    score = Score()
+
+
+class NewDraft(Shape):
+    content = Object()
+
+
+class Measurements(Shape):
+    results = Object(help_text="Sections of a results file; the others stay as they are")
+    was = Object(required=False, help_text="The sections that these replace, as you read them")

@@ -1,0 +1,53 @@
+"""Bringing a tree's changes into a working copy that people may have edited since."""
+
+from typing import cast
+
+from reviews.tool_reviews.content.types import Json, ReviewContent
+from scoring.formats.errors import InputError
+from scoring.formats.jsontext import fingerprint
+
+Prints = dict[str, str]
+
+# A tree holds these frozen, and that form must not replace the real thing.
+_EVIDENCE = ("snapshot", "frozen_evidence", "attachments")
+_PRIVATE_IN_CLAIMS = ("pasted", "identity")
+
+
+def fingerprints(content: ReviewContent) -> Prints:
+    """A hash of each field as a tree would hold it. A note belongs to one publication alone."""
+    work: Json = {key: value for key, value in content.items() if key not in ("change", "retired")}
+    if "claims" in work:
+        work["claims"] = [
+            {key: value for key, value in claim.items() if key not in _PRIVATE_IN_CLAIMS}
+            for claim in work["claims"]
+        ]
+    return {key: fingerprint(value) for key, value in work.items()}
+
+
+def merge(
+    current: ReviewContent, tree: ReviewContent, *, last: Prints, published: Prints
+) -> ReviewContent:
+    """Take the fields that changed in the tree since `last`, the import before.
+
+    Raises `InputError` if one of them holds an edit that has not been published.
+    """
+    ours, theirs = fingerprints(current), fingerprints(tree)
+    moved = {key for key in theirs | last if theirs.get(key) != last.get(key)}
+    moved -= {key for key in _EVIDENCE if theirs.get(key) == published.get(key)}
+    moved -= {"rules"} - theirs.keys()
+    for key in sorted(moved - {"rules"}):
+        safe = (last.get(key), theirs.get(key), (published or last).get(key))
+        if ours.get(key) not in safe:
+            raise InputError(
+                f"{tree['slug']}: {key} has unpublished edits on the desk, and differs in the "
+                "tree. Make the two agree, then import again."
+            )
+    merged: Json = {key: value for key, value in current.items() if key not in moved}
+    merged |= {key: value for key, value in tree.items() if key in moved}
+    if "claims" in moved & tree.keys():
+        private = {
+            claim["id"]: {k: v for k, v in claim.items() if k in _PRIVATE_IN_CLAIMS}
+            for claim in current.get("claims", [])
+        }
+        merged["claims"] = [{**claim, **private.get(claim["id"], {})} for claim in tree["claims"]]
+    return cast(ReviewContent, merged)

@@ -1,0 +1,214 @@
+"""Where a review's quotes stand: what editors see, what blocks, and what readers may see."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
+
+from reviews.publishing.content.outline import join
+from reviews.tool_reviews.content import paths
+from reviews.tool_reviews.content.draft import Draft
+from reviews.tool_reviews.content.quotes import checks
+from reviews.tool_reviews.content.quotes.redaction import Redaction
+from reviews.tool_reviews.content.records import DraftFinding
+from reviews.tool_reviews.content.types import Json, Quotes, ReviewRevision, StoredChecks
+from reviews.tool_reviews.imports.registry import NEVER_PUBLIC
+from scoring.findings.normalise import normalise
+from scoring.scorecard.locks import Notice
+from scoring.scorecard.wording import count
+
+MAX_NOTICES = 5
+
+_PLACE = ("path", "source", "first_line", "last_line", "text", "sha256")
+
+
+@dataclass(frozen=True)
+class Judged:
+    """One finding with its state: kept, merged, rejected, unchecked, unaccepted or dismissed."""
+
+    finding: DraftFinding
+    state: str
+    found: Json
+
+    @property
+    def hidden(self) -> bool:
+        return self.finding.redacted or bool(self.found.get("hidden"))
+
+
+class Standing:
+    def __init__(self, draft: Draft, stored: StoredChecks) -> None:
+        self.draft = draft
+        self.waiting = checks.outdated(draft, stored)
+        results: Json = {
+            name: {} if name in self.waiting else stored.get(name, {}).get("result", {})
+            for name in checks.CHECKS
+        }
+        self.claims: Json = results["claims"]
+        self.report: Json = results["findings"]
+        self._leaking_attachments: Json = results["attachments"]
+        self._redaction = Redaction(draft.findings)
+
+    @cached_property
+    def findings(self) -> list[Judged]:
+        found = self.report.get("found", {})
+        return [self._judge(finding, found.get(finding.id, {})) for finding in self.draft.findings]
+
+    @property
+    def dismissed(self) -> list[DraftFinding]:
+        return [judged.finding for judged in self.findings if judged.state == "dismissed"]
+
+    @cached_property
+    def public(self) -> Quotes:
+        """The revision's `quotes` and `audit`, and whether they rest on another site's word."""
+        frozen = self.draft.frozen_evidence or {}
+        quotes = {
+            claim.id: place
+            for claim in self.draft.claims
+            if (place := frozen.get("quotes", {}).get(claim.id))
+            and normalise(place["text"]) == normalise(claim.quote)
+        }
+        elsewhere = bool(quotes or "depth" in frozen.get("audit", {}))
+        quotes |= {key: _place(found) for key, found in self.claims.items() if "status" in found}
+        parts = {
+            "quotes": quotes,
+            "audit": self._findings() or frozen.get("audit"),
+            "checked_elsewhere": elsewhere,
+        }
+        return cast(Quotes, {key: part for key, part in parts.items() if part})
+
+    def without_secrets(self, provenance: Json) -> Json:
+        """Editors cannot reword the line that a funnel quotes, so a telling one is dropped."""
+        if not provenance.get("funnels"):
+            return provenance
+        safe = [f for f in provenance["funnels"] if not self._redaction.repeated_in(f["quote"])]
+        return provenance | {"funnels": safe}
+
+    def blockers(self, frozen: ReviewRevision) -> Iterator[Notice]:
+        if self.waiting:
+            yield Notice("The quotes are still being checked. Reload in a moment.", "snapshot")
+        for claim in self.draft.claims:
+            field = join("claims", claim.id)
+            if "reason" in self.claims.get(claim.id, {}):
+                said = f"The quote of “{claim.text}” was not found. Mend it or remove it."
+                yield Notice(said, field)
+            if claim.pasted and not (claim.url and claim.seen):
+                yield Notice(f"Give the address and date where “{claim.text}” was seen.", field)
+        rejected = [judged.finding for judged in self.findings if judged.state == "rejected"]
+        for finding in rejected[:MAX_NOTICES]:
+            said = (
+                f"The finding “{finding.title or finding.id}” is rejected. Mend it or dismiss it."
+            )
+            yield Notice(said, join("findings", finding.id))
+        if more := len(rejected[MAX_NOTICES:]):
+            yield Notice(f"Mend or dismiss {count(more, 'more rejected finding')}.", "findings")
+        if self.draft.frozen_evidence and self.draft.findings:
+            yield Notice("Fetch the snapshot again, to add to the imported findings.", "snapshot")
+        yield from self._leaks(frozen)
+
+    def warnings(self) -> Iterator[Notice]:
+        if "checked_elsewhere" in self.public:
+            said = "Its quotes came verified in an import. Fetch the snapshot to check them here."
+            yield Notice(said, "snapshot")
+        if waiting := sum(judged.state == "unaccepted" for judged in self.findings):
+            said = f"Not accepted, so not published: {count(waiting, 'scanner result')}."
+            yield Notice(said, "findings")
+        depth = self.report.get("depth", {})
+        if depth.get("unfinished"):
+            said = "The findings will show as unfinished: no code is listed under “Files read”."
+            yield Notice(said, "audit.files_read")
+        if missing := len(depth.get("missing_files", ())):
+            said = f"Listed as read, but not in the snapshot: {count(missing, 'file')}."
+            yield Notice(said, "audit.files_read")
+
+    def _judge(self, finding: DraftFinding, found: Json) -> Judged:
+        if finding.dismissed.strip():
+            return Judged(finding, "dismissed", {})
+        if finding.unaccepted:
+            return Judged(finding, "unaccepted", {"detail": finding.malformed})
+        if not finding.in_play:
+            detail = finding.malformed or f"it has no {' and no '.join(finding.lacks)}"
+            return Judged(finding, "rejected", {"reason": "schema_invalid", "detail": detail})
+        states = {"reason": "rejected", "merged_into": "merged", "points": "kept"}
+        return Judged(
+            finding, next((s for k, s in states.items() if k in found), "unchecked"), found
+        )
+
+    def _findings(self) -> Json | None:
+        shown = [j for j in self.findings if j.state in ("kept", "merged", "unchecked")]
+        if not (shown or self.report):
+            return None
+        # A cause's list of files would say where its hidden member is.
+        secretive = {j.found.get("merged_into", j.finding.id) for j in shown if j.hidden}
+        published = {
+            "kind": self.draft.audit.kind,
+            "findings": [self._published(j, j.finding.id in secretive) for j in shown],
+            **{key: value for key, value in self.report.items() if key != "found"},
+        }
+        if self.report and (read := self.draft.audit.files_read) is not None:
+            published["files_read"] = list(read)
+        return published
+
+    def _published(self, judged: Judged, secretive: bool) -> Json:
+        finding, found = judged.finding.data(), judged.found
+        shown: Json = {
+            key: finding[key] for key in ("id", "type", "title", "origin") if key in finding
+        }
+        shown |= {key: found[key] for key in ("points", "merged_into") if key in found}
+        shown["state"] = judged.state
+        if "files" in found:
+            shown["files_affected"] = len(found["files"])
+            if not secretive:
+                shown["files"] = found["files"]
+        if judged.hidden or self._redaction.repeated_in(judged.finding.quote):
+            return shown | {"redacted": True}
+        shown |= {key: finding[key] for key in ("claim", "cluster", "confidence") if key in finding}
+        if judged.state == "unchecked":
+            return shown | {"path": finding["path"], "text": finding["quote"]}
+        return shown | _place(found) | {"context": found["context"]}
+
+    def _leaks(self, frozen: ReviewRevision) -> Iterator[Notice]:
+        for attachment in self.draft.attachments:
+            field = join("attachments", attachment.id)
+            if attachment.public and attachment.format in NEVER_PUBLIC:
+                yield Notice(f"{attachment.name} may hold secrets. Make it private.", field)
+            elif secret := self._leaking_attachments.get(attachment.id):
+                said = f"{attachment.name} repeats the redacted “{secret[:40]}”. Make it private."
+                yield Notice(said, field)
+        for finding in self.draft.findings:
+            if finding.redacted and not (finding.quote or finding.path or finding.unaccepted):
+                said = f"Finding {finding.id} is redacted, but hides nothing. Quote its text again."
+                yield Notice(said, join("findings", finding.id))
+        if not self._redaction.inputs:
+            return
+        for field, value in _written(frozen):
+            if secret := self._redaction.repeated_in("\n".join(_strings(value))):
+                yield Notice(
+                    f"{paths.label(field)} repeats “{secret[:40]}”, which a finding redacts. "
+                    "Reword it, or narrow that finding’s quote.",
+                    field,
+                )
+
+
+def _place(found: Json) -> Json:
+    return {key: found[key] for key in _PLACE if found[key] is not None}
+
+
+def _written(frozen: ReviewRevision) -> Iterator[tuple[str, Any]]:
+    """All that people put into a revision, by the field that it can be mended in."""
+    for key, value in {**frozen["results"], **frozen["verdicts"]}.items():
+        if key not in ("slug", "repo", "commit"):
+            yield key, value
+    yield from ((key, frozen.get(key)) for key in ("change", "maintainer"))
+    for rows in ("claims", "attachments"):
+        yield from ((join(rows, row["id"]), row) for row in paths.get(frozen, rows) or [])
+    for finding in frozen.get("audit", {}).get("findings", []):
+        typed = [finding.get(key) for key in ("title", "claim", "cluster")]
+        yield join("findings", finding["id"]), typed
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,111 @@
+"""A publication's receipt, and checking one with no database and no trust in the site."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from reviews.tool_reviews.content import revision
+from reviews.tool_reviews.content.comparison import differences
+from reviews.tool_reviews.content.quotes import recheck
+from reviews.tool_reviews.content.revision import FrozenReview
+from reviews.tool_reviews.content.types import (
+    Json,
+    ReviewRevision,
+)
+from scoring.findings.tree import Tree
+from scoring.formats import jsontext
+from scoring.formats.errors import InputError
+from scoring.formats.schema import Format
+from scoring.scorecard import rollup
+
+# Each item of a list this short has a fingerprint of its own.
+MAX_ITEMS_NAMED = 200
+
+# Every released version of the scorecard's method, as a receipt is checked by its own.
+METHODS = {1: rollup.score}
+
+
+class Receipt(Format):
+    receipt: Literal[1]
+    publication: dict[str, Any]
+    revision: dict[str, Any]
+    fingerprints: dict[str, str]
+
+
+@dataclass
+class Verification:
+    held: list[str] = field(default_factory=list)
+    differences: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+
+    def add(self, what_held: str, differences: list[str]) -> None:
+        self.differences += differences
+        if not differences:
+            self.held.append(what_held)
+
+
+def issue(frozen: ReviewRevision, publication: Json) -> Json:
+    """The hash shows that something changed. The fingerprints are there to say what."""
+    signed = {"publication": publication, "revision": frozen}
+    return {"receipt": 1, **signed, "fingerprints": dict(_fingerprints(signed))}
+
+
+def verify(data: Any, *, name: str, tree: Tree | None = None) -> Verification:
+    """Raises `InputError` if this is no receipt at all."""
+    receipt = Receipt.read(data, name=name)
+    report = Verification()
+    report.add("No field differs from its fingerprint.", list(_altered(receipt)))
+
+    approval = receipt.publication.get("approval")
+    approved = approval.get("sha256") if isinstance(approval, dict) else None
+    actual = jsontext.fingerprint(receipt.revision)
+    mismatch = f"revision: its SHA-256 is {actual}, but the approval names {approved}"
+    report.add(f"The revision is the one approved: {actual}", [mismatch] * (actual != approved))
+
+    try:
+        frozen = FrozenReview.read(receipt.revision, name="revision")
+    except InputError as error:
+        report.differences.append(str(error))
+        return report
+    if frozen.methods.get("scorecard") not in METHODS:
+        report.differences.append("revision.methods: this Rocky does not know that version")
+        return report
+    report.add("Every score follows from the measurements.", list(_miscomputed(frozen)))
+    if frozen.audit and frozen.audit.weights is not None:
+        report.add("The findings add up to their total.", list(recheck.sums(frozen.audit)))
+
+    if tree is not None:
+        found = recheck.against(frozen, tree)
+        report.add(f"The checkout holds every quote checked ({found.checked}).", found.differences)
+        report.unchecked += found.skipped
+    elif frozen.snapshot:
+        report.unchecked.append("Quotes and blast radii: give --repo, a checkout of the subject.")
+    return report
+
+
+def _altered(receipt: Receipt) -> Iterator[str]:
+    now = dict(_fingerprints({"publication": receipt.publication, "revision": receipt.revision}))
+    for place in now | receipt.fingerprints:
+        if now.get(place) != receipt.fingerprints.get(place):
+            fate = "changed" if place in receipt.fingerprints else "added"
+            yield f"{place}: was {fate if place in now else 'removed'} after the receipt was issued"
+
+
+def _miscomputed(frozen: FrozenReview) -> Iterator[str]:
+    card = METHODS[frozen.methods["scorecard"]](frozen.results, frozen.verdicts, frozen.rules)
+    computed = {"score": card.data(), "working": revision.arithmetic(card, frozen.results)}
+    for found in differences({"score": frozen.score, "working": frozen.working}, computed):
+        stated, actual = jsontext.dumps(found.before), jsontext.dumps(found.after)
+        yield f"revision.{found.path}: the receipt says {stated}, but it works out as {actual}"
+
+
+def _fingerprints(value: Any, at: tuple[str | int, ...] = ()) -> Iterator[tuple[str, str]]:
+    whole = at[-1:] in (("context",), ("timeline",), ("files",), ("files_read",))
+    if isinstance(value, dict) and value and not whole:
+        for key, item in value.items():
+            yield from _fingerprints(item, (*at, key))
+    elif isinstance(value, list) and 0 < len(value) <= MAX_ITEMS_NAMED and not whole:
+        for index, item in enumerate(value):
+            yield from _fingerprints(item, (*at, index))
+    else:
+        yield jsontext.place(at), jsontext.fingerprint(value)[:10]

@@ -1,0 +1,106 @@
+"""The parts of a review that concern its evidence: its pin, findings, files and reply."""
+
+from typing import Annotated, get_args
+
+from pydantic import Field, StrictBool, StringConstraints
+
+from scoring.findings.payload import MAX_FILES_READ, Confidence, Target
+from scoring.findings.verify import MAX_QUOTE_LENGTH
+from scoring.findings.weights import FindingType, TargetKind
+from scoring.formats.schema import Format, Lower, Number
+from scoring.scorecard import fields as f
+from scoring.scorecard.ledger import Claim
+
+Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+Passage = Annotated[str, StringConstraints(max_length=MAX_QUOTE_LENGTH)]
+Short = Annotated[str, StringConstraints(max_length=2_000)]
+FileFormat = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9-]{0,19}$")]
+
+FINDING_TYPES = {key: key.replace("_", " ").capitalize() for key in get_args(FindingType)}
+
+
+class Pin(Format):
+    """The files that a review is of. `archive` and `diff` name stored files."""
+
+    sha256: Hash = Field(description="Of every path, mode and content")
+    archive: Hash
+    files: f.Count
+    size: f.Count
+    taken: f.Day
+    url: f.Line | None = None
+    ref: f.Name | None = None
+    commit: f.Name | None = None
+    base: f.Name | None = None
+    merge_base: f.Name | None = None
+    diff: Hash | None = None
+
+
+class DraftClaim(Claim):
+    pasted: f.Prose = Field("", description="The text of a claim made elsewhere. It stays private")
+    identity: f.Label = Field("", description="Recognises it when its sheet is imported again")
+
+
+class DraftFinding(Format):
+    """A finding in any state. Only one that is whole, accepted and verified counts."""
+
+    id: f.Key
+    type: Lower[FindingType] | None = None
+    title: Short = ""
+    path: Short = ""
+    quote: Passage = ""
+    target: Lower[Target] | None = None
+    claim: Passage = ""
+    cluster: Short = ""
+    confidence: Confidence | None = None
+
+    origin: f.Name = Field("", description="Where it came from, in words for readers")
+    identity: f.Label = Field("", description="Recognises it when its file is imported again")
+    source: Hash | None = None
+    malformed: f.Line = Field("", description="What was wrong with it in its file")
+    unaccepted: StrictBool = False
+    dismissed: f.Line = Field("", description="Why an editor set it aside")
+    redacted: StrictBool = False
+
+    @property
+    def lacks(self) -> list[str]:
+        return [key for key in ("type", "title", "path", "quote") if not self._has(key)]
+
+    @property
+    def in_play(self) -> bool:
+        return not (self.dismissed.strip() or self.unaccepted or self.malformed or self.lacks)
+
+    def _has(self, key: str) -> bool:
+        return bool((getattr(self, key) or "").strip())
+
+
+class Scope(Format):
+    """What kind of thing the findings are about, and what was read to find them."""
+
+    kind: Lower[TargetKind] = "repo"
+    files_read: Annotated[tuple[f.Line, ...], Field(max_length=MAX_FILES_READ)] | None = None
+
+
+class Attachment(Format):
+    id: f.Key
+    name: f.Name
+    sha256: Hash
+    size: f.Count
+    format: FileFormat = Field(description="An import format, `sources`, `image` or `other`")
+    caption: f.Line = ""
+    public: StrictBool = False
+
+
+class Maintainer(Format):
+    told: f.Day | None = None
+    replied: f.Day | None = None
+    reply: f.Prose = ""
+
+
+class OpenSsf(Format):
+    """An OpenSSF Scorecard, as context. An inconclusive check has no score, and is named apart."""
+
+    score: Number | None = None
+    checks: dict[f.Name, Number] = {}
+    inconclusive: tuple[f.Name, ...] = ()
+    commit: f.Name | None = None
+    source: Hash | None = None

@@ -1,0 +1,112 @@
+"""A review frozen for approval: its inputs, its rules and its results, with nothing private."""
+
+from dataclasses import asdict
+from fractions import Fraction
+from typing import Any, Literal, cast
+
+from pydantic import StrictBool
+
+from reviews.publishing.content.frozen import ChangeNote
+from reviews.tool_reviews.content.draft import Draft
+from reviews.tool_reviews.content.quotes.published import Place, PublishedFindings
+from reviews.tool_reviews.content.quotes.standing import Standing
+from reviews.tool_reviews.content.records import Attachment, Maintainer, OpenSsf, Pin
+from reviews.tool_reviews.content.types import (
+    ClaimData,
+    Json,
+    ReviewContent,
+    ReviewRevision,
+)
+from scoring.exact import to_places
+from scoring.formats.provenance import Provenance
+from scoring.scorecard import ab, rollup
+from scoring.scorecard.ledger import Claim, Ledger
+from scoring.scorecard.results import Results
+from scoring.scorecard.rollup import Scorecard
+from scoring.scorecard.rules import Rules
+from scoring.scorecard.verdicts import Verdicts
+
+FORMAT_VERSION = 1
+
+
+class FrozenReview(Ledger):
+    """`data/revisions/<slug>.json`. Pages show `score` and `working` as stored, never redone."""
+
+    format: Literal[1]
+    kind: Literal["review"]
+    methods: dict[str, int]
+    results: Results
+    verdicts: Verdicts
+    snapshot: Pin | None = None
+    quotes: dict[str, Place] = {}
+    audit: PublishedFindings | None = None
+    checked_elsewhere: StrictBool = False
+    attachments: tuple[Attachment, ...] = ()
+    provenance: Provenance | None = None
+    openssf: OpenSsf | None = None
+    maintainer: Maintainer | None = None
+    change: ChangeNote | None = None
+    example: StrictBool = False
+    rules: Rules
+    score: dict[str, Any]
+    working: dict[str, Any]
+
+
+def freeze(draft: Draft, rules: Rules, card: Scorecard, quotes: Standing) -> ReviewRevision:
+    fields = draft.data()
+    fields["claims"] = [_as_in_ledger(claim) for claim in fields.get("claims", [])]
+    fields["attachments"] = [file for file in fields.get("attachments", []) if file.get("public")]
+    fields["provenance"] = quotes.without_secrets(fields.get("provenance", {}))
+    frozen = {
+        "format": FORMAT_VERSION,
+        "kind": "review",
+        "methods": {"scorecard": rollup.METHOD_VERSION},
+        "results": {key: fields[key] for key in Results.model_fields if key in fields},
+        "verdicts": {key: fields[key] for key in Verdicts.model_fields if key in fields},
+        **{key: fields[key] for key in _CARRIED if fields.get(key)},
+        **quotes.public,
+        "rules": rules.data(),
+        "score": card.data(),
+        "working": arithmetic(card, draft),
+    }
+    return cast(ReviewRevision, frozen)
+
+
+def thaw(frozen: ReviewRevision) -> ReviewContent:
+    """The working copy that a revision was made from, less anything private."""
+    carried: Json = {key: value for key, value in frozen.items() if key in (*_CARRIED, "rules")}
+    if quoted := {key: value for key, value in frozen.items() if key in ("quotes", "audit")}:
+        carried["frozen_evidence"] = quoted
+    elif "snapshot" in frozen:
+        carried["frozen_evidence"] = {"quotes": {}}
+    return cast(ReviewContent, {**frozen["results"], **frozen["verdicts"], **carried})
+
+
+def arithmetic(card: Scorecard, results: Results) -> Json:
+    """How the score came about, beyond what the score JSON says."""
+    shown: Json = {
+        "shares": {
+            key: {"planned": _percent(part.planned_share), "counted": _percent(part.share)}
+            for key, part in card.parts.items()
+        },
+        "sum": card.sum,
+        "caps": list(card.caps),
+        "confidence": card.confidence_basis,
+    }
+    if results.ab:
+        comparison = asdict(ab.compare(results.ab))
+        shown["ab"] = comparison | {"interval": list(comparison["interval"] or ()) or None}
+    return shown
+
+
+_CARRIED = (
+    "claims", "snapshot", "attachments", "provenance", "openssf", "maintainer", "change", "example",
+)  # fmt: skip
+
+
+def _as_in_ledger(claim: ClaimData) -> Json:
+    return {key: value for key, value in claim.items() if key in Claim.model_fields}
+
+
+def _percent(share: Fraction) -> Any:
+    return to_places(100 * share, 1)

@@ -1,0 +1,178 @@
+"""The tree of files that `rocky score` and `rocky import` read, and `rocky export` writes."""
+
+import difflib
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from reviews.tool_reviews.content import revision
+from reviews.tool_reviews.content.draft import Draft
+from reviews.tool_reviews.content.revision import FrozenReview
+from reviews.tool_reviews.content.types import (
+    Json,
+    ReviewContent,
+)
+from scoring.formats import jsontext
+from scoring.formats.errors import InputError
+from scoring.formats.provenance import Provenance
+from scoring.formats.schema import Format
+from scoring.scorecard import rollup
+from scoring.scorecard.ledger import Ledger
+from scoring.scorecard.results import Results
+from scoring.scorecard.rules import InstallFriction, Rules, WeightTable
+from scoring.scorecard.verdicts import Verdicts
+
+MAX_FILE_BYTES = 50 * 1024 * 1024
+MAX_VERDICTS_BYTES = 2 * 1024**3
+
+VERDICTS = "data/verdicts.json"
+WEIGHTS = "data/scorecard-weights.json"
+FRICTION = "packets/install-friction.json"
+ATTACHMENTS = "data/attachments"
+BY_SLUG = ("results", "data/claims", "data/provenance", "data/revisions", "data/scores")
+
+F = TypeVar("F", bound=Format)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One review of a tree."""
+
+    content: ReviewContent
+    """A working copy. It has `rules` only when the tree holds the review's frozen revision."""
+    rules: Rules
+
+    def score(self) -> Json:
+        draft = Draft.model_validate(self.content)
+        return rollup.score(draft, draft, self.rules).data()
+
+
+class ResultsTree:
+    def __init__(self, root: Path) -> None:
+        if not (root / "results").is_dir():
+            raise InputError(f"{root}: there is no results folder here")
+        self.root = root
+        self._files = {folder: self._list(folder) for folder in BY_SLUG}
+        self.weights = self._read(WeightTable, WEIGHTS)
+        self.friction = self._read(InstallFriction, FRICTION)
+
+    @property
+    def slugs(self) -> list[str]:
+        """Every review's slug. Writing that belongs to no review is an error, not left behind."""
+        known = self._files["results"]
+        for folder in ("data/claims", "data/provenance", "data/revisions"):
+            for slug in self._files[folder].keys() - known.keys():
+                raise self._unknown(slug, self._files[folder][slug])
+        for slug in self._verdicts.keys() - known.keys():
+            raise self._unknown(slug, VERDICTS)
+        return sorted(known)
+
+    def entry(self, slug: str) -> Entry:
+        if slug not in self._files["results"]:
+            raise self._unknown(slug, str(self.root))
+        name = self._files["results"][slug]
+        results = Results.read(self._json(name), name=name)
+        if results.slug != slug:
+            raise InputError(f"{name}: slug: {results.slug!r} should equal the file's name")
+        verdicts = Verdicts.read(self._verdicts.get(slug) or {}, name=f"{VERDICTS}: {slug}")
+
+        content = self._beyond_the_files(slug) | results.data() | verdicts.data()
+        if ledger := self._read(Ledger, self._files["data/claims"].get(slug)):
+            content |= ledger.data()
+        if provenance := self._read(Provenance, self._files["data/provenance"].get(slug)):
+            content["provenance"] = provenance.data()
+        weights = (self.weights or WeightTable()).weights_for(results.category)
+        rules = Rules(weights=weights, install=self.friction or InstallFriction())
+        return Entry(
+            cast(ReviewContent, content), Rules.model_validate(content.get("rules", rules))
+        )
+
+    def attachment(self, sha256: str) -> bytes:
+        name = f"{ATTACHMENTS}/{sha256}"
+        data = self._bytes(name, MAX_FILE_BYTES)
+        if hashlib.sha256(data).hexdigest() != sha256:
+            raise InputError(f"{name}: its content does not have that SHA-256")
+        return data
+
+    def recorded_score(self, slug: str) -> Any:
+        name = self._files["data/scores"].get(slug)
+        return self._json(name) if name else None
+
+    def _beyond_the_files(self, slug: str) -> Json:
+        """What only the frozen revision can say. For the rest, the other files are the word."""
+        if not (name := self._files["data/revisions"].get(slug)):
+            return {}
+        frozen = self._json(name)
+        FrozenReview.read(frozen, name=name)
+        elsewhere = {*Results.model_fields, *Verdicts.model_fields, "claims", "provenance"}
+        return {key: value for key, value in revision.thaw(frozen).items() if key not in elsewhere}
+
+    @cached_property
+    def _verdicts(self) -> Json:
+        if not (self.root / VERDICTS).exists():
+            return {}
+        verdicts = self._json(VERDICTS, limit=MAX_VERDICTS_BYTES)
+        if not isinstance(verdicts, dict):
+            raise InputError(f"{VERDICTS}: should be an object with a key for each slug")
+        return verdicts
+
+    def _list(self, folder: str) -> dict[str, str]:
+        files = sorted((self.root / folder).glob("*.[jJ][sS][oO][nN]"))
+        return {path.stem: f"{folder}/{path.name}" for path in files if path.name[0] != "."}
+
+    def _read(self, format: type[F], name: str | None) -> F | None:
+        if not name or not (self.root / name).exists():
+            return None
+        return format.read(self._json(name), name=name)
+
+    def _json(self, name: str, limit: int = MAX_FILE_BYTES) -> Any:
+        return jsontext.read(self._bytes(name, limit), name=name)
+
+    def _bytes(self, name: str, limit: int) -> bytes:
+        path = self.root / name
+        if path.stat().st_size > limit:
+            raise InputError(f"{name}: larger than the limit of {limit // 1024**2} MB")
+        return path.read_bytes()
+
+    def _unknown(self, slug: str, where: str) -> InputError:
+        near = difflib.get_close_matches(slug.lower(), self._files["results"], n=1)
+        hint = f"; the nearest slug is {near[0]!r}" if near else ""
+        return InputError(f"{where}: there is no results/{slug}.json{hint}")
+
+
+def files(
+    revisions: Iterable[str],
+    weights: WeightTable,
+    friction: InstallFriction,
+    attachment: Callable[[str], bytes],
+) -> Iterator[tuple[str, bytes]]:
+    """A tree as a stream of `(name, content)`, from the texts of frozen revisions.
+
+    `VERDICTS` comes in many pieces, to be joined in order, so that memory stays flat.
+    """
+    yield WEIGHTS, as_file(weights.data())
+    yield FRICTION, as_file(friction.model_dump())
+    yield VERDICTS, b"{"
+    separator = b""
+    for text in revisions:
+        frozen = jsontext.loads(text)
+        slug = frozen["results"]["slug"]
+        yield f"results/{slug}.json", as_file(frozen["results"])
+        yield f"data/revisions/{slug}.json", text.encode()
+        yield f"data/scores/{slug}.json", as_file(frozen["score"])
+        if "claims" in frozen:
+            yield f"data/claims/{slug}.json", as_file({"claims": frozen["claims"]})
+        if "provenance" in frozen:
+            yield f"data/provenance/{slug}.json", as_file(frozen["provenance"])
+        for file in frozen.get("attachments", []):
+            yield f"{ATTACHMENTS}/{file['sha256']}", attachment(file["sha256"])
+        yield VERDICTS, separator + as_file({slug: frozen["verdicts"]})[1:-3]
+        separator = b","
+    yield VERDICTS, b"\n}\n"
+
+
+def as_file(value: Any) -> bytes:
+    return f"{jsontext.dumps(value, indent=2)}\n".encode()

@@ -1,0 +1,1 @@
+"""A review on the desk."""

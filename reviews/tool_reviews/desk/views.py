@@ -1,0 +1,106 @@
+"""Starting a review, and the actions on its claims, findings and snapshot."""
+
+from typing import Any
+
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+
+from reviews.models import Review
+from reviews.publishing.content.outline import Change
+from reviews.publishing.desk.http import Request, action, done, fragment, on, page, step, valid
+from reviews.publishing.verbs.common import git_hosts
+from reviews.tool_reviews.content import archive
+from reviews.tool_reviews.desk.forms import (
+    ClaimForm,
+    FindingForm,
+    NewReviewForm,
+    SnapshotForm,
+    TakeForm,
+)
+from reviews.tool_reviews.verbs import editing, findings, snapshots, trees, watch
+from scoring.formats import jsontext
+
+snapshot = step(snapshots.request_snapshot, Review, form=SnapshotForm)
+check_for_changes = step(watch.request_watch, Review)
+
+
+@page()
+def new(request: Request) -> HttpResponse:
+    return render(request, "tool_reviews/desk/new.html", {"hosts": git_hosts()})
+
+
+@action()
+def create(request: Request) -> HttpResponse:
+    asked = valid(NewReviewForm(request.POST, request.FILES)).cleaned_data
+    review = snapshots.start_review(**asked, actor=request.user, now=timezone.now())
+    return done(request, to=review.get_absolute_url())
+
+
+@action()
+def clear(request: Request, pk: int) -> HttpResponse:
+    """Empty fields or remove rows, each as it was seen. A claim's form names its checks too."""
+    seen = zip(request.POST.getlist("path"), request.POST.getlist("was"), strict=False)
+    changes = [Change(path, jsontext.read(was, name="was"), None) for path, was in seen]
+    editing.edit_review(changes=changes, **on(request, Review, pk))
+    return done(request)
+
+
+@action()
+def add_claim(request: Request, pk: int) -> HttpResponse:
+    claim: Any = valid(ClaimForm(request.POST)).cleaned_data
+    editing.add_claim(claim=claim, **on(request, Review, pk))
+    return added(request, "claim", pk)
+
+
+@action()
+def add_finding(request: Request, pk: int) -> HttpResponse:
+    finding: Any = valid(FindingForm(request.POST)).cleaned_data
+    findings.add_finding(
+        finding=finding, was_read="stay" in request.POST, **on(request, Review, pk)
+    )
+    return added(request, "finding", pk)
+
+
+@action()
+def take_real_text(request: Request, pk: int) -> HttpResponse:
+    asked = valid(TakeForm(request.POST)).cleaned_data
+    changes = [
+        Change(f"{asked['row']}.{key}", was, asked[key])
+        for key, was in zip(("quote", "path"), asked["was"], strict=False)
+        if asked[key]
+    ]
+    editing.edit_review(changes=changes, **on(request, Review, pk))
+    return done(request)
+
+
+@action()
+def carry_over(request: Request, pk: int) -> HttpResponse:
+    key, to = request.POST.get("finding", ""), request.POST.get("to", "")
+    findings.carry_over(finding_id=key, to=to, **on(request, Review, pk))
+    return done(request)
+
+
+@action()
+def retest(request: Request, pk: int) -> HttpResponse:
+    watch.start_retest(**on(request, Review, pk))
+    return done(request, to=reverse("desk:review", args=[pk, "claims"]))
+
+
+def added(request: Request, what: str, pk: int) -> HttpResponse:
+    """In the file browser the page stays where it is, so that reading can go on."""
+    if "stay" not in request.POST:
+        return done(request)
+    return fragment(
+        request, "tool_reviews/desk/parts/added.html", {"what": what, "tab": f"{what}s", "pk": pk}
+    )
+
+
+@page()
+def export(request: Request) -> StreamingHttpResponse:
+    return StreamingHttpResponse(
+        archive.as_tarball(trees.export_files()),
+        content_type="application/gzip",
+        headers={"Content-Disposition": 'attachment; filename="rocky-export.tar.gz"'},
+    )

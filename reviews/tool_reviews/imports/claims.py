@@ -1,0 +1,198 @@
+"""A table of claims, as people and spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from reviews.evidence.readers.base import Record
+from reviews.tool_reviews.content import paths
+from reviews.tool_reviews.content.types import CheckData, ClaimData, ReviewContent
+from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
+from reviews.tool_reviews.imports.rows import digest
+from scoring.findings.normalise import normalise
+from scoring.formats.errors import InputError
+from scoring.scorecard.fields import MAX_ROWS
+from scoring.scorecard.wording import count
+
+COLUMNS = ("claim", "path", "quote", "outcome", "observed")
+MAX_LINES_ABOVE_HEADER = 50
+
+Outcome = Literal["hit", "partly", "miss"]
+_OUTCOMES: dict[str, Outcome | None] = {
+    "hit": "hit",
+    "partly": "partly",
+    "miss": "miss",
+    "untested": None,
+    "": None,
+}
+# A tab comes first and so wins a tie: under a lone `claim` heading, a comma is part of the claim.
+_DELIMITERS = "\t,;|"
+_MAX_HEADER_LENGTH = 10_000
+# A table copied from a chat keeps its code fence. The opening one passes for a title.
+_CLOSING_FENCE = re.compile(r"(?<=[\r\n])```\s*\Z")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim(Record):
+    text: str
+    path: str | None
+    quote: str | None
+    outcome: Outcome | None
+    observed: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimsReading(Reading):
+    format: Literal["claims"] = "claims"
+    claims: tuple[Claim, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        return f"{count(len(self.claims), 'claim')}."
+
+    def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
+        return with_claims(content, self, importing.source)
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    names: list[str]
+
+    @property
+    def known(self) -> list[str]:
+        return [name for name in self.names if name in COLUMNS]
+
+
+def find_header(text: str) -> Header | None:
+    """The line near the top, and the delimiter, that give the most known columns."""
+    lines = islice(_lines(text), MAX_LINES_ABOVE_HEADER + 1)
+    headers = (
+        Header(number, delimiter, _names(_cells(line, delimiter)))
+        for number, line in enumerate(lines, start=1)
+        if len(line) <= _MAX_HEADER_LENGTH
+        for delimiter in _DELIMITERS
+    )
+    with_claims = (header for header in headers if "claim" in header.names)
+    return max(with_claims, key=lambda header: len(header.known), default=None)
+
+
+def read_claims(text: str, header: Header, name: str) -> ClaimsReading:
+    for column in COLUMNS:
+        if header.names.count(column) > 1:
+            raise InputError(f"{name}: line {header.line}: the column {column!r} appears twice")
+    rows = list(_rows(_CLOSING_FENCE.sub("", text), header, name))
+    if not rows:
+        raise InputError(f"{name}: there are no claims under the header on line {header.line}")
+    # People leave off empty cells, so a short row is suspect only as the one, unfinished, last row.
+    short = [line for line, cells in rows if len(cells) < len(header.names)]
+    if short == [rows[-1][0]] and not text.endswith(("\n", "\r")):
+        raise InputError(
+            f"{name}: line {short[0]} stops before its last column; the file may be cut off. "
+            "If it is whole, end it with a line break"
+        )
+    unknown = ", ".join(repr(column) for column in header.names if column not in ("", *COLUMNS))
+    return ClaimsReading(
+        claims=tuple(_claim(cells, header, f"{name}: line {line}") for line, cells in rows),
+        warnings=(f"These columns were not read: {unknown}.",) if unknown else (),
+    )
+
+
+def _rows(text: str, header: Header, name: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold something, each with the line on which it starts."""
+    body = islice(_lines(text), header.line, None)
+    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    line = header.line + 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)) and _names(cells) != header.names:
+                yield line, [cell.strip() for cell in cells]
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        if "end of data" in str(error):
+            cause = "a quotation mark is never closed; the file may be cut off"
+        elif "field limit" in str(error):
+            cause = f"a cell is longer than {csv.field_size_limit():,} characters"
+        else:
+            cause = 'text follows a closing quotation mark; inside a quoted cell, write " as ""'
+        raise InputError(f"{name}: line {line}: {cause}") from None
+
+
+def _claim(cells: list[str], header: Header, at: str) -> Claim:
+    # A spreadsheet may pad the header with empty cells.
+    width = max(index for index, column in enumerate(header.names, start=1) if column)
+    if any(cells[width:]):
+        raise InputError(
+            f"{at} has more cells than the header; "
+            f"put quotation marks around text that holds {header.delimiter!r}"
+        )
+    row = dict(zip(header.names, cells, strict=False))
+    if not row.get("claim"):
+        raise InputError(f"{at}: the claim is empty")
+    outcome = row.get("outcome", "")
+    if outcome.lower() not in _OUTCOMES:
+        raise InputError(f"{at}: the outcome {outcome[:50]!r} should be hit, partly, miss or empty")
+    return Claim(
+        text=row["claim"],
+        path=row.get("path") or None,
+        quote=row.get("quote") or None,
+        outcome=_OUTCOMES[outcome.lower()],
+        observed=row.get("observed") or None,
+    )
+
+
+def _lines(text: str) -> Iterator[str]:
+    return io.StringIO(text, newline=None)
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip().lower() for cell in cells]
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def with_claims(content: ReviewContent, reading: ClaimsReading, source: str) -> ReviewContent:
+    """New claims are added. A known one keeps its wording, and any check that was typed."""
+    if len(reading.claims) > MAX_ROWS:
+        raise InputError(
+            f"A review holds at most {MAX_ROWS:,} claims, not {len(reading.claims):,}."
+        )
+    claims = list(content.get("claims", []))
+    ids = {digest(normalise(claim.get("text", ""))): claim["id"] for claim in claims}
+    ids |= {claim["identity"]: claim["id"] for claim in claims if "identity" in claim}
+    fresh = paths.new_ids(content, "claims")
+    typed = {c.get("claim") for c in content.get("claim_checks", []) if "source" not in c}
+    checks = []
+    for row in reading.claims:
+        identity = digest(normalise(row.text))
+        if not (key := ids.get(identity)):
+            key = ids[identity] = next(fresh)
+            quoted = ClaimData(path=row.path or "", quote=row.quote or "")
+            claims.append({"id": key, "text": row.text, "identity": identity, **quoted})
+        if row.outcome and key not in typed:
+            said = row.observed or ""
+            checks.append(CheckData(claim=key, outcome=row.outcome, observed=said, source=source))
+    lists = {a["sha256"] for a in content.get("attachments", []) if a["format"] == "claims"}
+    checked = {check["claim"] for check in checks}
+    kept = [
+        check
+        for check in content.get("claim_checks", [])
+        if not (check.get("source") in lists and check.get("claim") in checked)
+    ]
+    return content | {"claims": claims, "claim_checks": kept + checks}
+
+
+def _read(file: File) -> ClaimsReading | None:
+    header = None if file.opening == "{" else find_header(file.text)
+    return read_claims(file.text, header, file.name) if header else None
+
+
+FORMAT = ImportFormat("claims", "a CSV file with a 'claim' column", _read, tab="claims")

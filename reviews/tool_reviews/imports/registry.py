@@ -1,0 +1,63 @@
+"""The import formats, and telling which one a file is by its content."""
+
+import re
+from collections.abc import Sequence
+
+from reviews.tool_reviews.imports import (
+    claims,
+    findings,
+    hyperfine,
+    junit,
+    openssf,
+    pytest_benchmark,
+    results,
+)
+from reviews.tool_reviews.imports.base import File, ImportFormat, Reading
+from reviews.tool_reviews.imports.sarif import reader as sarif
+from scoring.formats.errors import InputError
+
+# Each is asked in turn, so the least particular comes last.
+FORMATS = {
+    each.FORMAT.name: each.FORMAT
+    for each in (results, findings, sarif, hyperfine, pytest_benchmark, openssf, junit, claims)
+}
+FOREIGN = [each for each in FORMATS.values() if not each.own]
+NEVER_PUBLIC = frozenset({"sources", *(name for name, each in FORMATS.items() if each.secret)})
+
+MAX_BYTES = 50 * 2**20
+WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+
+
+def read_dropped(data: bytes, *, name: str) -> Reading:
+    """Read a file of any format, or raise `InputError`. `name` serves only in messages."""
+    return _read(data, name, list(FORMATS.values()))
+
+
+def read_file(data: bytes, *, name: str) -> Reading:
+    """Read another tool's output."""
+    return _read(data, name, FOREIGN)
+
+
+def check_size(size: int, *, name: str) -> None:
+    """Refuse a file by its size alone, so that an upload need not be read first."""
+    if size > MAX_BYTES:
+        raise InputError(f"{name}: the file is larger than the limit of {MAX_BYTES // 2**20} MB")
+
+
+def _read(data: bytes, name: str, formats: Sequence[ImportFormat]) -> Reading:
+    check_size(len(data), name=name)
+    if data.startswith(WORKBOOKS):
+        raise InputError(f"{name}: this is a workbook or an archive; save a sheet as CSV")
+    if not (file := File(data, name)).opening:
+        raise InputError(f"{name}: the file is empty")
+    if reading := next(filter(None, (each.read(file) for each in formats)), None):
+        return reading
+    start = re.search(r'^(\{\s*"|<\?xml|<testsuite)', file.text, re.MULTILINE)
+    if start and file.opening != "{":
+        line = file.text.count("\n", 0, start.start()) + 1
+        raise InputError(
+            f"{name}: other text comes before the report on line {line}, such as a comment, "
+            "a code fence or console output; keep only the report"
+        )
+    known = ", ".join(each.label for each in FOREIGN)
+    raise InputError(f"{name}: this is not a format that Rocky reads: {known}")

@@ -1,0 +1,44 @@
+"""A results file: the sections that it names replace the review's."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from reviews.tool_reviews.content.types import ReviewContent
+from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
+from scoring.scorecard.results import SECTIONS, Results
+
+
+@dataclass(frozen=True)
+class ResultsFile(Reading):
+    results: Results
+    format = "results"
+    warnings = ()
+    summary = "The sections that it names replace the review’s."
+
+    def data(self) -> dict[str, Any]:
+        return {"format": self.format, **self.results.data()}
+
+    def cautions(self, importing: Importing) -> list[str]:
+        theirs, ours = self.results.slug, importing.draft.slug
+        return [f"This file is for “{theirs}”, and this review is “{ours}”."] * (theirs != ours)
+
+    def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
+        return with_results(content, self.results, importing.source)
+
+
+def with_results(content: ReviewContent, results: Results, source: str) -> ReviewContent:
+    """The sections that the file names replace the review's. Its address and pin stay."""
+    fixed = {"slug", *(("repo", "commit") if "snapshot" in content else ())}
+    given = {key: value for key, value in results.data().items() if key not in fixed}
+    for key in given.keys() & set(SECTIONS):
+        for measurement in given[key] if isinstance(given[key], list) else [given[key]]:
+            measurement.setdefault("source", source)
+    return content | cast(ReviewContent, given)
+
+
+def _read(file: File) -> ResultsFile | None:
+    found = file.json_with("slug")
+    return ResultsFile(Results.read(found, name=file.name)) if found else None
+
+
+FORMAT = ImportFormat("results", "a results file", _read, own=True)

@@ -1,0 +1,1 @@
+"""Scanner results in SARIF 2.1.0."""

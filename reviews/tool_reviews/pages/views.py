@@ -1,0 +1,137 @@
+"""The list of reviews, and each one's page, badge, receipt and public files."""
+
+from dataclasses import replace
+from functools import lru_cache
+from urllib.parse import urlencode
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.template.loader import render_to_string
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+from django.views.decorators.http import require_safe
+
+from reviews.publishing.listings import lookup
+from reviews.publishing.listings.query import FILTERS, Query
+from reviews.publishing.listings.throttle import seconds_to_wait
+from reviews.publishing.pages import shell
+from reviews.publishing.pages.article import imprint
+from reviews.publishing.pages.responses import download, serve
+from reviews.publishing.pages.views import published
+from reviews.tool_reviews.content import receipt
+from reviews.tool_reviews.pages import spreadsheet
+from reviews.tool_reviews.pages.article import ReviewArticle
+from scoring.formats import jsontext
+from scoring.formats.errors import InputError
+
+_SLOT = mark_safe("<cards>")
+
+
+@require_safe
+def review_list(request: HttpRequest) -> HttpResponse:
+    try:
+        query = Query.parse(request.GET, order_by="sort")
+    except InputError as error:
+        return _bad_filter(request, error)
+    if query.text and (wait := seconds_to_wait(request)):
+        return _too_many(request, wait)
+    found = lookup.page(query, "card")
+    first_page = replace(query, after=None) if query.after else query
+    head, above, below = _list_frame(first_page, lookup.categories(), bool(found.items))
+    body = "".join([above, *found.items, below.replace(_SLOT, _pager(query, found.after))])
+    return serve(request, shell.page(head, body))
+
+
+@require_safe
+def review(request: HttpRequest, slug: str) -> HttpResponse:
+    if not (row := lookup.find(slug, "head", "body")):
+        raise Http404
+    return serve(request, shell.page(row[0], row[1]))
+
+
+@require_safe
+def badge(request: HttpRequest, slug: str) -> HttpResponse:
+    if not (row := lookup.find(slug, "badge")):
+        raise Http404
+    return serve(request, row[0], "image/svg+xml")
+
+
+@require_safe
+def review_csv(request: HttpRequest) -> HttpResponseBase:
+    try:
+        query = Query.parse(request.GET, order_by="sort")
+    except InputError as error:
+        return _bad_filter(request, error)
+    if wait := seconds_to_wait(request):
+        return _too_many(request, wait)
+    return StreamingHttpResponse(
+        spreadsheet.rows(query),
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": 'attachment; filename="reviews.csv"'},
+    )
+
+
+def _bad_filter(request: HttpRequest, error: InputError) -> HttpResponse:
+    page = {"title": "That filter cannot be used", "message": f"{error}."}
+    return serve(request, render_to_string("error.html", page), status=400)
+
+
+def _too_many(request: HttpRequest, wait: int) -> HttpResponse:
+    page = {"title": "Too many searches", "message": f"Try again in {wait} seconds."}
+    response = serve(request, render_to_string("error.html", page), status=429)
+    response["Retry-After"] = str(wait)
+    return response
+
+
+@lru_cache(maxsize=512)
+def _list_frame(query: Query, categories: tuple[str, ...], any_found: bool) -> tuple[str, str, str]:
+    """The list page around its cards. It follows from its arguments, so it is never stale."""
+    context = {
+        "query": query,
+        "chosen": dict(query.filters),
+        "menus": [
+            (name, choices or categories, dict(query.filters).get(name))
+            for name, choices in FILTERS.items()
+            if name != "tag"
+        ],
+        "narrowed": query.text or query.filters or query.min_score is not None,
+        "as_params": urlencode(query.params(order_by="sort")),
+        "any_found": any_found,
+        "search_depth": lookup.SEARCH_DEPTH,
+        "slot": _SLOT,
+    }
+    above, below = shell.compact(render_to_string("tool_reviews/pages/list.html", context)).split(
+        _SLOT, 1
+    )
+    return render_to_string("tool_reviews/pages/list_head.html", context), above, below
+
+
+@lru_cache(maxsize=512)
+def _pager(query: Query, after: int | None) -> str:
+    params = query.params(order_by="sort")
+    links = []
+    if query.after is not None:
+        links.append(format_html('<a href="/?{}">← First page</a>', urlencode(params)))
+    if after is not None:
+        onward = urlencode(params | {"after": after})
+        links.append(format_html('<a rel="next" href="/?{}">Next page →</a>', onward))
+    return f'<nav class="pager" aria-label="Pages">{"".join(links)}</nav>' if links else ""
+
+
+@require_safe
+def receipt_json(request: HttpRequest, slug: str, number: int | None = None) -> HttpResponse:
+    shown, _ = published(ReviewArticle, slug, number)
+    data = imprint(shown)
+    if shown.approval:
+        data = receipt.issue(shown.approval.revision.data, data)
+    text = jsontext.dumps(data, indent=1)
+    return serve(request, text, "application/json", status=200 if shown.approval else 410)
+
+
+@require_safe
+def attachment(request: HttpRequest, slug: str, sha256: str) -> HttpResponseBase:
+    """A file is public while the live version lists it, so that a correction can withdraw one."""
+    live = published(ReviewArticle, slug)[0].approval
+    for file in live.revision.data.get("attachments", []) if live else []:
+        if file["sha256"] == sha256:
+            return download(sha256, file["name"], is_picture=file["format"] == "image")
+    raise Http404

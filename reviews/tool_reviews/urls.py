@@ -1,0 +1,67 @@
+from django.urls import include, path
+from rest_framework.routers import SimpleRouter
+
+from reviews.publishing.desk import workspace
+from reviews.publishing.pages.views import version
+from reviews.tool_reviews.api import files, published
+from reviews.tool_reviews.desk import uploads, views, weights
+from reviews.tool_reviews.kind import REVIEWS
+from reviews.tool_reviews.pages import feeds, method
+from reviews.tool_reviews.pages import views as pages
+
+_kind, _article = {"kind": REVIEWS}, {"article": REVIEWS.article}
+
+public = [
+    path("", pages.review_list, name="list"),
+    path("reviews/<slug:slug>/", pages.review, name="review"),
+    path("reviews/<slug:slug>/badge.svg", pages.badge, name="badge"),
+    path("reviews/<slug:slug>/v<int:number>/", version, _article, name="version"),
+    path("reviews/<slug:slug>/receipt.json", pages.receipt_json, name="receipt"),
+    path("reviews/<slug:slug>/v<int:number>/receipt.json", pages.receipt_json, name="receipt"),
+    path("reviews/<slug:slug>/files/<slug:sha256>", pages.attachment, name="attachment"),
+    path("reviews.csv", pages.review_csv, name="csv"),
+    path("method/", method.method, name="method"),
+    path("feed.xml", feeds.ReviewFeed(), name="feed"),
+]
+
+public_api = [
+    path("scores/", published.Scores.as_view(), name="scores"),
+    path("scores/<slug:slug>/", published.Score.as_view(), name="score"),
+    path("reviews/", published.Reviews.as_view(), name="reviews"),
+    path("reviews/<slug:slug>/", published.Review.as_view(), name="review"),
+]
+
+_router = SimpleRouter()
+_router.register("drafts", files.ReviewViewSet, basename="draft")
+_schema = published.FindingsSchema.as_view()
+api = [path("findings-schema/", _schema, name="findings-schema"), *_router.urls]
+
+_review = [
+    path("", workspace.show, _kind, name="review"),
+    path("preview/", workspace.preview, _kind, name="preview"),
+    path("clear/", views.clear, name="clear"),
+    path("claims/add/", views.add_claim, name="add-claim"),
+    path("snapshot/", views.snapshot, name="snapshot"),
+    path("take/", views.take_real_text, name="take"),
+    path("findings/add/", views.add_finding, name="add-finding"),
+    path("findings/carry-over/", views.carry_over, name="carry-over"),
+    path("watch/", views.check_for_changes, name="watch"),
+    path("retest/", views.retest, name="retest"),
+    path("uploads/", uploads.upload, name="upload"),
+    path("uploads/<id:upload_id>/", uploads.proposal, name="proposal"),
+    path("uploads/<id:upload_id>/confirm/", uploads.confirm, name="confirm"),
+    path("sources/", uploads.add_sources, name="sources"),
+    path("attachments/", uploads.attach, name="attach"),
+    path("attachments/<slug:sha256>", uploads.attachment, name="attachment"),
+    path("<slug:tab>/", workspace.show, _kind, name="review"),
+    path("<slug:tab>/save/", workspace.field, _kind, name="save"),
+    path("<slug:tab>/field/", workspace.field, _kind, name="field"),
+]
+
+desk = [
+    path("reweighting/", weights.reweighting, name="reweighting"),
+    path("export/", views.export, name="export"),
+    path("reviews/new/", views.new, name="new"),
+    path("reviews/", views.create, name="create"),
+    path("reviews/<id:pk>/", include(_review)),
+]

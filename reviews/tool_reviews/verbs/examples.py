@@ -1,0 +1,56 @@
+"""Example reviews of made-up tools, for a new site to look around with."""
+
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+
+from django.db import transaction
+
+from reviews.models import Document, Review, Role, User
+from reviews.publishing.verbs import approval, publication
+from reviews.publishing.verbs.common import locked, log, require, step
+from reviews.tool_reviews.content.tree import ResultsTree
+from reviews.tool_reviews.verbs import editing
+
+LEFT_IN_REVIEW = "example-tidewatch"
+
+
+def add_examples(*, actor: User | None, now: datetime) -> int:
+    """Add those that are missing, and return how many. The command line has no actor."""
+    if actor:
+        require(actor, Role.ADMIN)
+    source = ResultsTree(Path(str(files("reviews.tool_reviews") / "examples")))
+    with transaction.atomic():
+        present = set(Review.objects.filter(slug__in=source.slugs).values_list("slug", flat=True))
+        missing = [slug for slug in reversed(source.slugs) if slug not in present]
+        for slug in missing:
+            content = source.entry(slug).content | {"example": True}
+            review = editing.add_review(content, actor=None, now=now)
+            if slug == LEFT_IN_REVIEW:
+                _leave_in_review(review, now)
+            else:
+                publication.publish_imported(document_id=review.pk, now=now)
+        if missing:
+            log(None, "added the examples", actor=actor, now=now)
+    return len(missing)
+
+
+def remove_examples(*, actor: User | None, now: datetime) -> int:
+    """Delete the examples with their history: the only deletion that Rocky makes."""
+    if actor:
+        require(actor, Role.ADMIN)
+    with transaction.atomic():
+        examples = Document.objects.filter(example=True)
+        count = examples.update(state=Document.State.DRAFT, revision=None, publish_at=None)
+        examples.delete()
+        if count:
+            log(None, "removed the examples", actor=actor, now=now)
+    return count
+
+
+def _leave_in_review(review: Review, now: datetime) -> None:
+    with locked(review.pk) as document:
+        document.revision = approval.new_revision(document, sha256=None, actor=None, now=now)
+        document.revision.save()
+        document.state = Document.State.IN_REVIEW
+        step(document, "submitted", f"Revision {document.revision}", actor=None, now=now)

@@ -1,0 +1,108 @@
+"""A working copy's rows as one JSON value, and back."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
+
+from django.db import IntegrityError, transaction
+
+from reviews.models import Attachment, Claim, Document, Finding, Review, Verdict
+from reviews.models.reviews import Row
+from reviews.tool_reviews.content import paths
+from reviews.tool_reviews.content.types import (
+    Json,
+    ReviewContent,
+)
+from scoring.formats.errors import InputError
+from scoring.formats.jsontext import fingerprint
+
+COLUMNS = ("slug", "title", "category", "example")
+TABLES: dict[str, type[Row]] = {"claims": Claim, "findings": Finding, "attachments": Attachment}
+VERDICT_KEYS = ("verdict", "why", "v2")
+
+
+def load(review: Review) -> ReviewContent:
+    content: Json = _filled(review, COLUMNS) | review.fields
+    for name, model in TABLES.items():
+        if rows := [{"id": r.key, **_filled(r, _columns(model))} for r in _rows(model, review)]:
+            content[name] = rows
+    for row in _rows(Verdict, review):
+        if row.key == Verdict.OVERALL:
+            content |= _filled(row, _columns(Verdict))
+        else:
+            content.setdefault("v2", {})[row.key] = _filled(row, _columns(Verdict))
+    return cast(ReviewContent, content)
+
+
+def store(review: Review, before: ReviewContent, after: ReviewContent) -> None:
+    """Write the rows that differ, and set the review's own columns for the caller to save."""
+    if before and after["slug"] != before["slug"]:
+        if review.live_id:
+            raise InputError("A published review keeps its address.")
+        with claiming(after["slug"]):
+            Document.objects.filter(pk=review.pk).update(slug=after["slug"])
+    for name in COLUMNS:
+        setattr(review, name, after.get(name, Review._meta.get_field(name).get_default()))  # type: ignore[union-attr]
+    elsewhere = {*COLUMNS, *TABLES, *VERDICT_KEYS}
+    review.fields = {key: value for key, value in after.items() if key not in elsewhere}
+    if review.pk is None:
+        review.save()
+    for name, model in TABLES.items():
+        _store_rows(model, review, paths.get(before, name) or [], paths.get(after, name) or [])
+    _store_rows(Verdict, review, _verdict_rows(before), _verdict_rows(after))
+
+
+@contextmanager
+def claiming(slug: str) -> Iterator[None]:
+    try:
+        with transaction.atomic():
+            yield
+    except IntegrityError:
+        raise InputError(f"Another review already has the address {slug!r}.") from None
+
+
+def settled_as(content: ReviewContent) -> str:
+    """A hash of all that an editor can change."""
+    return fingerprint({key: value for key, value in content.items() if key != "retired"})
+
+
+def _store_rows(model: type[Row], review: Review, old: Sequence[Any], new: Sequence[Any]) -> None:
+    stored = {row["id"]: (position, row) for position, row in enumerate(old)}
+    if gone := stored.keys() - {row["id"] for row in new}:
+        model._default_manager.filter(review=review, key__in=gone).delete()
+    columns = _columns(model)
+    changed = [
+        model(review=review, key=row["id"], position=position, **_named(row, columns))
+        for position, row in enumerate(new)
+        if stored.get(row["id"]) != (position, row)
+    ]
+    model._default_manager.bulk_create(
+        changed,
+        update_conflicts=True,
+        unique_fields=["review", "key"],
+        update_fields=["position", *columns],
+    )
+
+
+def _verdict_rows(content: ReviewContent) -> list[Json]:
+    overall = _named(content, _columns(Verdict))
+    answers = {Verdict.OVERALL: overall, **content.get("v2", {})}
+    return [{"id": key, **answer} for key, answer in answers.items() if answer]
+
+
+def _rows(model: type[Row], review: Review) -> Iterable[Row]:
+    return model._default_manager.filter(review=review)
+
+
+def _columns(model: type[Row]) -> list[str]:
+    bookkeeping = ("id", "review", "key", "position")
+    return [field.name for field in model._meta.fields if field.name not in bookkeeping]
+
+
+def _filled(row: object, columns: Iterable[str]) -> Json:
+    values = ((name, getattr(row, name)) for name in columns)
+    return {name: value for name, value in values if value not in (None, "") and value is not False}
+
+
+def _named(row: Mapping[str, Any], columns: Iterable[str]) -> Json:
+    return {name: row[name] for name in columns if name in row}

@@ -1,0 +1,120 @@
+"""Watching published reviews go stale. A watch only reports: it changes nothing published."""
+
+from datetime import datetime
+
+from django.utils import timezone
+
+from reviews.evidence import snapshots
+from reviews.evidence.tree import FolderTree
+from reviews.models import Document, Job, Review, Role, User, Watch
+from reviews.publishing import blobs
+from reviews.publishing.errors import Refused
+from reviews.publishing.verbs import jobs, notify
+from reviews.publishing.verbs.common import git_hosts, locked, log, require
+from reviews.tool_reviews.content.quotes.drift import Drift, drift
+from reviews.tool_reviews.content.types import (
+    PinData,
+)
+from reviews.tool_reviews.verbs.snapshots import Wanted, queue_snapshot
+
+
+def watch_all(*, now: datetime) -> None:
+    """Queue the job that queues a watch for each review. Call this inside a transaction."""
+    jobs.enqueue("watch", {}, actor=None, now=now)
+
+
+def request_watch(*, review_id: int, actor: User, now: datetime) -> Job:
+    require(actor, Role.EDITOR)
+    with locked(review_id) as document:
+        if not watched_pin(document):
+            raise Refused("Only a published review of a git URL can be watched.")
+        return _queue(document, actor, now)
+
+
+def start_retest(*, review_id: int, actor: User, now: datetime) -> Job:
+    """Move the working copy to the commit that the last watch saw."""
+    require(actor, Role.EDITOR)
+    with locked(review_id) as document:
+        pin, watch = watched_pin(document), current_watch(document)
+        if not (pin and watch) or watch.commit == pin["commit"]:
+            raise Refused("No newer commit is known. Check for changes first.")
+        wanted: Wanted = {
+            "url": pin["url"],
+            "ref": watch.commit,
+            "base": pin.get("base", ""),
+            "retest": _branch(pin) or "",
+        }
+        return queue_snapshot(document, wanted, actor=actor, now=now)
+
+
+def watched_pin(document: Document) -> PinData | None:
+    """The published snapshot, if it came from a URL that can be asked again."""
+    if not (document.live and document.live.approval):
+        return None
+    pin: PinData = document.live.approval.revision.data.get("snapshot", {})
+    return pin if {"url", "commit"} <= pin.keys() else None
+
+
+def current_watch(document: Document) -> Watch | None:
+    return Watch.objects.filter(review_id=document.pk).first() if document.is_live else None
+
+
+def run_watch(attempt: jobs.Attempt) -> None:
+    if attempt.job.document is None:
+        _queue_all(attempt)
+        return
+    document = attempt.job.document
+    pin, last = watched_pin(document), current_watch(document)
+    if not (pin and document.live and document.live.approval):
+        raise Refused("It is no longer published.")
+    commit = snapshots.newest_commit(pin["url"], ref=_branch(pin), hosts=git_hosts())
+    changes: list[Drift] = []
+    if last and (last.commit, last.publication_id) == (commit, document.live_id):
+        changes = last.drift
+    elif commit != pin["commit"]:
+        with blobs.scratch() as work:
+            newest = snapshots.fetch(
+                pin["url"],
+                work / "tree",
+                ref=commit,
+                since=pin["commit"],
+                hosts=git_hosts(),
+                progress=attempt.report,
+            )
+            frozen = document.live.approval.revision.data
+            changes = drift(frozen, FolderTree(newest.folder), newest.renames or {})
+    with attempt.finishing():
+        _record(document, commit, changes, last, timezone.now())
+
+
+def _record(
+    document: Document, commit: str, changes: list[Drift], last: Watch | None, now: datetime
+) -> None:
+    if not Document.objects.filter(pk=document.pk, live=document.live).exists():
+        return
+    stale = any(change["fate"] != "moved" for change in changes)
+    found = {"publication": document.live, "commit": commit, "stale": stale, "drift": changes}
+    Watch.objects.update_or_create(review_id=document.pk, defaults=found | {"checked_at": now})
+    if stale and not (last and last.drift == changes):
+        log(document, "found it stale", f"At commit {commit}", actor=None, now=now)
+        notify.authors(document, "found changes in the subject of", actor=None, now=now)
+
+
+def _queue_all(attempt: jobs.Attempt) -> None:
+    pinned = Review.objects.filter(live__approval__revision__text__contains='"snapshot":{')
+    reviews = pinned.select_related("live__approval__revision").iterator()
+    ids = [review.pk for review in reviews if watched_pin(review)]
+    with attempt.finishing():
+        for review_id in ids:
+            _queue(Document(pk=review_id), None, timezone.now())
+
+
+def _queue(document: Document, actor: User | None, now: datetime) -> Job:
+    waiting = Job.objects.filter(document=document, kind="watch", state__in=Job.OPEN).first()
+    return waiting or jobs.enqueue("watch", {}, document=document, actor=actor, now=now)
+
+
+def _branch(pin: PinData) -> str | None:
+    """A tag never moves, so a review of one is watched on the default branch."""
+    ref = pin.get("ref", "")
+    return ref if ref and not ref.startswith("refs/tags/") else None

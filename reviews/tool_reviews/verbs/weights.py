@@ -1,0 +1,75 @@
+"""New versions of the weights, and the published reviews that they would move."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import IntegrityError, transaction
+
+from reviews.models import Review, Role, User
+from reviews.publishing.errors import Refused
+from reviews.publishing.verbs.common import log, require
+from reviews.tool_reviews.content.revision import FrozenReview
+from scoring.models import WeightSet
+from scoring.scorecard import rollup
+from scoring.scorecard.rules import InstallFriction, WeightTable
+
+
+@dataclass(frozen=True)
+class Move:
+    review: Review
+    published: dict[str, object]
+    reweighted: dict[str, object]
+
+
+def add_weight_set(
+    *,
+    table: WeightTable,
+    friction: InstallFriction,
+    note: str,
+    replaces: int,
+    actor: User | None,
+    now: datetime,
+) -> WeightSet:
+    """Put new weights in force, if they differ. Only an import has no actor."""
+    if actor:
+        require(actor, Role.ADMIN)
+    current = WeightSet.in_force()
+    if _meaning(current.table, current.friction) == _meaning(table, friction):
+        return current
+    try:
+        with transaction.atomic():
+            added = WeightSet.objects.create(
+                version=replaces + 1,
+                weights=table.data(),
+                install=friction.data(),
+                note=note,
+                created_by=actor,
+                created_at=now,
+            )
+            log(None, "changed the weights", f"Version {added.pk}: {note}", actor=actor, now=now)
+    except IntegrityError:
+        raise Refused("Someone else has just changed the weights. Start from theirs.") from None
+    return added
+
+
+def moves(reviews: list[Review]) -> Iterator[Move]:
+    """Those of these published reviews whose numbers the weights in force would change."""
+    weights = WeightSet.in_force()
+    for review in reviews:
+        if not (review.live and review.live.approval):
+            continue
+        data = review.live.approval.revision.data
+        rules = weights.rules_for(data["results"].get("category", ""))
+        if rules.data() != data["rules"]:
+            frozen = FrozenReview.model_validate(data)
+            score = rollup.score(frozen.results, frozen.verdicts, rules).data()
+            if any(
+                score.get(k) != frozen.score.get(k) for k in ("score", "partial_score", "subscores")
+            ):
+                yield Move(review, frozen.score, score)
+
+
+def _meaning(table: WeightTable, friction: InstallFriction) -> tuple[object, ...]:
+    overrides = {name: weights.data() for name, weights in table.categories.items()}
+    return table.default.model_dump(), overrides, table.packets, friction.model_dump()

@@ -1,0 +1,140 @@
+"""A review's working copy, scored as it stands."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Self
+
+from django.db import transaction
+
+from reviews.models import Document, Publication, Review, User, Watch
+from reviews.publishing.content.frozen import Frozen
+from reviews.publishing.content.outline import Change
+from reviews.publishing.verbs.common import content_changed
+from reviews.publishing.verbs.editing import WorkingCopy, note_blockers
+from reviews.tool_reviews.content import comparison, paths, revision
+from reviews.tool_reviews.content.draft import Draft, Finished, read, tidy
+from reviews.tool_reviews.content.quotes.standing import Standing
+from reviews.tool_reviews.content.types import (
+    ReviewContent,
+    ReviewRevision,
+    StoredChecks,
+)
+from reviews.tool_reviews.verbs import changes, checking, storage
+from scoring.models import WeightSet
+from scoring.scorecard import locks, rollup
+from scoring.scorecard.locks import Notice
+from scoring.scorecard.rollup import Scorecard
+from scoring.scorecard.rules import Rules
+
+
+class WorkingReview(WorkingCopy[Review, ReviewContent]):
+    model, outline = Review, paths.OUTLINE
+    compare = staticmethod(comparison.compare)
+    changed = staticmethod(changes.changed)
+
+    def __init__(self, review: Review, content: ReviewContent) -> None:
+        self.review = self.document = review
+        self.content = content
+
+    @classmethod
+    def of(cls, review: Review) -> Self:
+        return cls(review, storage.load(review))
+
+    @property
+    def draft(self) -> Draft:
+        return self._finished.draft
+
+    @cached_property
+    def weight_set(self) -> WeightSet:
+        return WeightSet.in_force()
+
+    @cached_property
+    def rules(self) -> Rules:
+        return self.draft.rules or self.weight_set.rules_for(self.draft.category)
+
+    @cached_property
+    def card(self) -> Scorecard:
+        return rollup.score(self.draft, self.draft, self.rules)
+
+    @cached_property
+    def evidence(self) -> StoredChecks:
+        return checking.current(self.review, self.draft)
+
+    @cached_property
+    def quotes(self) -> Standing:
+        return Standing(self.draft, self.evidence)
+
+    @cached_property
+    def blockers(self) -> list[Notice]:
+        work = self.draft
+        history = work.provenance is not None
+        found = [
+            *self._finished.unfinished,
+            *locks.blockers(work, work, work, self.card, has_provenance=history),
+            *self.quotes.blockers(self._data),
+        ]
+        return found + note_blockers(self.review, self.content)
+
+    @cached_property
+    def warnings(self) -> list[Notice]:
+        found = list(locks.warnings(self.draft, self.draft, self.draft, self.card))
+        found += self.quotes.warnings()
+        if self.draft.rules and self.review.state != Document.State.SETTLED:
+            found.append(Notice("It is scored with imported weights, not this site’s.", "rules"))
+        return found
+
+    @cached_property
+    def frozen(self) -> Frozen:
+        return Frozen(
+            data=self._data,
+            blockers=self.blockers,
+            warnings=self.warnings,
+            score=self.card.score,
+            grade=self.card.grade or "",
+            pending=self.card.grade_status == "pending_ab",
+            unsafe=self.draft.unsafe,
+        )
+
+    def admit(self, actor: User, asked: Sequence[Change], /) -> None:
+        super().admit(actor, asked)
+        changes.require_typed(asked)
+
+    def tidy(self, content: ReviewContent) -> ReviewContent:
+        return paths.retiring(self.content, tidy(content))
+
+    def save(
+        self, before: ReviewContent, verb: str, detail: str, actor: User | None, now: datetime
+    ) -> None:
+        review = self.review
+        storage.store(review, before, self.content)
+        content_changed(review, verb, detail, actor=actor, now=now)
+        if review.settled_as and review.settled_as == storage.settled_as(self.content):
+            review.state = Document.State.SETTLED
+            review.save(update_fields=["state"])
+        checking.queue_if_slow(review, self.draft, actor=actor, now=now)
+        # Sweeping the snapshot must not hold the lock.
+        transaction.on_commit(lambda: checking.remember(review, self.evidence), robust=True)
+
+    def settle(self) -> None:
+        review = self.review
+        review.fields.pop("change", None)
+        review.settled_as = storage.settled_as(paths.put(self.content, "change", None))
+        review.save(update_fields=["fields", "settled_as"])
+        # What the last watch found still holds, unless this version is of other files or quotes.
+        watch = Watch.objects.filter(review=review).select_related("publication").first()
+        if watch and _watched(watch.publication) != _watched(review.live):
+            watch.delete()
+
+    @cached_property
+    def _data(self) -> ReviewRevision:
+        return revision.freeze(self.draft, self.rules, self.card, self.quotes)
+
+    @cached_property
+    def _finished(self) -> Finished:
+        return read(self.content)
+
+
+def _watched(publication: Publication | None) -> list[object]:
+    frozen = publication.approval.revision.data if publication and publication.approval else {}
+    return [frozen.get(key) for key in ("snapshot", "quotes", "audit")]

@@ -1,5 +1,0 @@
-"""The verbs: the only code that writes. The desk, the API, imports and tasks all call these.
-
-A verb checks who is asking, does its slow work first, then writes and logs in one short
-transaction. Repeating a step that has already happened changes nothing.
-"""

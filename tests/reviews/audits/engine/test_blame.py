@@ -1,0 +1,56 @@
+import pytest
+
+from reviews.audits.engine.blame import our_reason, was_hindered
+from reviews.audits.engine.plan import Quote, Step
+from reviews.evidence.sandbox.box import Execution
+
+COMMAND = "python -m pytest"
+STEP = Step(phase="test", command=COMMAND, quote=Quote(path="README.md", line=1, text=COMMAND))
+
+
+@pytest.mark.parametrize(
+    ("output", "reason"),
+    [
+        ("AssertionError: 1 != 2", None),
+        ("SyntaxError: Unexpected token '}'", None),
+        ("bash: line 4: greet: command not found", None),
+        ("ModuleNotFoundError: No module named 'undeclared'", None),
+        ("python: No module named pytest", "missing_tool"),
+        ("sh: 1: docker: not found", "missing_tool"),
+        ("ERROR: Package 'greeter' requires a different Python: 3.11", "missing_tool"),
+        ("KeyError: 'SERVICE_API_KEY'", "missing_credential"),
+        ("Error: the API key is required", "missing_credential"),
+        ("BrowserType.launch: closed: --no-first-run --password-store=basic", "sandbox"),
+        ("getaddrinfo EAI_AGAIN example.org", "blocked_host"),
+        ("FATAL ERROR: JavaScript heap out of memory", "memory_limit"),
+        ("BlockingIOError: [Errno 11] Resource temporarily unavailable", "process_limit"),
+        ("EOFError: EOF when reading a line", "needs_input"),
+        ("fatal: not a git repository", "no_git_history"),
+    ],
+)
+def test_whose_failure(output, reason):
+    run = Execution("exited", 1, 0.1, output, ())
+    assert our_reason(STEP, run, own=["greet"], after_guess=False) == reason
+
+
+@pytest.mark.parametrize(
+    ("code", "output", "hindered"),
+    [
+        (2, "error: unrecognized arguments", False),
+        (127, "greet: command not found", True),
+        (1, 'Execution pip install "greeter[cli]" first', True),
+    ],
+)
+def test_a_probe_that_lacked_something_is_not_evidence(code, output, hindered):
+    assert was_hindered(Execution("exited", code, 0.1, output, ())) == hindered
+
+
+def test_a_failure_after_a_guess_is_ours():
+    assert (
+        our_reason(STEP, Execution("exited", 1, 0.1, "", ()), own=[], after_guess=True) == "guessed"
+    )
+
+
+def test_a_step_that_we_stopped_is_ours():
+    run = Execution("memory", None, 0.1, "", ())
+    assert our_reason(STEP, run, own=[], after_guess=False) == "memory_limit"

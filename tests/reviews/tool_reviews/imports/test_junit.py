@@ -1,0 +1,73 @@
+import os
+import subprocess
+import sys
+from decimal import Decimal
+
+import pytest
+
+from reviews.tool_reviews.imports.registry import read_file
+from scoring.formats.errors import InputError
+from tests.reviews.tool_reviews.imports.reading import read
+
+SUITE = """
+import pytest
+def test_passes(): pass
+def test_fails(): assert 0
+def test_errors(missing_fixture): pass
+def test_skips(): pytest.skip()
+"""
+
+
+def test_the_real_pytest(tmp_path):
+    (tmp_path / "test_it.py").write_text(SUITE)
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "--junitxml=report.xml"],
+        cwd=tmp_path,
+        env={"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        capture_output=True,
+    )
+    reading = read((tmp_path / "report.xml").read_text())
+    assert (reading.passed, reading.failed, reading.errored, reading.skipped) == (1, 1, 1, 1)
+    assert [(case.name, case.result) for case in reading.cases] == [
+        ("test_passes", "passed"),
+        ("test_fails", "failed"),
+        ("test_errors", "errored"),
+        ("test_skips", "skipped"),
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_saved_again_under_its_old_declaration(encoding):
+    text = '\n<?xml version="1.0" encoding="UTF-8"?><testsuite><testcase name="é"/></testsuite>'
+    assert read_file(text.encode(encoding), name="upload").cases[0].name == "é"
+
+
+@pytest.mark.parametrize(
+    ("time", "seconds"),
+    [("1,024.12", "1024.12"), ("0,03", "0.03"), ("1.024", "1.024"), ("1,024", None), ("", None)],
+)
+def test_times(time, seconds):
+    [case] = read(f'<testsuite><testcase time="{time}"/></testsuite>').cases
+    assert case.seconds == (seconds and Decimal(seconds))
+
+
+def test_a_report_in_which_nothing_ran_says_so():
+    reading = read('<testsuite xmlns="urn:x"><error/><testcase status="notrun"/></testsuite>')
+    assert (reading.passed, reading.skipped) == (0, 1)
+    assert "No test ran" in reading.warnings[0]
+    assert "outside any test case" in reading.warnings[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("<testsuite>\n<testcase na", "line 2, column 1: .*cut off"),
+        ("<testsuite>\n</testcase>", "line 2, .*mismatched tag"),
+        ("<testsuite>\n\0</testsuite>", "line 2 holds a NUL"),
+        ("<coverage/>", "starts with <coverage>"),
+        ('<!DOCTYPE t [<!ENTITY a "b">]><testsuite>&a;</testsuite>', "declares entities"),
+    ],
+)
+def test_faults_are_placed(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)

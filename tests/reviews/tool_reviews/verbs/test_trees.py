@@ -1,0 +1,157 @@
+import io
+import json
+import tarfile
+from importlib.resources import files
+
+import pytest
+from django.utils import timezone
+
+from reviews.models import Document, Event, Listing, Review
+from reviews.publishing.verbs import publication
+from reviews.tool_reviews.content import archive
+from reviews.tool_reviews.content.tree import ResultsTree
+from reviews.tool_reviews.verbs import examples, trees
+from scoring.formats.errors import InputError
+from scoring.models import WeightSet
+from tests.support.cases import write_files
+from tests.support.team import CORRECTION, step
+
+pytestmark = pytest.mark.django_db
+
+TREE = {
+    "results/a.json": '{"slug": "a", "category": "Scanners", "docs": {"wrong_instructions": ["x"]},'
+    ' "runs": [{"passed": true, "value": 1.00000000000000000001}],'
+    ' "ab": {"with": [2], "without": [1]}}',
+    "results/b.json": {"slug": "b"},
+    "data/verdicts.json": {"a": {"verdict": "real", "why": "It holds.", "body": "# Café\n"}},
+    "data/claims/a.json": {"claims": [{"id": "c.1", "text": "Fast", "quote": "fast"}]},
+    "data/provenance/a.json": {"commits": 3},
+    "data/scorecard-weights.json": {"categories": {"scanners": {"docs": 3}}},
+}
+
+
+def load(folder, publish=True):
+    return trees.import_tree(source=ResultsTree(folder), publish=publish, now=timezone.now())
+
+
+def export(folder):
+    archive.to_folder(trees.export_files(), folder)
+    return {
+        p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()
+    }
+
+
+def wipe():
+    Document.objects.all().delete()
+    WeightSet.objects.all().delete()
+
+
+def test_what_has_no_blocker_is_published_as_imported_and_the_rest_is_listed(tmp_path, client):
+    report = load(write_files(tmp_path, TREE))
+    assert (report.published, report.held_back) == (["a"], {"b": "Choose the overall verdict."})
+    assert "Imported, and not approved on this site" in client.get("/reviews/a/").text
+    assert client.get("/api/v1/scores/a/").json() == ResultsTree(tmp_path).entry("a").score()
+
+
+@pytest.mark.parametrize("publish", [True, False])
+def test_a_second_run_changes_nothing(tmp_path, publish):
+    load(write_files(tmp_path, TREE), publish)
+    logged = Event.objects.count()
+    assert load(tmp_path, publish).unchanged == ["a", "b"]
+    assert (Event.objects.count(), Listing.objects.count()) == (logged, publish)
+
+
+def test_import_export_and_import_again_loses_nothing(tmp_path):
+    load(write_files(tmp_path / "source", TREE))
+    first = export(tmp_path / "first")
+    assert load(tmp_path / "first").unchanged == ["a"]
+    wipe()
+    assert load(tmp_path / "first").score_differences == []
+    assert export(tmp_path / "second") == first
+    assert b"1.00000000000000000001" in first["results/a.json"]
+
+
+def test_frozen_weights_win_and_a_recorded_score_that_differs_is_reported(tmp_path, client):
+    load(write_files(tmp_path / "source", TREE))
+    export(tmp_path / "out")
+    recorded = json.loads((tmp_path / "out/data/scores/a.json").read_text()) | {"score": 99}
+    write_files(
+        tmp_path / "out", {"data/scorecard-weights.json": {}, "data/scores/a.json": recorded}
+    )
+    wipe()
+    report = load(tmp_path / "out")
+    assert client.get("/api/v1/scores/a/").json()["score"] == 75
+    assert report.score_differences == [
+        "data/scores/a.json: score is 99 there, and 75 when computed"
+    ]
+
+
+def test_desk_edits_are_neither_overwritten_nor_published_by_an_import(tmp_path, team):
+    load(write_files(tmp_path, TREE))
+    review = Review.objects.get(slug="a")
+    team.edit(review, {"why": "Unapproved words."})
+    assert "need an approval" in load(tmp_path).held_back["a"]
+    changed = {"a": {"verdict": "REAL", "why": "Changed in the tree."}}
+    write_files(tmp_path, {"data/verdicts.json": changed, "results/0.json": {"slug": "0"}})
+    with pytest.raises(InputError, match="a: why has unpublished edits on the desk"):
+        load(tmp_path)
+    assert team.copy(review).content["why"] == "Unapproved words."
+    assert not Review.objects.filter(slug="0").exists()
+
+
+def test_a_changed_tree_is_published_as_an_update(tmp_path, client):
+    load(write_files(tmp_path, TREE))
+    write_files(tmp_path, {"data/verdicts.json": {"a": {"verdict": "VAPOR", "why": "No."}}})
+    assert load(tmp_path).published == ["a"]
+    assert client.get("/api/v1/reviews/a/").json()["history"][1]["kind"] == "update"
+
+
+def test_an_export_never_replaces_a_tree_that_it_did_not_write(tmp_path):
+    with pytest.raises(InputError, match="no export wrote"):
+        export(write_files(tmp_path, TREE))
+
+
+def test_the_desk_downloads_the_same_export(tmp_path, team, desk):
+    team.published()
+    team.published()
+    data = b"".join(desk.get("/desk/export/").streaming_content)
+    with tarfile.open(fileobj=io.BytesIO(data)) as tarball:
+        downloaded = {m.name.partition("/")[2]: tarball.extractfile(m).read() for m in tarball}
+    assert downloaded | {archive.MARKER: b""} == export(tmp_path)
+
+
+def test_examples_show_each_case_say_so_and_can_be_removed(team, admin, client):
+    own = team.published()
+    assert [examples.add_examples(actor=admin, now=timezone.now()) for _ in range(2)] == [5, 0]
+    listed = client.get("/").text
+    assert listed.count("Example of a made-up tool") == 4
+    assert all(case in listed for case in ("<b>A</b>", "prelim", "Grade pending A/B", "Unsafe:"))
+    assert Document.objects.get(state="in_review").example
+    assert len(ResultsTree(files("reviews.tool_reviews") / "examples").slugs) == 5
+    examples.remove_examples(actor=admin, now=timezone.now())
+    assert [document.pk for document in Document.objects.all()] == [own.pk]
+    assert "Ferret" not in client.get("/?q=ferret").text
+
+
+def test_an_import_publishes_no_note_from_the_desk_and_nothing_retracted(tmp_path, team):
+    noted, retracted = team.published(), team.published()
+    export(tmp_path)
+    team.edit(noted, {"change": CORRECTION})
+    publication.retract(note="Wrong tool.", **step(retracted, team.approver))
+    load(tmp_path)
+    path = tmp_path / f"results/{retracted.slug}.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"licence": "MIT"}))
+    report = load(tmp_path)
+    assert (report.published, list(report.held_back)) == ([], [noted.slug, retracted.slug])
+
+
+def test_an_import_keeps_private_text_and_an_admins_weights(tmp_path, team, admin):
+    load(write_files(tmp_path / "source", TREE))
+    review = Review.objects.get(slug="a")
+    post = {"url": "https://example.org/", "seen": "2026-01-01", "pasted": "It is fast."}
+    team.edit(review, {f"claims.c%2E1.{k}": v for k, v in post.items()} | {"change": CORRECTION})
+    team.publish(review)
+    export(tmp_path / "out")
+    own = WeightSet.objects.create(version=9, created_by=admin)
+    assert (load(tmp_path / "out").unchanged, WeightSet.in_force()) == (["a"], own)
+    assert team.copy(review).draft.claims[0].pasted == "It is fast."
