@@ -3,7 +3,7 @@
 from celery import shared_task
 from django.utils import timezone
 
-from reviews.publishing.verbs import jobs, nightly, publication
+from reviews.publishing.verbs import jobs, publication
 
 
 @shared_task(name="rocky.run_job")
@@ -23,4 +23,4 @@ def publish_due() -> None:
 
 @shared_task(name="rocky.nightly")
 def start_nightly_jobs() -> None:
-    nightly.start_nightly_jobs(now=timezone.now())
+    jobs.start_nightly_jobs(now=timezone.now())

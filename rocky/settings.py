@@ -82,7 +82,6 @@ TEMPLATES = [
             "builtins": ["reviews.publishing.pages.tags"],
             "libraries": {
                 "desk": "reviews.publishing.desk.tags",
-                "tool_reviews": "reviews.tool_reviews.desk.tags",
                 "audits": "reviews.audits.desk.tags",
             },
             "context_processors": [
@@ -159,7 +158,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "desk:queue"
-ACCOUNT_ADAPTER = "reviews.audits.desk.sign_in.AccountAdapter"
+ACCOUNT_ADAPTER = "reviews.audits.desk.github.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "none"
@@ -176,7 +175,7 @@ GITHUB_TOKEN: str = env.str("ROCKY_GITHUB_TOKEN", "")
 OPEN_PRIVATE_AUDITS: bool = env.bool("ROCKY_OPEN_PRIVATE_AUDITS", False)
 
 # Signing in asks GitHub for no scope, which gives the public profile alone, and keeps no token.
-SOCIALACCOUNT_ADAPTER = "reviews.audits.desk.sign_in.GitHubAdapter"
+SOCIALACCOUNT_ADAPTER = "reviews.audits.desk.github.GitHubAdapter"
 SOCIALACCOUNT_QUERY_EMAIL = SOCIALACCOUNT_STORE_TOKENS = False
 github: dict[str, Any] = {"SCOPE": [], "OAUTH_PKCE_ENABLED": True}
 if GITHUB_CLIENT_ID:
@@ -221,9 +220,9 @@ CONTENT_SECURITY_POLICY = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["knox.auth.TokenAuthentication"],
-    "DEFAULT_PARSER_CLASSES": ["reviews.publishing.api.encoding.ExactJSONParser"],
-    "DEFAULT_PERMISSION_CLASSES": ["reviews.publishing.api.access.IsMember"],
-    "DEFAULT_RENDERER_CLASSES": ["reviews.publishing.api.encoding.ExactJSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["reviews.publishing.api.policies.ExactJSONParser"],
+    "DEFAULT_PERMISSION_CLASSES": ["reviews.publishing.api.policies.IsMember"],
+    "DEFAULT_RENDERER_CLASSES": ["reviews.publishing.api.policies.ExactJSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "reviews.publishing.api.errors.handle",
     "NUM_PROXIES": PROXY_COUNT,

@@ -7,7 +7,7 @@ from django.urls import reverse
 from reviews.audits.desk.forms import FIELDS
 from reviews.audits.desk.tabs import TABS
 from reviews.audits.pages.article import AuditArticle
-from reviews.audits.verbs import access, calibration, private
+from reviews.audits.verbs import access, private, running
 from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import Document, Job
 from reviews.publishing.kinds import Context, Kind, register
@@ -38,7 +38,7 @@ class Audits(Kind):
         return reverse("desk:save-input", args=[document.pk])
 
     def start_nightly_jobs(self, *, now: datetime) -> None:
-        calibration.calibrate_all(now=now)
+        running.calibrate_all(now=now)
 
     def tidy_up(self, *, now: datetime) -> None:
         private.forget_tokens(now=now)

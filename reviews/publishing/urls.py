@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from reviews.publishing.desk import history, jobs, queue, signing
 from reviews.publishing.kinds import KINDS
 from reviews.publishing.pages import health, views
+from reviews.publishing.verbs.jobs import cancel_job, retry_job
 
 _maps = {name: each for kind in KINDS.values() for name, each in kind.sitemaps.items()}
 _sections = {"sitemaps": {"pages": views.PageSitemap, **_maps}}
@@ -42,6 +43,6 @@ desk = [
     path("documents/<id:pk>/", include(_document)),
     path("jobs/", jobs.recent, name="jobs"),
     path("jobs/<id:pk>/", jobs.progress, name="job"),
-    path("jobs/<id:pk>/cancel/", jobs.cancel, name="cancel-job"),
-    path("jobs/<id:pk>/retry/", jobs.retry, name="retry-job"),
+    path("jobs/<id:pk>/cancel/", jobs.act, {"verb": cancel_job}, name="cancel-job"),
+    path("jobs/<id:pk>/retry/", jobs.act, {"verb": retry_job}, name="retry-job"),
 ]

@@ -1,6 +1,10 @@
 """Joining, the team's page, and each person's own tokens."""
 
+from typing import Any
+
 from allauth.account.utils import perform_login
+from django import forms
+from django.contrib.auth import password_validation
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -9,13 +13,54 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from reviews.models import ApiToken, Document, Event, Invitation, Role, Site, User
-from reviews.publishing.desk.http import Request, action, done, fragment, page, valid
+from reviews.publishing.desk.http import Request, action, by, done, fragment, page, valid
 from reviews.publishing.errors import Refused
-from reviews.team.forms import InviteForm, JoinForm, TokenForm
 from reviews.team.verbs import people
 from reviews.tool_reviews.verbs import examples
 
 RECENT_EVENTS = 30
+
+
+class InviteForm(forms.Form):
+    email = forms.EmailField(label="E-mail address", max_length=254)
+    role = forms.ChoiceField(choices=Role.choices)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100)
+
+
+class JoinForm(forms.Form):
+    """An invitation's account. The first one also decides how the site starts."""
+
+    name = forms.CharField(
+        label="Your name", max_length=150, help_text="Readers see it in bylines."
+    )
+    email = forms.EmailField(label="E-mail address", max_length=254)
+    password = forms.CharField(
+        strip=False,
+        max_length=1000,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
+        help_text="At least 10 characters.",
+        validators=[password_validation.validate_password],
+    )
+    use = forms.ChoiceField(
+        label="Who uses this site?",
+        choices={
+            "team": "A team: a second person approves each review",
+            "solo": "Just me: I publish alone, and readers are told so",
+        },
+        widget=forms.RadioSelect,
+    )
+    examples = forms.BooleanField(
+        label="Add example reviews of made-up tools (removable)", required=False, initial=True
+    )
+
+    def __init__(self, data: Any, invitation: Invitation) -> None:
+        super().__init__(data, initial={"email": invitation.email}, label_suffix="")
+        if not invitation.is_setup:
+            self.fields["email"].disabled = True
+            del self.fields["use"], self.fields["examples"]
 
 
 @never_cache
@@ -53,32 +98,32 @@ def team(request: Request) -> HttpResponse:
 @action(Role.ADMIN)
 def invite(request: Request) -> HttpResponse:
     asked = valid(InviteForm(request.POST)).cleaned_data
-    link = people.invite(**asked, actor=request.user, now=timezone.now())
+    link = people.invite(**asked, **by(request))
     return _show_once(request, f"Invitation link for {asked['email']}, good for 7 days", link)
 
 
 @action(Role.ADMIN)
 def revoke_invitation(request: Request, pk: int) -> HttpResponse:
-    people.revoke_invitation(invitation_id=pk, actor=request.user, now=timezone.now())
+    people.revoke_invitation(invitation_id=pk, **by(request))
     return done(request, "The invitation no longer works.")
 
 
 @action(Role.ADMIN)
 def reset_link(request: Request, pk: int) -> HttpResponse:
-    link = people.password_reset_link(user_id=pk, actor=request.user, now=timezone.now())
+    link = people.password_reset_link(user_id=pk, **by(request))
     return _show_once(request, "Password reset link", link)
 
 
 @action(Role.ADMIN)
 def solo(request: Request) -> HttpResponse:
-    people.set_solo_mode(solo="solo" in request.POST, actor=request.user, now=timezone.now())
+    people.set_solo_mode(solo="solo" in request.POST, **by(request))
     return done(request)
 
 
 @action(Role.ADMIN)
 def toggle_examples(request: Request) -> HttpResponse:
     verb = examples.remove_examples if "remove" in request.POST else examples.add_examples
-    verb(actor=request.user, now=timezone.now())
+    verb(**by(request))
     return done(request)
 
 
@@ -91,13 +136,13 @@ def account(request: Request) -> HttpResponse:
 @action()
 def create_token(request: Request) -> HttpResponse:
     name = valid(TokenForm(request.POST)).cleaned_data["name"]
-    token = people.create_token(name=name, actor=request.user, now=timezone.now())
+    token = people.create_token(name=name, **by(request))
     return _show_once(request, f"The token “{name}”", token)
 
 
 @action()
 def revoke_token(request: Request, key: str) -> HttpResponse:
-    people.revoke_token(token_key=key, actor=request.user, now=timezone.now())
+    people.revoke_token(token_key=key, **by(request))
     return done(request, "The token no longer works.")
 
 

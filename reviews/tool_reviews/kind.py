@@ -29,7 +29,9 @@ class Reviews(Kind):
     index_pages = ["public:list", "public:method"]
 
     def context(self, copy: WorkingReview, saved: str | None) -> Context:
-        context: Context = {"review": ReviewArticle(copy.signed)}
+        # The desk names private files too.
+        files = {"attachments": copy.content.get("attachments", [])}
+        context: Context = {"review": ReviewArticle(copy.signed | files)}
         if saved and (row := copy.outline.row_of(saved)):
             # Removing a row carries the whole row as it was seen, which now includes this edit.
             rows, key = paths.split(row)

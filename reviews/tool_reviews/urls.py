@@ -3,10 +3,10 @@ from rest_framework.routers import SimpleRouter
 
 from reviews.publishing.desk import workspace
 from reviews.publishing.pages.views import version
-from reviews.tool_reviews.api import files, published
+from reviews.tool_reviews.api import drafts, published
 from reviews.tool_reviews.desk import uploads, views, weights
 from reviews.tool_reviews.kind import REVIEWS
-from reviews.tool_reviews.pages import feeds, method
+from reviews.tool_reviews.pages import feeds
 from reviews.tool_reviews.pages import views as pages
 
 _kind, _article = {"kind": REVIEWS}, {"article": REVIEWS.article}
@@ -20,7 +20,7 @@ public = [
     path("reviews/<slug:slug>/v<int:number>/receipt.json", pages.receipt_json, name="receipt"),
     path("reviews/<slug:slug>/files/<slug:sha256>", pages.attachment, name="attachment"),
     path("reviews.csv", pages.review_csv, name="csv"),
-    path("method/", method.method, name="method"),
+    path("method/", pages.method, name="method"),
     path("feed.xml", feeds.ReviewFeed(), name="feed"),
 ]
 
@@ -32,7 +32,7 @@ public_api = [
 ]
 
 _router = SimpleRouter()
-_router.register("drafts", files.ReviewViewSet, basename="draft")
+_router.register("drafts", drafts.DraftViewSet, basename="draft")
 _schema = published.FindingsSchema.as_view()
 api = [path("findings-schema/", _schema, name="findings-schema"), *_router.urls]
 

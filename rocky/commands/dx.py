@@ -7,9 +7,8 @@ from pathlib import Path
 from reviews.audits.engine.auditor import audit
 from reviews.audits.engine.github import GitHub, repository_of
 from reviews.audits.engine.outcome import StepResult
-from reviews.audits.engine.plan import read_plan
+from reviews.audits.engine.plan import lost_quotes, read_plan
 from reviews.audits.engine.planner import plan_journey
-from reviews.audits.engine.quotes import lost_quotes
 from reviews.audits.engine.runner import Watcher
 from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.snapshots import open_snapshot

@@ -33,43 +33,43 @@ def closest(text: str | Searchable, quote: str) -> Likeness | None:
     # Imported late: a run in which every quote verifies need not pay for it.
     from rapidfuzz.distance.Levenshtein import normalized_similarity
 
-    searchable = Searchable(text) if isinstance(text, str) else text
-    if exact := next(searchable.find(quote), None):
+    document = Searchable(text) if isinstance(text, str) else text
+    if exact := next(document.find(quote), None):
         return Likeness(exact, 1.0)
     wanted = normalise(quote)
-    if not wanted or not searchable.squeezed:
+    if not wanted or not document.squeezed:
         return None
 
     def similarity(start: int, end: int) -> float:
-        return normalized_similarity(wanted, normalise(searchable.text[start:end]))
+        return normalized_similarity(wanted, normalise(document.text[start:end]))
 
     def to_words(start: int, end: int) -> tuple[int, int]:
-        starts = [at for at, _ in _near(_WORD_START, searchable.text, start) if at < end]
+        starts = [at for at, _ in _near(_WORD_START, document.text, start) if at < end]
         start = max(starts or [start], key=lambda at: (similarity(at, end), -at))
-        ends = [at for _, at in _near(_WORD_END, searchable.text, end) if at > start]
+        ends = [at for _, at in _near(_WORD_END, document.text, end) if at > start]
         return start, max(ends or [end], key=lambda at: (similarity(start, at), at))
 
-    ranges = _align(squeeze(wanted).decode(), searchable.squeezed)
+    ranges = _align(squeeze(wanted).decode(), document.squeezed)
     best = max(
-        (to_words(*searchable.unsqueeze(*found)) for found in ranges),
+        (to_words(*document.unsqueeze(*found)) for found in ranges),
         key=lambda found: similarity(*found),
     )
-    return Likeness(searchable.span(*best), similarity(*best))
+    return Likeness(document.span(*best), similarity(*best))
 
 
-def stitched_from(searchable: Searchable, quote: str) -> Span | None:
+def stitched_from(document: Searchable, quote: str) -> Span | None:
     """If a quote is real pieces joined together, the real text that best stands for it."""
     pieces = [piece for piece in _SEAM.split(quote) if normalise(piece)]
     if len(pieces) < 2:
         return None
     spans = []
     for piece in pieces:
-        if (span := next(searchable.find(piece), None)) is None:
+        if (span := next(document.find(piece), None)) is None:
             return None
         spans.append(span)
     start, end = min(span.start for span in spans), max(span.end for span in spans)
     if end - start <= len(quote) + MAX_BRIDGE:
-        return searchable.span(start, end)
+        return document.span(start, end)
     return max(spans, key=lambda span: len(span.text))
 
 

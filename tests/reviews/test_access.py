@@ -6,7 +6,7 @@ from django.test import Client
 from django.utils import timezone
 
 from reviews.models import Document, Event
-from reviews.publishing.api.access import IsMember
+from reviews.publishing.api.policies import IsMember
 from reviews.publishing.verbs import approval
 from reviews.tool_reviews.verbs import uploads
 from tests.support.routes import address, routes

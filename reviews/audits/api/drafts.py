@@ -61,9 +61,5 @@ class AuditDraftViewSet(DocumentViewSet):
 def as_draft(audit_id: int, status: int = 200) -> Response:
     audit = Audit.objects.get(pk=audit_id)
     job = access.current_job(audit)
-    extra = {
-        "plan": audit.plan,
-        "input": audit.fields,
-        "job": job and shapes.AuditJob(job).data,
-    }
+    extra = {"plan": audit.plan, "input": audit.fields, "job": job and shapes.AuditJob(job).data}
     return Response(signable(audit, WorkingAudit(audit).frozen) | extra, status=status)

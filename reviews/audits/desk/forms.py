@@ -1,11 +1,12 @@
-from typing import get_args
+from typing import Any, get_args
 
 from django import forms
 
-from reviews.audits.engine.plan import MAX_COMMAND
+from reviews.audits.engine.plan import MAX_COMMAND, Step
 from reviews.audits.pages.wording import PHASES
 from reviews.publishing.content.frozen import ChangeKind
 from reviews.publishing.desk.fields import Group, Passage
+from reviews.publishing.desk.saving import replaced
 from scoring.dx.record import Severity
 
 
@@ -35,7 +36,17 @@ class StepForm(forms.Form):
     serves = forms.BooleanField(label="It is a server: pass once it answers", required=False)
 
 
-class FillForm(forms.Form):
+class NewStep(StepForm):
+    def clean(self) -> dict[str, Any]:
+        return {"source": self.cleaned_data.pop("source", ""), "values": self.cleaned_data}
+
+
+class SeenStep(forms.Form):
+    def clean(self) -> dict[str, Any]:
+        return self.cleaned_data | {"was": Step.read(replaced(self.data), name="was")}
+
+
+class FillForm(SeenStep):
     word = forms.CharField(strip=False)
     value = forms.CharField(label="Value", max_length=1000)
 
@@ -85,6 +96,9 @@ class FindingForm(forms.Form):
 class OfferForm(forms.Form):
     run_id = forms.IntegerField()
     key = forms.CharField()
+
+    def clean(self) -> dict[str, Any]:
+        return self.cleaned_data | {"was": replaced(self.data)}
 
 
 STEP = Group(StepForm)

@@ -1,35 +1,27 @@
-"""Private audits: the separate step in which GitHub gives access to a repository."""
+"""Private audits: signing in with GitHub, and the separate step in which it gives access."""
 
-from allauth.socialaccount.adapter import get_adapter
+from typing import Any
+
+from allauth.account.models import EmailAddress
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
+from allauth.socialaccount.models import SocialApp, SocialLogin
 from allauth.socialaccount.providers.base import AuthProcess
-from django.http import HttpResponse
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
+from django.urls import reverse
 
 from reviews.audits.desk.forms import PrivateForm
 from reviews.audits.verbs import access, private
-from reviews.models import Audit
-from reviews.publishing.desk.http import (
-    Request,
-    action,
-    done,
-    on,
-    page,
-    step,
-    valid,
-    visible_or_404,
-)
+from reviews.models import Audit, User
+from reviews.publishing.desk.http import Request, action, done, on, page, step, visible_or_404
 from reviews.publishing.errors import Refused
+from reviews.team import adapters
 
+start_private = step(private.start_private_audit, None, form=PrivateForm, role=None)
 _CANCELLED = "Cancelled. Rocky no longer holds your token."
 cancel_download = step(private.cancel_download, Audit, said=_CANCELLED, role=None)
-
-
-@action(None)
-def start_private(request: Request) -> HttpResponse:
-    asked = valid(PrivateForm(request.POST)).cleaned_data
-    audit = private.start_private_audit(**asked, actor=request.user, now=timezone.now())
-    return done(request, to=audit.get_absolute_url())
 
 
 @action(None)
@@ -49,3 +41,42 @@ def access_given(request: Request, pk: int, token: str) -> HttpResponse:
     """Has no address of its own: allauth's callback ends here once it has checked the state."""
     private.grant_access(token=token, **on(request, Audit, pk))
     return redirect("desk:audit", pk)
+
+
+class AccountAdapter(adapters.AccountAdapter):
+    def get_login_redirect_url(self, request: Request) -> str:
+        has_only_audits = settings.OPEN_PRIVATE_AUDITS and not request.user.role
+        return reverse("desk:audits" if has_only_audits else settings.LOGIN_REDIRECT_URL)
+
+    get_signup_redirect_url = get_login_redirect_url
+
+
+class GitHubAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    """A GitHub identity reaches an existing account only if that account's owner connects it."""
+
+    def get_app(self, request: HttpRequest, provider: str, client_id: str | None = None) -> Any:
+        try:
+            return super().get_app(request, provider, client_id)
+        except SocialApp.DoesNotExist:
+            raise Http404 from None
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        """The step that gives access to a repository ends here, and signs nobody in."""
+        if pk := (sociallogin.state.get("data") or {}).get("audit"):
+            answer = access_given(request, pk=pk, token=sociallogin.token.token)
+            raise ImmediateHttpResponse(answer)
+
+    def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
+        """A private audit is all that an account with no role is good for."""
+        taken = User.objects.filter(email=sociallogin.user.email).exists()
+        return settings.OPEN_PRIVATE_AUDITS and not taken
+
+    def populate_user(
+        self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]
+    ) -> User:
+        """The profile's address is dropped for one that is nobody's, and so matches no account."""
+        user: User = sociallogin.user
+        user.name = (data.get("name") or data["username"])[:150]
+        user.email = f"{sociallogin.account.uid}@github.invalid"
+        sociallogin.email_addresses = [EmailAddress(email=user.email, primary=True)]
+        return user

@@ -3,16 +3,20 @@
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils import timezone
 
 from reviews.audits.desk.forms import PrivateForm, StartForm
 from reviews.audits.pages.board import Board
-from reviews.audits.verbs import access, board, calibration, starting
+from reviews.audits.verbs import access, repositories, running, starting
 from reviews.models import Audit, BoardEntry, Document, Role
-from reviews.publishing.desk.http import Request, action, done, page, valid
+from reviews.publishing.desk.http import Request, action, by, done, page, step
 from reviews.publishing.errors import Forbidden
 
 PAGE_SIZE = 50
+
+start = step(starting.start_audit, None, form=StartForm)
+join_board = step(
+    repositories.join_board, None, "url", said="It is on the board.", role=Role.APPROVER
+)
 
 
 @page(None)
@@ -29,17 +33,10 @@ def audits(request: Request) -> HttpResponse:
     return render(request, "audits/desk/list.html", context)
 
 
-@action()
-def start(request: Request) -> HttpResponse:
-    asked = valid(StartForm(request.POST)).cleaned_data
-    audit = starting.start_audit(**asked, actor=request.user, now=timezone.now())
-    return done(request, to=audit.get_absolute_url())
-
-
 @page()
 def calibration_set(request: Request) -> HttpResponse:
     members = Audit.objects.filter(calibrated=True).order_by("pk")
-    context = {"members": [(audit, calibration.series(audit.runs.all())) for audit in members]}
+    context = {"members": [(audit, running.series(audit.runs.all())) for audit in members]}
     return render(request, "audits/desk/calibration.html", context)
 
 
@@ -49,13 +46,7 @@ def watched(request: Request) -> HttpResponse:
 
 
 @action(Role.APPROVER)
-def join_board(request: Request) -> HttpResponse:
-    board.join_board(url=request.POST.get("url", ""), actor=request.user, now=timezone.now())
-    return done(request, "It is on the board.")
-
-
-@action(Role.APPROVER)
 def leave_board(request: Request, pk: int) -> HttpResponse:
     entry, reason = get_object_or_404(BoardEntry, pk=pk), request.POST.get("reason", "")
-    board.leave_board(entry_id=entry.pk, reason=reason, actor=request.user, now=timezone.now())
+    repositories.leave_board(entry_id=entry.pk, reason=reason, **by(request))
     return done(request, "It has left the board, and readers see why.")

@@ -8,7 +8,7 @@ from reviews.audits.desk.forms import STEP, FindingForm, StepForm
 from reviews.audits.engine.plan import Step
 from reviews.audits.pages.article import timeline
 from reviews.audits.pages.wording import PHASES
-from reviews.audits.verbs import access, calibration, journeys
+from reviews.audits.verbs import access, planning, running
 from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import Audit, AuditRun
 from reviews.publishing.desk import history
@@ -47,8 +47,8 @@ def plan(copy: WorkingAudit, params: Params) -> Context:
             Row(copy.audit, index, step, index > 0 and steps[index - 1].phase == step.phase)
             for index, step in enumerate(steps)
         ],
-        "plan_note": journeys.describe(copy.audit),
-        "replanned": copy.audit.plan_note.startswith(journeys.REPLANNED),
+        "plan_note": planning.describe(copy.audit),
+        "replanned": copy.audit.plan_note.startswith(planning.REPLANNED),
         "step_form": StepForm(auto_id=False),
     }
 
@@ -59,7 +59,7 @@ def judgement(copy: WorkingAudit, params: Params) -> Context:
 
 
 def runs(copy: WorkingAudit, params: Params) -> Context:
-    return {"series": calibration.series(copy.audit.runs.all())}
+    return {"series": running.series(copy.audit.runs.all())}
 
 
 def live(audit: Audit) -> Context:

@@ -4,12 +4,10 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import reverse
 
 from reviews.audits.desk import forms, tabs
-from reviews.audits.engine.plan import Step
 from reviews.audits.kind import AUDITS
-from reviews.audits.verbs import calibration, judging, offers, planning, running, starting
+from reviews.audits.verbs import judging, offers, planning, running, starting
 from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import Audit, Review
 from reviews.publishing.desk import saving, workspace
@@ -31,6 +29,13 @@ GONE = "That step has been removed. Load the page again."
 
 fetch_again = step(starting.fetch_again, Audit)
 remove_finding = step(judging.remove_finding, Audit, "title", role=None)
+run = step(running.start_run, Audit, tab="report", role=None)
+add_step = step(planning.add_step, Audit, form=forms.NewStep, role=None)
+fill_step = step(planning.fill_placeholder, Audit, form=forms.FillForm, role=None)
+move_step_up = step(planning.move_step_up, Audit, form=forms.SeenStep, role=None)
+remove_step = step(planning.remove_step, Audit, form=forms.SeenStep, role=None)
+audit_review = step(starting.audit_review, Review)
+confirm_offer = step(offers.confirm_offer, Review, form=forms.OfferForm)
 
 
 @page(None)
@@ -47,15 +52,9 @@ def past_run(request: Request, pk: int, run_id: int) -> HttpResponse:
     return render(request, "audits/desk/run.html", {"document": audit, **tabs.ended(audit, shown)})
 
 
-@action(None)
-def run(request: Request, pk: int) -> HttpResponse:
-    running.start_run(**on(request, Audit, pk))
-    return done(request, to=reverse("desk:audit", args=[pk, "report"]))
-
-
 @action()
 def calibrate(request: Request, pk: int) -> HttpResponse:
-    calibration.set_calibrated(calibrated="join" in request.POST, **on(request, Audit, pk))
+    running.set_calibrated(calibrated="join" in request.POST, **on(request, Audit, pk))
     return done(request)
 
 
@@ -74,18 +73,14 @@ def close_finding(request: Request, pk: int) -> HttpResponse:
     return done(request)
 
 
-@action(None)
-def add_step(request: Request, pk: int) -> HttpResponse:
-    planning.add_step(**on(request, Audit, pk), **_typed_step(request))
-    return done(request)
-
-
 @page_or_action(None)
 def change_step(request: Request, pk: int, index: int) -> HttpResponse:
     """Save a step as it is typed, or after a clash show it afresh."""
     if request.method == "POST":
+        asked = on(request, Audit, pk) | valid(forms.SeenStep(request.POST)).cleaned_data
+        asked |= valid(forms.NewStep(request.POST)).cleaned_data
         try:
-            shown = planning.change_step(**_seen_step(request, pk, index), **_typed_step(request))
+            shown = planning.change_step(index=index, **asked)
         except Clash as clash:
             if clash.conflicts[0].current is None:
                 raise Refused(GONE) from None
@@ -97,44 +92,3 @@ def change_step(request: Request, pk: int, index: int) -> HttpResponse:
         shown = copy.plan.steps[index]
     row = tabs.Row(copy.audit, index, shown)
     return workspace.saved(request, AUDITS, copy, "plan", row.form, row=row)
-
-
-@action(None)
-def fill_step(request: Request, pk: int, index: int) -> HttpResponse:
-    target = _seen_step(request, pk, index)
-    planning.fill_placeholder(**target, **valid(forms.FillForm(request.POST)).cleaned_data)
-    return done(request)
-
-
-@action(None)
-def move_step_up(request: Request, pk: int, index: int) -> HttpResponse:
-    planning.move_step_up(**_seen_step(request, pk, index))
-    return done(request)
-
-
-@action(None)
-def remove_step(request: Request, pk: int, index: int) -> HttpResponse:
-    planning.remove_step(**_seen_step(request, pk, index))
-    return done(request)
-
-
-@action()
-def audit_review(request: Request, pk: int) -> HttpResponse:
-    return done(request, to=starting.audit_review(**on(request, Review, pk)).get_absolute_url())
-
-
-@action()
-def confirm_offer(request: Request, pk: int) -> HttpResponse:
-    asked = on(request, Review, pk) | valid(forms.OfferForm(request.POST)).cleaned_data
-    offers.confirm_offer(**asked, was=saving.replaced(request.POST))
-    return done(request)
-
-
-def _seen_step(request: Request, pk: int, index: int) -> dict[str, Any]:
-    target = on(request, Audit, pk)
-    return target | {"index": index, "was": Step.read(saving.replaced(request.POST), name="was")}
-
-
-def _typed_step(request: Request) -> dict[str, Any]:
-    values = valid(forms.StepForm(request.POST)).cleaned_data
-    return {"source": values.pop("source"), "values": values}

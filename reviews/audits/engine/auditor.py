@@ -8,10 +8,9 @@ from reviews.audits.engine.gates import GATE_OF, required_gates
 from reviews.audits.engine.github import CiEvidence
 from reviews.audits.engine.inspections import Facts
 from reviews.audits.engine.outcome import ENGINE, Outcome, StepResult, total
-from reviews.audits.engine.plan import Plan
+from reviews.audits.engine.plan import Plan, verified
 from reviews.audits.engine.planner import plan_journey
 from reviews.audits.engine.project import Project
-from reviews.audits.engine.quotes import verified
 from reviews.audits.engine.runner import Observations, Runner, Watcher, not_run
 from reviews.evidence.sandbox.box import SandboxUnavailable, open_sandbox
 from reviews.evidence.sandbox.settings import Settings

@@ -7,7 +7,15 @@ from decimal import Decimal
 from fractions import Fraction
 
 from reviews.audits.engine import inspections as look
-from reviews.audits.engine.inspections import Facts, Inspection, either, has_file
+from reviews.audits.engine.inspections import (
+    Facts,
+    Inspection,
+    either,
+    has_file,
+    manifest_says,
+    probe,
+    readme_says,
+)
 from reviews.audits.engine.outcome import Check
 from reviews.audits.engine.project import TEST_FILE, Project
 from reviews.audits.engine.runner import UNKNOWN_OPTION
@@ -29,15 +37,80 @@ class Item:
 LEAST_POINTS = 40
 
 _STACK_TRACE = re.compile(r"Traceback \(most recent|^ +at .*:\d+:\d+\)?$", re.MULTILINE)
-_HEADING = r"^#+ .{{0,60}}\b({0})\b.*|^.{{0,60}}\b({0})\b.{{0,60}}(?=\n[=~-]{{3}})"
 
+
+def _heading(words: str) -> Inspection:
+    return readme_says(
+        rf"^#+ .{{0,60}}\b({words})\b.*|^.{{0,60}}\b({words})\b.{{0,60}}(?=\n[=~-]{{3}})"
+    )
+
+
+_described = look.most(lambda source: source.described, percent=50)
+_annotated = look.most(lambda source: source.annotated, percent=50)
 _typescript = either(
-    look.manifest_says(r'"(types|typings)"'), has_file(r".*\.(d\.[cm]?ts|pyi)", packed=True)
+    manifest_says(r'"(types|typings)"'), has_file(r".*\.(d\.[cm]?ts|pyi)", packed=True)
 )
-_runtime = look.manifest_says(r'requires-python.*|python_requires.*|"engines"|^python *=.*')
+_typed = either(_typescript, has_file(r"(.*/)?py\.typed", packed=True))
 _more_docs = either(
     has_file(r"docs?/.*\.(md|mdx|rst)"),
-    look.readme_says(r"https?://\S{0,100}(readthedocs|docs\.|/docs|github\.io)[^\s)>]*"),
+    readme_says(r"https?://\S{0,100}(readthedocs|docs\.|/docs|github\.io)[^\s)>]*"),
+)
+_reference = either(
+    _heading("api|reference|usage|options|methods|functions|commands"),
+    has_file(r"(.*/)?(openapi|swagger)\.(json|ya?ml)"),
+    _more_docs,
+)
+_sections = _heading("api|reference|options|methods|functions|examples|configuration")
+_readme = has_file(r"(\.github/)?readme(\..*)?", packed=True)
+
+_helps = probe("help", lambda run: run.passed and run.output.strip())
+_long_help = probe("help", lambda run: run.output.strip().count("\n") >= 2)
+_version = probe("version", lambda run: run.passed and re.search(r"\d\.\d", run.output))
+_options = readme_says(
+    r"(?<!\S)`?--(?!save|global|upgrade|user)[a-z][\w-]+|\bconfigur\w+|environment variable"
+)
+_calm = probe("misuse", lambda run: not _STACK_TRACE.search(run.output))
+_named = probe("misuse", lambda run: re.search(f"(?i){UNKNOWN_OPTION[2:]}|usage", run.output))
+_support = either(
+    readme_says(
+        r"troubleshoot\w*|\bfaq\b|\b(errors?|exceptions?|throws|raises)\b|/(issues|discussions)\b"
+    ),
+    manifest_says(r'"bugs"|/issues\b'),
+)
+
+_guidance = either(
+    has_file(r"(\.github/|docs?/)?(contributing|development|hacking)(\..*)?"),
+    _heading(r"contribut\w+|develop\w+"),
+    look.documents_tests,
+)
+_locked = either(
+    has_file(r".*\.lock|package-lock\.json|pnpm-lock\.yaml|.*requirements.*\.txt"),
+    manifest_says(r'"devDependencies"|dependency-groups|^(dev|tests?|testing) *=|group\.dev'),
+)
+_tasks = either(
+    has_file(r"(gnu)?makefile|justfile|tox\.ini|noxfile\.py|taskfile\.ya?ml"),
+    manifest_says(r'"scripts"|tool\.(tox|hatch\.envs|poe|pdm\.scripts)'),
+)
+_ci = has_file(
+    r"\.github/workflows/.*|\.(gitlab-ci|travis)\.yml|\.(circleci|ci)/.*|azure-pipelines\.yml"
+)
+_linted = either(
+    has_file(
+        r"\.eslintrc.*|eslint\.config\..*|biome\.jsonc?|tsconfig\.json|\.?ruff\.toml|\.flake8|mypy\.ini|\.pre-commit-config\.yaml"
+    ),
+    manifest_says(r'\b(ruff|flake8|mypy|pylint|pyright|eslint)\b|"(xo|standard|lint)"'),
+)
+
+_versioned = manifest_says(r"""["']version["']|\bversion *=.*|use_scm_version""")
+_changelog = either(
+    has_file(r"(docs?/)?(change(s|log)|history|news|release[-_]?notes|releases)([./].*)?"),
+    readme_says(r"change ?log|release notes"),
+    manifest_says(r"(?i)change(s|log)\b.{0,20}http.*"),
+)
+_runtime = manifest_says(r'requires-python.*|python_requires.*|"engines"|^python *=.*')
+_licence = either(
+    has_file(r"(licen[cs]es?|copying|unlicense)([./-].*)?", packed=True),
+    manifest_says(r'"license"|\blicense *=.*'),
 )
 
 CHECKLISTS: Mapping[str, tuple[Item, ...]] = {
@@ -50,203 +123,61 @@ CHECKLISTS: Mapping[str, tuple[Item, ...]] = {
         Item("A first result takes five steps at most", 5, look.few_steps),
     ),
     "api": (
-        Item(
-            "Half of the public definitions are described",
-            30,
-            look.most(lambda source: source.described, percent=50),
-        ),
-        Item(
-            "The interface has types",
-            30,
-            either(look.most(lambda source: source.annotated, percent=50), _typescript),
-        ),
-        Item(
-            "There is a reference",
-            40,
-            either(
-                look.readme_says(
-                    _HEADING.format("api|reference|usage|options|methods|functions|commands")
-                ),
-                has_file(r"(.*/)?(openapi|swagger)\.(json|ya?ml)"),
-                _more_docs,
-            ),
-        ),
+        Item("Half of the public definitions are described", 30, _described),
+        Item("The interface has types", 30, either(_annotated, _typescript)),
+        Item("There is a reference", 40, _reference),
     ),
     "sdk": (
-        Item(
-            "The installed package can be imported",
-            50,
-            look.probe("import", lambda run: run.passed),
-        ),
-        Item(
-            "It ships type information",
-            20,
-            either(_typescript, has_file(r"(.*/)?py\.typed", packed=True)),
-        ),
+        Item("The installed package can be imported", 50, probe("import", lambda run: run.passed)),
+        Item("It ships type information", 20, _typed),
         Item("The README shows it used from code", 30, look.readme_snippet),
     ),
     "cli": (
-        Item("--help works", 35, look.probe("help", lambda run: run.passed and run.output.strip())),
-        Item(
-            "The help runs to three lines or more",
-            20,
-            look.probe("help", lambda run: run.output.strip().count("\n") >= 2),
-        ),
-        Item(
-            "--version prints a version",
-            20,
-            look.probe("version", lambda run: run.passed and re.search(r"\d\.\d", run.output)),
-        ),
-        Item(
-            "The README covers options or configuration",
-            25,
-            look.readme_says(
-                r"(?<!\S)`?--(?!save|global|upgrade|user)[a-z][\w-]+"
-                r"|\bconfigur\w+|environment variable"
-            ),
-        ),
+        Item("--help works", 35, _helps),
+        Item("The help runs to three lines or more", 20, _long_help),
+        Item("--version prints a version", 20, _version),
+        Item("The README covers options or configuration", 25, _options),
     ),
     "errors": (
-        Item(
-            "An unknown option exits non-zero", 20, look.probe("misuse", lambda run: not run.passed)
-        ),
+        Item("An unknown option exits non-zero", 20, probe("misuse", lambda run: not run.passed)),
         Item(
             "An unknown option prints no stack trace",
             20,
-            look.probe("misuse", lambda run: not _STACK_TRACE.search(run.output)),
-            debt="An unknown option prints a stack trace",
+            _calm,
+            "An unknown option prints a stack trace",
         ),
-        Item(
-            "An unknown option is named, or the usage is shown",
-            15,
-            look.probe(
-                "misuse", lambda run: re.search(f"(?i){UNKNOWN_OPTION[2:]}|usage", run.output)
-            ),
-        ),
-        Item(
-            "Nine in ten raised errors carry a message",
-            25,
-            look.errors_explained,
-        ),
-        Item(
-            "The README covers errors, or says where to get help",
-            20,
-            either(
-                look.readme_says(
-                    r"troubleshoot\w*|\bfaq\b|\b(errors?|exceptions?|throws|raises)\b|/(issues|discussions)\b"
-                ),
-                look.manifest_says(r'"bugs"|/issues\b'),
-            ),
-        ),
+        Item("An unknown option is named, or the usage is shown", 15, _named),
+        Item("Nine in ten raised errors carry a message", 25, look.errors_explained),
+        Item("The README covers errors, or says where to get help", 20, _support),
     ),
     "docs": (
         Item("The documented instructions work", 50, look.instructions_work),
-        Item(
-            "There is a README",
-            15,
-            has_file(r"(\.github/)?readme(\..*)?", packed=True),
-            debt="No README",
-        ),
+        Item("There is a README", 15, _readme, "No README"),
         Item(
             "The README's links to files resolve",
             10,
             look.links_resolve,
-            debt="The README links to missing files",
+            "The README links to missing files",
         ),
-        Item(
-            "There is more than a first example",
-            25,
-            either(
-                look.readme_says(
-                    _HEADING.format(
-                        "api|reference|options|methods|functions|examples|configuration"
-                    )
-                ),
-                _more_docs,
-            ),
-        ),
+        Item("There is more than a first example", 25, either(_sections, _more_docs)),
     ),
     "local_dev": (
         Item("A clean checkout sets up", 50, look.checkout_sets_up),
-        Item(
-            "There is guidance for contributors",
-            20,
-            either(
-                has_file(r"(\.github/|docs?/)?(contributing|development|hacking)(\..*)?"),
-                look.readme_says(_HEADING.format(r"contribut\w+|develop\w+")),
-                look.documents_tests,
-            ),
-        ),
-        Item(
-            "Development dependencies are declared or locked",
-            15,
-            either(
-                has_file(r".*\.lock|package-lock\.json|pnpm-lock\.yaml|.*requirements.*\.txt"),
-                look.manifest_says(
-                    r'"devDependencies"|dependency-groups|^(dev|tests?|testing) *=|group\.dev'
-                ),
-            ),
-        ),
-        Item(
-            "Common tasks have names",
-            15,
-            either(
-                has_file(r"(gnu)?makefile|justfile|tox\.ini|noxfile\.py|taskfile\.ya?ml"),
-                look.manifest_says(r'"scripts"|tool\.(tox|hatch\.envs|poe|pdm\.scripts)'),
-            ),
-        ),
+        Item("There is guidance for contributors", 20, _guidance),
+        Item("Development dependencies are declared or locked", 15, _locked),
+        Item("Common tasks have names", 15, _tasks),
     ),
     "testing": (
         Item("It builds and its tests pass", 50, look.gate_passed("build")),
-        Item("There are tests", 20, has_file(TEST_FILE), debt="No tests"),
-        Item(
-            "CI is configured",
-            15,
-            has_file(
-                r"\.github/workflows/.*|\.(gitlab-ci|travis)\.yml|\.(circleci|ci)/.*|azure-pipelines\.yml"
-            ),
-        ),
-        Item(
-            "A linter or type checker is configured",
-            15,
-            either(
-                has_file(
-                    r"\.eslintrc.*|eslint\.config\..*|biome\.jsonc?|tsconfig\.json|\.?ruff\.toml|\.flake8|mypy\.ini|\.pre-commit-config\.yaml"
-                ),
-                look.manifest_says(
-                    r'\b(ruff|flake8|mypy|pylint|pyright|eslint)\b|"(xo|standard|lint)"'
-                ),
-            ),
-        ),
+        Item("There are tests", 20, has_file(TEST_FILE), "No tests"),
+        Item("CI is configured", 15, _ci),
+        Item("A linter or type checker is configured", 15, _linted),
     ),
     "release": (
-        Item(
-            "The manifest gives a version",
-            20,
-            look.manifest_says(r"""["']version["']|\bversion *=.*|use_scm_version"""),
-        ),
-        Item(
-            "There is a changelog",
-            35,
-            either(
-                has_file(
-                    r"(docs?/)?(change(s|log)|history|news|release[-_]?notes|releases)([./].*)?"
-                ),
-                look.readme_says(r"change ?log|release notes"),
-                look.manifest_says(r"(?i)change(s|log)\b.{0,20}http.*"),
-            ),
-            debt="No changelog",
-        ),
+        Item("The manifest gives a version", 20, _versioned),
+        Item("There is a changelog", 35, _changelog, "No changelog"),
         Item("Supported runtime versions are declared", 25, _runtime),
-        Item(
-            "There is a licence",
-            20,
-            either(
-                has_file(r"(licen[cs]es?|copying|unlicense)([./-].*)?", packed=True),
-                look.manifest_says(r'"license"|\blicense *=.*'),
-            ),
-            debt="No licence",
-        ),
+        Item("There is a licence", 20, _licence, "No licence"),
     ),
 }
 

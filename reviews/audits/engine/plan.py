@@ -6,6 +6,9 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, StrictBool, StringConstraints, model_validator
 
+from scoring.findings.evidence import Rejection
+from scoring.findings.tree import Tree
+from scoring.findings.verify import Artifact, Citation
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
 from scoring.formats.schema import Format, invalid
@@ -132,3 +135,19 @@ class Plan(Format):
 def read_plan(data: bytes | str, *, name: str) -> Plan:
     """Read a plan file, or raise `InputError`."""
     return Plan.read(jsontext.read(data, name=name), name=name)
+
+
+def lost_quotes(plan: Plan, tree: Tree) -> list[Quote]:
+    """The quotes that are gone from their files. A pinned plan holds while there are none."""
+    quotes = [step.quote for step in plan.steps if step.quote]
+    citations = [Citation(f"{quote.path}:{quote.line}", quote.text) for quote in quotes]
+    outcomes = Artifact(tree, {}).check(citations, strict_lines=False)
+    pairs = zip(quotes, outcomes, strict=True)
+    return [quote for quote, outcome in pairs if isinstance(outcome, Rejection)]
+
+
+def verified(plan: Plan, tree: Tree) -> Plan:
+    """The plan, with each step whose quote is not in the tree turned into a guess."""
+    lost = lost_quotes(plan, tree)
+    steps = (step.edited(quote=None) if step.quote in lost else step for step in plan.steps)
+    return Plan(version=plan.version, steps=tuple(steps))

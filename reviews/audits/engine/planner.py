@@ -3,12 +3,11 @@
 from itertools import islice
 
 from reviews.audits.engine.instructions import Instruction, instructions
-from reviews.audits.engine.plan import MAX_STEPS, PHASES, SCRATCH, Plan
+from reviews.audits.engine.plan import MAX_STEPS, PHASES, SCRATCH, Plan, verified
 from reviews.audits.engine.planning.development import development_steps
 from reviews.audits.engine.planning.first_value import Example, example_steps, find_example
 from reviews.audits.engine.planning.install import find_install, install_steps
 from reviews.audits.engine.project import Project
-from reviews.audits.engine.quotes import verified
 from scoring.findings.tree import Tree
 
 MAX_INSTRUCTIONS = 1000

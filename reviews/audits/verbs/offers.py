@@ -16,9 +16,7 @@ from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import require
 from reviews.tool_reviews.content import paths
-from reviews.tool_reviews.content.types import (
-    ReviewContent,
-)
+from reviews.tool_reviews.content.types import ReviewContent
 from reviews.tool_reviews.verbs import editing, storage
 
 

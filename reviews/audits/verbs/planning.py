@@ -1,22 +1,30 @@
-"""An editor's changes to a plan.
+"""Which plan an audit follows, and an editor's changes to it.
 
 A change names the step that it replaces, so changes to different steps all land.
 """
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from reviews.audits.engine.plan import PHASES, Plan, Step
-from reviews.audits.engine.quotes import lost_quotes
+from reviews.audits.engine.outcome import Outcome
+from reviews.audits.engine.plan import PHASES, Plan, Step, lost_quotes
+from reviews.audits.engine.planner import plan_journey
 from reviews.audits.verbs.access import locked_audit, require_hand
-from reviews.models import Audit, User
+from reviews.evidence.tree import FolderTree
+from reviews.models import Audit, Journey, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Clash, Conflict, Refused
-from reviews.publishing.verbs.common import content_changed
+from reviews.publishing.verbs.common import content_changed, log
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
+
+PLANNED = "Planned from the repository’s own instructions."
+PINNED = "The repository’s pinned journey, which ran cleanly at {}."
+REPLANNED = "Replanned:"
+EDITED = "An editor changed it."
 
 
 def add_step(
@@ -125,3 +133,48 @@ def _cited(step: Step, source: str, audit_id: int, actor: User) -> Step:
     if same_source:
         return step
     raise InputError(f"{source} does not give this command. Name no file to run it as a guess.")
+
+
+@dataclass(frozen=True)
+class Choice:
+    plan: Plan
+    note: str
+    edited: bool = False
+
+
+def choose(audit: Audit, tree: FolderTree) -> Choice:
+    """The editor's plan or else the pinned one, while its quotes are in the tree; or a new one."""
+    if not (kept := _kept(audit)):
+        return Choice(plan_journey(tree), PLANNED)
+    if not (lost := lost_quotes(kept.plan, tree)):
+        return kept
+    gone = "; ".join(f"{quote.path} no longer says “{quote.text[:200]}”" for quote in lost)
+    return Choice(plan_journey(tree), f"{REPLANNED} {gone}.")
+
+
+def pin(audit: Audit, outcome: Outcome, *, now: datetime) -> None:
+    """Pin the plan of a clean run. A private audit leaves no such trace."""
+    if audit.private or not audit.repository or not outcome.pinnable:
+        return
+    pinned = Journey.objects.filter(repository=audit.repository).first()
+    # A review's commit may be an old one, whose journey should not displace today's.
+    if pinned and (audit.subject_id or Plan.model_validate(pinned.plan).hash == outcome.plan.hash):
+        return
+    journey = {"plan": outcome.plan.data(), "edited": audit.plan_edited, "commit": audit.commit}
+    Journey.objects.update_or_create(repository=audit.repository, defaults=journey)
+    log(audit, "pinned the journey", "Later audits will repeat it.", actor=None, now=now)
+
+
+def describe(audit: Audit) -> str:
+    """Where the audit's plan came from, as readers are told."""
+    return f"{audit.plan_note} {EDITED}" if audit.plan_edited else audit.plan_note
+
+
+def _kept(audit: Audit) -> Choice | None:
+    pinned = Journey.objects.filter(repository=audit.repository).first()
+    if audit.plan_edited and not (pinned and pinned.plan == audit.plan):
+        return Choice(Plan.model_validate(audit.plan), audit.plan_note, edited=True)
+    if pinned:
+        note = PINNED.format(pinned.commit[:12])
+        return Choice(Plan.model_validate(pinned.plan), note, pinned.edited)
+    return None

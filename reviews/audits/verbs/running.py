@@ -1,10 +1,12 @@
-"""Running an audit's plan in the sandbox, as a job."""
+"""Running an audit's plan in the sandbox: when asked, and nightly for the calibration set."""
 
 import time
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.audits.engine import auditor
@@ -12,19 +14,22 @@ from reviews.audits.engine.github import CiEvidence, GitHub
 from reviews.audits.engine.outcome import StepResult
 from reviews.audits.engine.plan import Plan, Step
 from reviews.audits.engine.runner import Watcher
-from reviews.audits.verbs import journeys
+from reviews.audits.verbs import planning
 from reviews.audits.verbs.access import is_busy, locked_audit, require_turn
 from reviews.audits.verbs.repositories import on_github
 from reviews.evidence.sandbox.settings import Settings
-from reviews.models import Audit, AuditRun, User
+from reviews.models import Audit, AuditRun, Job, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs
-from reviews.publishing.verbs.common import content_changed, log
+from reviews.publishing.verbs.common import content_changed, log, require
+from scoring.dx.judge import Result
+from scoring.dx.stability import RunResult, Stability, stability
 
 REPEATS = 5
 LIVE_CHARACTERS = 4_000
 LIVE_EVERY_SECONDS = 0.5
+SERIES_LENGTH = 30
 
 
 def start_run(*, audit_id: int, actor: User, now: datetime) -> None:
@@ -41,7 +46,7 @@ def start_run(*, audit_id: int, actor: User, now: datetime) -> None:
             commit=audit.commit,
             archive=audit.archive,
             plan=audit.plan,
-            plan_note=journeys.describe(audit),
+            plan_note=planning.describe(audit),
         )
         log(audit, "started a run", actor=actor, now=now)
 
@@ -75,7 +80,7 @@ def run_audit(attempt: jobs.Attempt) -> None:
             audit.run = run
             verdict = outcome.result.verdict
             content_changed(audit, "finished a run", verdict, actor=None, now=run.finished_at)
-            journeys.pin(audit, outcome, now=run.finished_at)
+            planning.pin(audit, outcome, now=run.finished_at)
 
 
 def _ci_evidence(run: AuditRun) -> CiEvidence | None:
@@ -117,3 +122,52 @@ class _Live:
         self._attempt.report(progress)
         self._row.update(live=self._steps)
         self._progress, self._shown_at = progress, time.monotonic()
+
+
+@dataclass(frozen=True)
+class Series:
+    """An audit's latest runs, newest first, and whether those like the newest agree."""
+
+    runs: list[AuditRun]
+    stability: Stability
+
+
+def set_calibrated(*, audit_id: int, calibrated: bool, actor: User, now: datetime) -> None:
+    require(actor, Role.EDITOR)
+    with locked_audit(audit_id, actor) as audit:
+        if calibrated and (audit.private or not audit.run_id):
+            raise Refused("Only a public audit that has been run can join the calibration set.")
+        if audit.calibrated != calibrated:
+            audit.calibrated = calibrated
+            audit.save(update_fields=["calibrated"])
+            verb = "added it to" if calibrated else "took it out of"
+            log(audit, f"{verb} the calibration set", actor=actor, now=now)
+
+
+def calibrate_all(*, now: datetime) -> None:
+    """Repeat each member's run, on the same files with the same plan. No report changes."""
+    behind = Job.objects.filter(kind="calibration", state__in=Job.OPEN)
+    members = Audit.objects.filter(calibrated=True).exclude(jobs__in=behind)
+    for run in (
+        AuditRun.objects.filter(pk__in=members.values("run")).defer("outcome").order_by("pk")
+    ):
+        AuditRun.objects.create(
+            audit=run.audit,
+            job=jobs.enqueue("calibration", {}, document=run.audit, actor=None, now=now),
+            nightly=True,
+            commit=run.commit,
+            archive=run.archive,
+            plan=run.plan,
+            plan_note=run.plan_note,
+        )
+
+
+def series(runs: QuerySet[AuditRun]) -> Series:
+    finished = runs.filter(finished_at__isnull=False).defer("outcome", "plan")
+    latest = list(finished[:SERIES_LENGTH])
+    return Series(latest, stability([_result(run) for run in reversed(latest)]))
+
+
+def _result(run: AuditRun) -> RunResult:
+    result = Result.model_validate(run.reading["result"])
+    return RunResult(run.commit, run.reading["engine"], run.reading["plan_hash"], result)

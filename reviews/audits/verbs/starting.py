@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from reviews.audits.verbs import journeys
+from reviews.audits.verbs import planning
 from reviews.audits.verbs.access import is_busy, locked_audit
 from reviews.audits.verbs.repositories import identity, short_name
 from reviews.evidence import snapshots
@@ -14,16 +14,8 @@ from reviews.models import Audit, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs
-from reviews.publishing.verbs.common import (
-    content_changed,
-    git_hosts,
-    locked,
-    log,
-    require,
-)
-from reviews.tool_reviews.content.types import (
-    ReviewContent,
-)
+from reviews.publishing.verbs.common import content_changed, git_hosts, locked, log, require
+from reviews.tool_reviews.content.types import ReviewContent
 from reviews.tool_reviews.verbs import storage
 from scoring.formats import jsontext
 
@@ -98,7 +90,7 @@ def take_up(attempt: jobs.Attempt, *, commit: str, archive: str) -> None:
     """Finish a job by giving its audit these files, and a plan for them."""
     attempt.report("Planning")
     seen = Audit.objects.get(jobs=attempt.job)
-    choice = journeys.choose(seen, blobs.tree(archive))
+    choice = planning.choose(seen, blobs.tree(archive))
     with attempt.finishing():
         audit, now = Audit.objects.get(pk=seen.pk), timezone.now()
         if audit.plan != seen.plan:

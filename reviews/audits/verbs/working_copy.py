@@ -10,7 +10,7 @@ from reviews.audits.content import AuditContent, AuditRevision, Judgement
 from reviews.audits.engine.outcome import Outcome, StepResult
 from reviews.audits.engine.plan import Plan
 from reviews.audits.verbs.access import require_hand
-from reviews.audits.verbs.calibration import series
+from reviews.audits.verbs.running import series
 from reviews.models import Audit, AuditRun, User
 from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.content.outline import Change

@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -79,32 +80,39 @@ def visible_or_404(request: Request, model: type[D], pk: int) -> D:
     return get_object_or_404(model, pk__in=Document.visible_to(request.user).filter(pk=pk))
 
 
+def by(request: Request) -> dict[str, Any]:
+    """The arguments that every verb takes."""
+    return {"actor": request.user, "now": timezone.now()}
+
+
 def on(request: Request, model: type[Document], pk: int) -> dict[str, Any]:
-    """The arguments that every verb on this model takes, such as `review_id`."""
-    key = f"{model._meta.model_name}_id"
-    return {
-        key: visible_or_404(request, model, pk).pk,
-        "actor": request.user,
-        "now": timezone.now(),
-    }
+    """With the document's too, such as `review_id`."""
+    return by(request) | {f"{model._meta.model_name}_id": visible_or_404(request, model, pk).pk}
 
 
 def step(
     verb: Callable[..., object],
-    model: type[Document],
+    model: type[Document] | None,
     *names: str,
     form: type[forms.Form] = forms.Form,
     said: str = "",
+    tab: str = "",
     role: Role | None = Role.EDITOR,
 ) -> View:
-    """An action that passes a form, and the texts with these names, to one verb."""
+    """An action that passes its route, a form, and the texts with these names to one verb.
+
+    It leads to `tab`, or to the document that the verb returns, or else shows the page afresh.
+    """
 
     @action(role)
-    def take(request: Request, pk: int) -> HttpResponse:
-        target = on(request, model, pk)
+    def take(request: Request, pk: int = 0, **route: Any) -> HttpResponse:
+        target = on(request, model, pk) if model else by(request)
         asked = valid(form(request.POST, request.FILES)).cleaned_data
-        verb(**target, **asked, **{name: request.POST.get(name, "") for name in names})
-        return done(request, "Scheduled." if asked.get("at") else said)
+        made = verb(**target, **route, **asked, **{key: request.POST.get(key, "") for key in names})
+        to = made.get_absolute_url() if isinstance(made, Document) else ""
+        if model and tab:
+            to = reverse(f"desk:{model.KIND}", args=[pk, tab])
+        return done(request, "Scheduled." if asked.get("at") else said, to=to)
 
     return take
 

@@ -1,13 +1,13 @@
 """Watching, cancelling and retrying jobs."""
 
+from collections.abc import Callable
+
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils import timezone
 
 from reviews.models import Document, Job
-from reviews.publishing.desk.http import Request, action, done, fragment, page
-from reviews.publishing.verbs import jobs
+from reviews.publishing.desk.http import Request, action, by, done, fragment, page
 
 RECENT = 100
 
@@ -28,16 +28,9 @@ def progress(request: Request, pk: int) -> HttpResponse:
 
 
 @action(None)
-def cancel(request: Request, pk: int) -> HttpResponse:
-    job = get_object_or_404(_visible(request), pk=pk)
-    jobs.cancel_job(job_id=job.pk, actor=request.user, now=timezone.now())
-    return done(request)
-
-
-@action(None)
-def retry(request: Request, pk: int) -> HttpResponse:
-    job = get_object_or_404(_visible(request), pk=pk)
-    jobs.retry_job(job_id=job.pk, actor=request.user, now=timezone.now())
+def act(request: Request, pk: int, verb: Callable[..., None]) -> HttpResponse:
+    """Cancel or retry, as the route says."""
+    verb(job_id=get_object_or_404(_visible(request), pk=pk).pk, **by(request))
     return done(request)
 
 

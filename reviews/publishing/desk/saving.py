@@ -1,6 +1,6 @@
 """Saving one field as it is typed: its `path`, what it `was`, and its new `value`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django import forms
@@ -40,7 +40,7 @@ def field_at(kind: Kind, path: str) -> forms.Field:
     raise InputError(f"The desk has no field {path[:100]!r}.")
 
 
-def replaced(data: QueryDict) -> Any:
+def replaced(data: Mapping[str, Any]) -> Any:
     """The value that a form replaces: the one it was shown, or after a clash the newer one."""
     return jsontext.read(str(data.get("overwrite") or data.get("was", "")), name="was")
 

@@ -10,15 +10,16 @@ from typing import Any
 
 from celery import current_app
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from reviews.models import Document, Job, Role, Site, User
-from reviews.publishing import outages
+from reviews.publishing import blobs, outages
 from reviews.publishing.errors import Refused
-from reviews.publishing.kinds import HANDLERS, kind_of
+from reviews.publishing.kinds import HANDLERS, KINDS, kind_of
 from reviews.publishing.verbs.common import log, require
 from scoring.formats.errors import InputError
 
@@ -182,3 +183,18 @@ def _send(job: Job) -> None:
     except Exception as error:
         # Brokers fail in many ways. The row is safe, and the sweep will send it.
         logger.warning("Job %s waits for the broker: %s", job.pk, error)
+
+
+def start_nightly_jobs(*, now: datetime) -> None:
+    """Called often. The first call of each day starts the jobs, so a restart skips no day."""
+    for kind in KINDS.values():
+        kind.tidy_up(now=now)
+    today = timezone.localdate(now)
+    with transaction.atomic():
+        Site.objects.get_or_create()
+        if not Site.objects.exclude(nightly_on=today).update(nightly_on=today):
+            return
+        for kind in KINDS.values():
+            kind.start_nightly_jobs(now=now)
+    SessionStore.clear_expired()
+    blobs.forget_unused_trees()

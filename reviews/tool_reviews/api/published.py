@@ -12,10 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from reviews.publishing.api.public import JSON, PublicView
-from reviews.publishing.api.shapes import (
-    ANY_OBJECT,
-    answers,
-)
+from reviews.publishing.api.shapes import ANY_OBJECT, answers
 from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import FILTERS, MAX_TEXT, ORDERS, Query
 from reviews.publishing.listings.throttle import seconds_to_wait

@@ -8,10 +8,7 @@ from reviews.tool_reviews.content import revision
 from reviews.tool_reviews.content.comparison import differences
 from reviews.tool_reviews.content.quotes import recheck
 from reviews.tool_reviews.content.revision import FrozenReview
-from reviews.tool_reviews.content.types import (
-    Json,
-    ReviewRevision,
-)
+from reviews.tool_reviews.content.types import Json, ReviewRevision
 from scoring.findings.tree import Tree
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError

@@ -11,10 +11,7 @@ from typing import Any, TypeVar, cast
 from reviews.tool_reviews.content import revision
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.revision import FrozenReview
-from reviews.tool_reviews.content.types import (
-    Json,
-    ReviewContent,
-)
+from reviews.tool_reviews.content.types import Json, ReviewContent
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
 from scoring.formats.provenance import Provenance

@@ -11,7 +11,7 @@ from reviews.publishing.pages.responses import download
 from reviews.tool_reviews.desk.forms import FileForm
 from reviews.tool_reviews.imports.registry import FORMATS
 from reviews.tool_reviews.verbs import uploads
-from reviews.tool_reviews.verbs.proposals import Importing
+from reviews.tool_reviews.verbs.uploads import Importing
 from scoring.formats.errors import InputError
 from scoring.scorecard import wording
 

@@ -4,8 +4,6 @@ from typing import Any
 
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
-from django.urls import reverse
-from django.utils import timezone
 
 from reviews.models import Review
 from reviews.publishing.content.outline import Change
@@ -19,9 +17,11 @@ from reviews.tool_reviews.desk.forms import (
     SnapshotForm,
     TakeForm,
 )
-from reviews.tool_reviews.verbs import editing, findings, snapshots, trees, watch
+from reviews.tool_reviews.verbs import editing, snapshots, trees, watch
 from scoring.formats import jsontext
 
+create = step(snapshots.start_review, None, form=NewReviewForm)
+retest = step(watch.start_retest, Review, tab="claims")
 snapshot = step(snapshots.request_snapshot, Review, form=SnapshotForm)
 check_for_changes = step(watch.request_watch, Review)
 
@@ -29,13 +29,6 @@ check_for_changes = step(watch.request_watch, Review)
 @page()
 def new(request: Request) -> HttpResponse:
     return render(request, "tool_reviews/desk/new.html", {"hosts": git_hosts()})
-
-
-@action()
-def create(request: Request) -> HttpResponse:
-    asked = valid(NewReviewForm(request.POST, request.FILES)).cleaned_data
-    review = snapshots.start_review(**asked, actor=request.user, now=timezone.now())
-    return done(request, to=review.get_absolute_url())
 
 
 @action()
@@ -57,9 +50,7 @@ def add_claim(request: Request, pk: int) -> HttpResponse:
 @action()
 def add_finding(request: Request, pk: int) -> HttpResponse:
     finding: Any = valid(FindingForm(request.POST)).cleaned_data
-    findings.add_finding(
-        finding=finding, was_read="stay" in request.POST, **on(request, Review, pk)
-    )
+    editing.add_finding(finding=finding, was_read="stay" in request.POST, **on(request, Review, pk))
     return added(request, "finding", pk)
 
 
@@ -78,14 +69,8 @@ def take_real_text(request: Request, pk: int) -> HttpResponse:
 @action()
 def carry_over(request: Request, pk: int) -> HttpResponse:
     key, to = request.POST.get("finding", ""), request.POST.get("to", "")
-    findings.carry_over(finding_id=key, to=to, **on(request, Review, pk))
+    editing.carry_over(finding_id=key, to=to, **on(request, Review, pk))
     return done(request)
-
-
-@action()
-def retest(request: Request, pk: int) -> HttpResponse:
-    watch.start_retest(**on(request, Review, pk))
-    return done(request, to=reverse("desk:review", args=[pk, "claims"]))
 
 
 def added(request: Request, what: str, pk: int) -> HttpResponse:

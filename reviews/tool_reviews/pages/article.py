@@ -1,20 +1,145 @@
 """A review as readers are served it: its page, its JSON, its badge, and what it is found by."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import Truncator
 
 from reviews.models import Facet, Listing, Publication
 from reviews.publishing.listings import keys
+from reviews.publishing.pages import prose
+from reviews.publishing.pages.article import Article
 from reviews.publishing.pages.shell import ORIGIN
-from reviews.tool_reviews.pages import badge
-from reviews.tool_reviews.pages.review import ReviewParts
+from reviews.tool_reviews.content.types import Json, ReviewRevision
+from reviews.tool_reviews.pages import badge, plots
+from reviews.tool_reviews.pages.quotes import QuotesView
 from scoring.formats import jsontext
+from scoring.scorecard import wording
+
+_BANDS = {"A": "good", "B": "good", "C": "mixed", "D": "bad", "F": "bad"}
 
 
-class ReviewArticle(ReviewParts):
+class ReviewArticle(Article):
+    kind, feature, listing = "review", "tool_reviews", Listing
+
+    def __init__(self, frozen: ReviewRevision) -> None:
+        self.frozen: ReviewRevision = frozen
+        self.results, self.verdicts = frozen["results"], frozen["verdicts"]
+        self.score, self.arithmetic = frozen["score"], frozen["working"]
+        self.quotes = QuotesView(frozen)
+        self.slug = self.results["slug"]
+        self.title = self.results.get("title") or self.slug
+        self.pending = self.score.get("grade_status") == "pending_ab"
+        self.prelim = self.score["score"] is not None and self.score["confidence"] == "low"
+        self.unsafe = self.verdicts.get("v2", {}).get("safe", {}).get("verdict") == "no"
+        self.safety_findings: list[Json] = self.results.get("safety", {}).get("findings", [])
+
+    @property
+    def band(self) -> str:
+        """The tone of the grade: `good`, `mixed`, `bad` or `unknown`."""
+        if self.unsafe:
+            return "bad"
+        return _BANDS[self.score["grade"][0]] if self.score["grade"] else "unknown"
+
+    @property
+    def standing(self) -> str:
+        """The grade in words. A partial score is never part of it."""
+        if self.score["score"] is None:
+            return "Grade pending A/B" if self.pending else "Not scored"
+        return f"{self.score['grade']} {self.score['score']}/100{' prelim' * self.prelim}"
+
+    @property
+    def headline(self) -> str:
+        parts = ["unsafe" * self.unsafe, self.verdicts.get("verdict"), self.standing]
+        example = " (example)" * self.frozen.get("example", False)
+        return f"{self.title}{example}: {', '.join(filter(None, parts))}"
+
+    @cached_property
+    def blurb(self) -> str:
+        summary = prose.to_plain(self.verdicts.get("summary", "")) or self.verdicts.get("why", "")
+        return Truncator(summary).chars(240)
+
+    @property
+    def lead(self) -> str:
+        """The review in a sentence or two, with any finding that makes it unsafe first."""
+        if self.unsafe and self.safety_findings:
+            return f"Unsafe: {self.safety_findings[0]['note'].rstrip('.')}. {self.blurb}"
+        return self.blurb
+
+    @cached_property
+    def subscores(self) -> list[Json]:
+        return [
+            {
+                "key": key,
+                "label": label,
+                "value": self.score["subscores"][key],
+                "basis": self.score["basis"].get(key),
+                "weight": self.frozen["rules"]["weights"][key],
+                "origins": self.quotes.origins(key),
+                **self.arithmetic["shares"][key],
+            }
+            for key, label in wording.SUBSCORES.items()
+        ]
+
+    @property
+    def subscore(self) -> dict[str, Json]:
+        return {part["key"]: part for part in self.subscores}
+
+    @property
+    def unmeasured(self) -> list[Json]:
+        return [part for part in self.subscores if part["value"] is None]
+
+    @property
+    def measured(self) -> str:
+        return f"{len(self.subscores) - len(self.unmeasured)} of {len(self.subscores)} measured"
+
+    @property
+    def answers(self) -> list[Json]:
+        written = self.verdicts.get("v2", {})
+        return [
+            {"label": label, "question": wording.QUESTIONS[key], **written.get(key, {})}
+            for key, label in wording.VERDICTS.items()
+        ]
+
+    @cached_property
+    def ledger(self) -> list[Json]:
+        """Each claim with its checks, then any checks whose claim is not in the ledger."""
+        checks = defaultdict(list)
+        for check in self.results.get("claim_checks", []):
+            checks[check["claim"]].append(check)
+        claims: list[Json] = [dict(claim) for claim in self.frozen.get("claims", [])]
+        for claim in claims:
+            claim["checks"] = checks.pop(claim["id"], [])
+            claim["found"] = self.quotes.quote_of(claim["id"])
+            # A claim that was accepted as suggested is its own quote, and is shown once.
+            claim["is_quote"] = _letters(claim["text"]) == _letters(claim.get("quote", ""))
+        return claims + [{"id": key, "checks": loose} for key, loose in checks.items()]
+
+    @property
+    def claims_tested(self) -> str:
+        claims = [claim for claim in self.ledger if "text" in claim]
+        tested = sum(bool(claim["checks"]) for claim in claims)
+        return f"{tested} of {wording.count(len(claims), 'claim')} tested" if claims else ""
+
+    @cached_property
+    def ab_plot(self) -> Json | None:
+        ab = self.results.get("ab")
+        return plots.ab_plot(ab, self.arithmetic["ab"]) if ab and not ab.get("tasks") else None
+
+    @property
+    def ab_origins(self) -> Json:
+        return self.quotes.origins("ab")
+
+    @cached_property
+    def timeline(self) -> list[Json]:
+        provenance = self.frozen.get("provenance", {})
+        return plots.timeline(provenance.get("timeline", {}).get("periods", []))
+
     def summary(self) -> dict[str, Any]:
         return super().summary() | {
             "summary": self.lead,
@@ -28,10 +153,12 @@ class ReviewArticle(ReviewParts):
         row.title, row.published_at, row.review_json = self.title, live.at, whole
         if live.is_retraction:
             row.headline, row.lead = f"{self.title}: retracted", live.note
-            row.score_json, row.badge = whole, badge.retracted()
+            row.score_json, row.badge = whole, badge.svg("Rocky Score", "retracted", "unknown")
         else:
             row.headline, row.lead = self.headline, self.lead
-            row.score_json, row.badge = jsontext.dumps(self.score), badge.for_review(self)
+            row.score_json = jsontext.dumps(self.score)
+            label = "Rocky Score" + " example" * self.frozen.get("example", False)
+            row.badge = badge.svg(label, "unsafe · " * self.unsafe + self.standing, self.band)
             name = f"{self.title} {self.slug}"
             row.search_text = keys.search_text(name, self._texts(), self._facets())
 
@@ -91,3 +218,8 @@ class ReviewArticle(ReviewParts):
             *(finding["title"] for finding in self.quotes.findings),
             *(finding["note"] for finding in self.safety_findings),
         ]
+
+
+def _letters(text: str) -> str:
+    """Text without its spacing and its Markdown marks."""
+    return re.sub(r"[\s`*_]", "", text)

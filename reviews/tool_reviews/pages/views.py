@@ -1,4 +1,4 @@
-"""The list of reviews, and each one's page, badge, receipt and public files."""
+"""The list of reviews, the method, and each review's page, badge, receipt and public files."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -20,20 +20,19 @@ from reviews.publishing.pages.views import published
 from reviews.tool_reviews.content import receipt
 from reviews.tool_reviews.pages import spreadsheet
 from reviews.tool_reviews.pages.article import ReviewArticle
+from scoring.findings.weights import packaged_weights
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
+from scoring.models import WeightSet
+from scoring.scorecard import locks, rollup, subscores, wording
 
 _SLOT = mark_safe("<cards>")
 
 
 @require_safe
 def review_list(request: HttpRequest) -> HttpResponse:
-    try:
-        query = Query.parse(request.GET, order_by="sort")
-    except InputError as error:
-        return _bad_filter(request, error)
-    if query.text and (wait := seconds_to_wait(request)):
-        return _too_many(request, wait)
+    if isinstance(query := _query(request), HttpResponse):
+        return query
     found = lookup.page(query, "card")
     first_page = replace(query, after=None) if query.after else query
     head, above, below = _list_frame(first_page, lookup.categories(), bool(found.items))
@@ -57,12 +56,8 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 def review_csv(request: HttpRequest) -> HttpResponseBase:
-    try:
-        query = Query.parse(request.GET, order_by="sort")
-    except InputError as error:
-        return _bad_filter(request, error)
-    if wait := seconds_to_wait(request):
-        return _too_many(request, wait)
+    if isinstance(query := _query(request, costly=True), HttpResponse):
+        return query
     return StreamingHttpResponse(
         spreadsheet.rows(query),
         content_type="text/csv; charset=utf-8",
@@ -70,12 +65,15 @@ def review_csv(request: HttpRequest) -> HttpResponseBase:
     )
 
 
-def _bad_filter(request: HttpRequest, error: InputError) -> HttpResponse:
-    page = {"title": "That filter cannot be used", "message": f"{error}."}
-    return serve(request, render_to_string("error.html", page), status=400)
-
-
-def _too_many(request: HttpRequest, wait: int) -> HttpResponse:
+def _query(request: HttpRequest, *, costly: bool = False) -> Query | HttpResponse:
+    """What the reader asks for, or the page that refuses it."""
+    try:
+        query = Query.parse(request.GET, order_by="sort")
+    except InputError as error:
+        page = {"title": "That filter cannot be used", "message": f"{error}."}
+        return serve(request, render_to_string("error.html", page), status=400)
+    if not ((costly or query.text) and (wait := seconds_to_wait(request))):
+        return query
     page = {"title": "Too many searches", "message": f"Try again in {wait} seconds."}
     response = serve(request, render_to_string("error.html", page), status=429)
     response["Retry-After"] = str(wait)
@@ -135,3 +133,30 @@ def attachment(request: HttpRequest, slug: str, sha256: str) -> HttpResponseBase
         if file["sha256"] == sha256:
             return download(sha256, file["name"], is_picture=file["format"] == "image")
     raise Http404
+
+
+@require_safe
+def method(request: HttpRequest) -> HttpResponse:
+    in_force = WeightSet.in_force()
+    table = in_force.table
+    weights = {name: table.weights_for(name) for name in table.category_names}
+    context = {
+        "weight_set": in_force,
+        "weights": [
+            (name, each.model_dump().values())
+            for name, each in [("Default", table.default), *weights.items()]
+        ],
+        "packets": table.packets.items(),
+        "friction": in_force.friction,
+        "questions": [(wording.VERDICTS[key], text) for key, text in wording.QUESTIONS.items()],
+        "names": wording.SUBSCORES.values(),
+        "grades": rollup.GRADES.items(),
+        "guide": locks.GUIDE.items(),
+        "rollup": rollup,
+        "rules": subscores,
+        "finding_points": packaged_weights().points,
+    }
+    head = render_to_string("tool_reviews/pages/method_head.html")
+    return serve(
+        request, shell.page(head, render_to_string("tool_reviews/pages/method.html", context))
+    )

@@ -17,9 +17,7 @@ from reviews.publishing.verbs.common import git_hosts, locked, log, require
 from reviews.tool_reviews.content import paths, pinning
 from reviews.tool_reviews.content.pinning import Pinning
 from reviews.tool_reviews.content.records import Pin
-from reviews.tool_reviews.content.types import (
-    ReviewContent,
-)
+from reviews.tool_reviews.content.types import ReviewContent
 from reviews.tool_reviews.verbs import editing, storage
 from reviews.tool_reviews.verbs.uploads import file_name
 from scoring.formats.errors import InputError

@@ -3,7 +3,7 @@ import re
 from django.utils import timezone
 
 from reviews.audits.engine.checklists import CHECKLISTS
-from reviews.audits.verbs import board, judging
+from reviews.audits.verbs import judging, repositories
 from reviews.models import BoardEntry
 from reviews.publishing.content.outline import Change
 from reviews.publishing.verbs import publication
@@ -30,7 +30,9 @@ ROUTES = [
 
 def watch(lab, *names):
     for name in names:
-        board.join_board(url=lab.forge.url(name), actor=lab.team.approver, now=timezone.now())
+        repositories.join_board(
+            url=lab.forge.url(name), actor=lab.team.approver, now=timezone.now()
+        )
 
 
 def test_no_draft_or_unapproved_run_reaches_a_reader(lab, client):
@@ -85,7 +87,7 @@ def test_the_board_keeps_its_order_and_counts_its_own_data(lab, sandbox, client,
     lab.published(name="a/unseen")
     lab.published(name="n/unwatched")
     leaves = BoardEntry.objects.get(repository__endswith="leaves")
-    board.leave_board(
+    repositories.leave_board(
         entry_id=leaves.pk, reason="It is archived.", actor=lab.team.approver, now=timezone.now()
     )
 

@@ -10,10 +10,7 @@ from typing import Any, Protocol
 
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes.redaction import Redaction
-from reviews.tool_reviews.content.types import (
-    Json,
-    StoredChecks,
-)
+from reviews.tool_reviews.content.types import Json, StoredChecks
 from scoring.findings import verify
 from scoring.findings.evidence import Evidence
 from scoring.findings.locators import parse_locator

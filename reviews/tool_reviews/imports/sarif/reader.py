@@ -8,9 +8,7 @@ from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
 
 from reviews.tool_reviews.content.records import FINDING_TYPES
-from reviews.tool_reviews.content.types import (
-    ReviewContent,
-)
+from reviews.tool_reviews.content.types import ReviewContent
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Question, Reading
 from reviews.tool_reviews.imports.rows import NO_SNAPSHOT
 from reviews.tool_reviews.imports.sarif import log

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from reviews.models import Audit, Journey, RepoToken, User
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import approval, jobs, nightly
+from reviews.publishing.verbs import approval, jobs
 from tests.support.projects import make_project
 from tests.support.team import run_jobs, send, signed_in, step, with_token
 
@@ -122,7 +122,7 @@ def test_the_token_goes_when_its_download(fate, stand_in, desk, editor):
     elif fate == "is cancelled":
         desk.post(f"{audit.get_absolute_url()}access/cancel/")
     else:
-        nightly.start_nightly_jobs(now=timezone.now() + timedelta(minutes=11))
+        jobs.start_nightly_jobs(now=timezone.now() + timedelta(minutes=11))
     assert not RepoToken.objects.exists()
     jobs.retry_job(job_id=audit.jobs.get().pk, actor=editor, now=timezone.now())
     run_jobs()

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from reviews.audits.engine.plan import SCRATCH
+from reviews.audits.engine.plan import SCRATCH, lost_quotes, verified
 from reviews.audits.engine.planner import plan_journey
-from reviews.audits.engine.quotes import lost_quotes, verified
 from reviews.evidence.tree import FolderTree
 from tests.support.cases import write_files
 from tests.support.projects import make_project, node_project, python_project

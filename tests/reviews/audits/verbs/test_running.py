@@ -4,11 +4,11 @@ import pytest
 from django.utils import timezone
 
 from reviews.audits.engine.plan import Plan
-from reviews.audits.verbs import calibration, planning, running, starting
+from reviews.audits.verbs import planning, running, starting
 from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import AuditRun, Job, Journey
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import jobs, nightly
+from reviews.publishing.verbs import jobs
 from scoring.formats.errors import InputError
 from tests.support.audits import WORKS
 from tests.support.projects import make_project, readme
@@ -122,15 +122,15 @@ def test_passing_ci_on_the_commit_settles_the_build_gate(lab, stand_in, settings
 
 def test_calibration_flags_drift_and_changes_no_report(lab, sandbox, monkeypatch):
     audit = lab.published()
-    calibration.set_calibrated(calibrated=True, **lab.step(audit))
+    running.set_calibrated(calibrated=True, **lab.step(audit))
     frozen = WorkingAudit(audit).frozen.sha256
-    assert calibration.series(audit.runs.all()).stability.status == "not_measured"
+    assert running.series(audit.runs.all()).stability.status == "not_measured"
 
     def night(number):
         for _ in range(2):
-            nightly.start_nightly_jobs(now=timezone.now() + timedelta(days=number))
+            jobs.start_nightly_jobs(now=timezone.now() + timedelta(days=number))
         run_jobs()
-        stability = calibration.series(audit.runs.all()).stability
+        stability = running.series(audit.runs.all()).stability
         return stability.status, stability.runs
 
     assert night(1) == ("stable", 2)

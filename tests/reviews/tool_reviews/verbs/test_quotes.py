@@ -12,7 +12,7 @@ from reviews.models import Document, Job, Review
 from reviews.publishing.errors import Blocked, Refused
 from reviews.tool_reviews.content import archive
 from reviews.tool_reviews.content.tree import ResultsTree
-from reviews.tool_reviews.verbs import checking, findings, snapshots, trees, uploads
+from reviews.tool_reviews.verbs import checking, editing, snapshots, trees, uploads
 from rocky.commands.main import main
 from scoring.formats.errors import InputError
 from tests.support.routes import address, routes
@@ -164,15 +164,13 @@ def test_decisions_and_mends_survive_a_new_upload_and_the_rest_is_replaced(subje
 def test_only_a_finding_that_stands_is_carried_over_and_only_once(subject):
     subject.edit({"findings": [finding("f1", SOCKET), finding("f2", "invented")]})
     for to in ("undisclosed_network", "undisclosed_network", "docs"):
-        copy = findings.carry_over(
-            finding_id="f1", to=to, **on(subject.review, subject.team.editor)
-        )
+        copy = editing.carry_over(finding_id="f1", to=to, **on(subject.review, subject.team.editor))
     assert (copy.card.data()["subscores"]["safety"], copy.card.data()["subscores"]["docs"]) == (
         70,
         60,
     )
     with pytest.raises(Refused):
-        findings.carry_over(finding_id="f2", to="docs", **on(subject.review, subject.team.editor))
+        editing.carry_over(finding_id="f2", to="docs", **on(subject.review, subject.team.editor))
 
 
 def test_a_branch_registers_its_diff_so_that_removed_lines_can_be_quoted(subject):

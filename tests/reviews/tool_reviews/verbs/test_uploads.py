@@ -11,7 +11,7 @@ from django.utils import timezone
 from reviews.models import Upload
 from reviews.publishing.errors import Refused
 from reviews.tool_reviews.verbs import uploads
-from reviews.tool_reviews.verbs.proposals import Importing
+from reviews.tool_reviews.verbs.uploads import Importing
 from scoring.formats.errors import InputError
 from tests.support import needs
 from tests.support.cases import sample

@@ -1,12 +1,15 @@
-"""JSON in and out with decimals exactly as written."""
+"""What every endpoint does: ask for a role, and keep decimals in JSON exactly as written."""
 
 from collections.abc import Mapping
 from typing import IO, Any
 
 from django.conf import settings
 from rest_framework.parsers import BaseParser
+from rest_framework.permissions import BasePermission
 from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 
+from reviews.models import Role, User
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
 
@@ -40,3 +43,12 @@ class ExactJSONRenderer(BaseRenderer):
         renderer_context: Mapping[str, Any] | None = None,
     ) -> bytes:
         return b"" if data is None else jsontext.dumps(data).encode()
+
+
+class IsMember(BasePermission):
+    """Anyone with a role. The verbs themselves check for the higher ones."""
+
+    message = "This needs the editor role."
+
+    def has_permission(self, request: Request, view: object) -> bool:
+        return isinstance(request.user, User) and request.user.holds(Role.EDITOR)
