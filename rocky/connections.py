@@ -10,7 +10,7 @@ def drop_if_hung_up(**kwargs: Any) -> None:
     """Close a connection that the server has left, so that the request opens a new one.
 
     An idle connection has nothing to read until then. Asking the socket costs no round trip,
-    where `CONN_HEALTH_CHECKS` would double the queries of a reader's request.
+    where `CONN_HEALTH_CHECKS` doubles a reader's queries: see `make bench ARGS=plumbing`.
     """
     database = connections["default"]
     if database.vendor == "postgresql" and database.connection and not database.connection.closed:

@@ -10,7 +10,7 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
 def content_security_policy(get_response: Handler) -> Handler:
-    """The policy is the same for every page, so it is built once and not for each response."""
+    """django-csp's middleware builds the policy each time: see `make bench ARGS=plumbing`."""
     policy = build_policy()
 
     def middleware(request: HttpRequest) -> HttpResponseBase:

@@ -1,13 +1,15 @@
-"""python -m benchmarks.speed [compare|scale|transfer] [options]"""
+"""python -m benchmarks.speed [compare|scale|transfer|plumbing] [options]"""
 
 import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import compare, scale, transfer
+from benchmarks.speed import compare, plumbing, scale, transfer
+
+RUNS = {"compare": compare, "scale": scale, "transfer": transfer, "plumbing": plumbing}
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=")
-parser.add_argument("what", nargs="?", choices=["compare", "scale", "transfer"], default="compare")
+parser.add_argument("what", nargs="?", choices=RUNS, default="compare")
 parser.add_argument("--reviews", type=int, default=2_000, help="the size of the ordinary site")
 parser.add_argument("--times", type=int, default=50, help="scale: how many times larger")
 parser.add_argument(
@@ -19,5 +21,4 @@ parser.add_argument("--keep", type=Path, metavar="DIR", help="keep loaded SQLite
 args = parser.parse_args()
 
 with tempfile.TemporaryDirectory(prefix="rocky-bench-") as scratch:
-    run = {"compare": compare.run, "scale": scale.run, "transfer": transfer.run}[args.what]
-    run(args, (args.keep or Path(scratch)).resolve())
+    RUNS[args.what].run(args, (args.keep or Path(scratch)).resolve())

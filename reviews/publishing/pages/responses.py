@@ -17,6 +17,7 @@ def serve(
     request: HttpRequest, text: str, content_type: str = HTML, *, status: int = 200
 ) -> HttpResponse:
     """Clients may keep it, but must ask each time whether it still holds: no score goes stale."""
+    # ConditionalGetMiddleware would slow every reader down: see `make bench ARGS=plumbing`.
     body = text.encode()
     etag = f'"{hashlib.sha1(body, usedforsecurity=False).hexdigest()}"'
     headers = {"ETag": etag, "Cache-Control": "no-cache"}
