@@ -73,12 +73,16 @@ TEMPLATE_DIR = Path(__file__).with_name("templates")
 if not TEMPLATE_DIR.is_dir():
     TEMPLATE_DIR = Path(__file__).parents[1] / "templates"
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+LOADERS = [
+    "reviews.publishing.pages.shell.Loader",
+    "django.template.loaders.app_directories.Loader",
+]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [TEMPLATE_DIR],
-        "APP_DIRS": True,
         "OPTIONS": {
+            "loaders": [("django.template.loaders.cached.Loader", LOADERS)],
             "builtins": ["reviews.publishing.pages.tags"],
             "libraries": {
                 "desk": "reviews.publishing.desk.tags",

@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 from scoring.findings.normalise import collapse
 from scoring.findings.searchable import LINE_END, Span
+from scoring.formats.rst import UNDERLINE, blocks
 
 # A longer paragraph is data, or a table in disguise.
 MAX_PARAGRAPH_LENGTH = 5_000
@@ -19,12 +20,6 @@ _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark").enable("strikethrough")
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n.*?\n\1$", re.DOTALL | re.MULTILINE)
-_RST_BLOCK = re.compile(
-    r"^(?P<indent> *)(?:(?:\.\.(?: .*)?|>>> .*(?:\n.+)*)|(?P<lead>\S.*::))$"
-    r"(?:\n(?:(?P=indent)[ \t].*|[ \t]*$))*",
-    re.MULTILINE,
-)
-_RST_SUBHEADING = re.compile(r"""^(.*)\n([~^"'`*+#])\2{2,}$""", re.MULTILINE)
 _RST_LINK = re.compile(
     r"(?::[\w:-]{1,30}:`~?|`(?=[^`]+`_))([^`<]+?)\s?(?:<[^`>]*>)?`_{0,2}|(?<=[^\W_])__?(?!\w)"
 )
@@ -59,7 +54,7 @@ def sentences(text: str, *, rst: bool = False) -> Iterator[Sentence]:
     """The sentences of paragraphs and list items, without headings, code, tables or images."""
     source = _FRONT_MATTER.sub(_blank, LINE_END.sub("\n", text).removeprefix("\ufeff"))
     if rst:
-        source = _RST_SUBHEADING.sub(r"### \1\n", _RST_BLOCK.sub(_without_block, source))
+        source = _as_markdown(source.split("\n"))
     original = _Original(text)
     env: dict[str, Any] = {}
     for block in _blocks(_BLOCKS.parse(source, env), env):
@@ -154,6 +149,12 @@ def _blank(found: re.Match[str]) -> str:
     return "\n" * found[0].count("\n")
 
 
-def _without_block(found: re.Match[str]) -> str:
-    """Drop a directive or a literal block, but keep the line that introduces the block."""
-    return f"{found['indent']}{found['lead'] or ''}{_blank(found)}"
+def _as_markdown(lines: list[str]) -> str:
+    """The running text of reStructuredText, each line in its place."""
+    for start, end, *_ in list(blocks(lines)):
+        lines[start:end] = [""] * (end - start)
+    for at, line in enumerate(lines):
+        # Markdown knows the other two underlines itself.
+        if at and UNDERLINE.fullmatch(line) and line[0] not in "=-":
+            lines[at - 1 : at + 1] = f"### {lines[at - 1]}", ""
+    return "\n".join(lines)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
+from scoring.formats import rst
+
 _FOR_CONTRIBUTORS = re.compile(r"develop(?!er)|contribut|hacking|\btest(s|ing)?\b|\bbuild(ing)?\b")
-_UNDERLINE = re.compile(r"([=\-~^\"'`#*+])\1{2,}\s*")
-_DIRECTIVE = re.compile(r"\s*\.\. (?:code-block|code|sourcecode)::\s*(\S*)")
 
 
 @dataclass(frozen=True)
@@ -61,31 +61,14 @@ def _markdown(path: str, text: str) -> Iterator[Block]:
 def _restructured(path: str, text: str) -> Iterator[Block]:
     lines = text.split("\n")
     headings: tuple[str, ...] = ()
-    at = 0
-    while at < len(lines):
-        line = lines[at]
-        directive = _DIRECTIVE.match(line)
-        if at > 3 and _UNDERLINE.fullmatch(line) and lines[at - 1].strip():
-            headings = (lines[at - 1].strip(),)
-        for span in re.findall(r"``([^`]+)``", line):
-            yield Block(path, at + 1, "", span, headings, inline=True)
-        start = end = at + 1
-        if directive or (line.rstrip().endswith("::") and not line.lstrip().startswith("..")):
-            while end < len(lines) and (
-                not lines[end].strip() or _indent(lines[end]) > _indent(line)
-            ):
-                if start == end and re.fullmatch(r"\s*(:[\w-]+:.*)?", lines[end]):
-                    start += 1
-                end += 1
-        elif line.lstrip().startswith(">>>"):
-            start = at
-            while end < len(lines) and lines[end].strip():
-                end += 1
-        if start < end:
-            body = textwrap.dedent("\n".join(lines[start:end]))
-            yield Block(path, start + 1, directive[1].lower() if directive else "", body, headings)
-        at = end
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+    code = {each.code: each for each in rst.blocks(lines) if each.code not in (None, each.end)}
+    end = 0
+    for at, line in enumerate(lines):
+        if block := code.get(at):
+            end, body = block.end, textwrap.dedent("\n".join(lines[at : block.end]))
+            yield Block(path, at + 1, block.language.lower(), body, headings)
+        elif at >= end:
+            if at > 3 and rst.UNDERLINE.fullmatch(line) and lines[at - 1].strip():
+                headings = (lines[at - 1].strip(),)
+            for span in re.findall(r"``([^`]+)``", line):
+                yield Block(path, at + 1, "", span, headings, inline=True)

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from reviews.models import BaseListing, Publication
-from reviews.publishing.pages.shell import ORIGIN, compact
+from reviews.publishing.pages.shell import ORIGIN
 from scoring.formats import jsontext
 
 
@@ -74,7 +74,7 @@ class Article:
         else:
             row.head, row.body = article.html(live, history)
             about = {cls.kind: article, "publication": live}
-            row.card = compact(render_to_string(f"{cls.feature}/pages/card.html", about))
+            row.card = render_to_string(f"{cls.feature}/pages/card.html", about)
             summary = article.summary() | {"published_at": live.at.isoformat()}
             row.summary_json = jsontext.dumps(summary)
             whole = summary | {"history": list(map(imprint, history)), "revision": article.frozen}

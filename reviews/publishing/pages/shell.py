@@ -4,7 +4,9 @@ import re
 from functools import cache
 
 from django.conf import settings
+from django.template import Origin
 from django.template.loader import render_to_string
+from django.template.loaders import filesystem
 from django.utils.safestring import mark_safe
 
 # Stored pages hold this where the site's address goes, so that they survive a move. Text from
@@ -19,11 +21,13 @@ def page(head: str, body: str) -> str:
     return "".join([top, head, middle, body, bottom]).replace(ORIGIN, settings.SITE_URL)
 
 
-def compact(html: str) -> str:
-    """Drop a template's indentation, from HTML that has no preformatted text."""
-    return re.sub(r"\s*\n\s*", "\n", html).strip()
+class Loader(filesystem.Loader):
+    """Templates without their indentation, which would be a third of every page."""
+
+    def get_contents(self, origin: Origin) -> str:
+        return re.sub(r"(?m)^ +", "", super().get_contents(origin))
 
 
 @cache
 def _frame() -> list[str]:
-    return compact(render_to_string("publishing/pages/shell.html", {"slot": _SLOT})).split(_SLOT)
+    return render_to_string("publishing/pages/shell.html", {"slot": _SLOT}).split(_SLOT)

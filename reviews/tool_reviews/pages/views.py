@@ -97,9 +97,7 @@ def _list_frame(query: Query, categories: tuple[str, ...], any_found: bool) -> t
         "search_depth": lookup.SEARCH_DEPTH,
         "slot": _SLOT,
     }
-    above, below = shell.compact(render_to_string("tool_reviews/pages/list.html", context)).split(
-        _SLOT, 1
-    )
+    above, below = render_to_string("tool_reviews/pages/list.html", context).split(_SLOT, 1)
     return render_to_string("tool_reviews/pages/list_head.html", context), above, below
 
 
