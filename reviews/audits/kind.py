@@ -8,7 +8,7 @@ from reviews.audits.desk.forms import FIELDS
 from reviews.audits.desk.tabs import TABS
 from reviews.audits.pages.article import AuditArticle
 from reviews.audits.verbs import access, private, running
-from reviews.audits.verbs.working_copy import WorkingAudit
+from reviews.audits.verbs.judging import WorkingAudit
 from reviews.models import Document, Job
 from reviews.publishing.kinds import Context, Kind, register
 

@@ -2,7 +2,7 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from reviews.audits.api import drafts, published
-from reviews.audits.desk import github, overview, views
+from reviews.audits.desk import github, views
 from reviews.audits.kind import AUDITS
 from reviews.audits.pages import views as pages
 from reviews.publishing.desk import workspace
@@ -50,13 +50,13 @@ _audit = [
 ]
 
 desk = [
-    path("audits/", overview.audits, name="audits"),
-    path("audits/start/", overview.start, name="start-audit"),
+    path("audits/", views.audits, name="audits"),
+    path("audits/start/", views.start, name="start-audit"),
     path("audits/private/", github.start_private, name="start-private-audit"),
-    path("audits/calibration/", overview.calibration_set, name="calibration"),
-    path("audits/board/", overview.watched, name="board"),
-    path("audits/board/join/", overview.join_board, name="join-board"),
-    path("audits/board/<id:pk>/leave/", overview.leave_board, name="leave-board"),
+    path("audits/calibration/", views.calibration_set, name="calibration"),
+    path("audits/board/", views.watched, name="board"),
+    path("audits/board/join/", views.join_board, name="join-board"),
+    path("audits/board/<id:pk>/leave/", views.leave_board, name="leave-board"),
     path("audits/of-review/<id:pk>/", views.audit_review, name="audit-review"),
     path("audits/of-review/<id:pk>/confirm/", views.confirm_offer, name="confirm-offer"),
     path("audits/<id:pk>/", include(_audit)),

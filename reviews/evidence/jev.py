@@ -22,7 +22,7 @@ from typesafe_sdk import (
 from scoring.exact import round_half_up
 from scoring.findings.claims import SuggestedClaim, all_claims
 from scoring.findings.tree import Tree
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 MODEL = "jev-1.13.0"
 KINDS = ("repo", "docs")

@@ -9,8 +9,7 @@ from typing import Any
 from reviews.evidence.tree import FolderTree
 from scoring.findings.searchable import split_lines
 from scoring.findings.sweep import texts
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 from scoring.formats.text import decode
 
 MAX_FILE_BYTES = 50_000_000

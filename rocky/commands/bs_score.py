@@ -14,7 +14,7 @@ from rocky.commands.console import run_command
 from scoring.findings.payload import json_schema, parse_findings_file
 from scoring.findings.report import Gate
 from scoring.findings.score import score_findings
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 EXIT_CODES = {"pass": 0, "fail": 1, "not_valid": 3}
 

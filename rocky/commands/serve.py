@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from rocky.commands.site import open_site
 from rocky.supervisor import supervise
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 PARTS = ("web", "default", "audits", "beat")
 DEFAULT_QUEUE_THREADS = 4

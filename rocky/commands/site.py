@@ -13,7 +13,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from reviews.publishing import outages
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 _UPGRADE_LOCK = 0x726F636B79
 

@@ -8,8 +8,7 @@ import requests
 
 from reviews.evidence.tree import FolderTree
 from reviews.tool_reviews.content import receipt
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 
 MAX_BYTES = 100 * 1024**2
 

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from scoring.dx.record import Area, Finding, Gate, Record, Score, Words, refuse_unknown
 from scoring.dx.standard import standard
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.schema import Format, Lower, invalid
 
 

@@ -10,8 +10,7 @@ from scoring.findings.evidence import Rejection
 from scoring.findings.normalise import normalise
 from scoring.findings.verify import MAX_QUOTE_LENGTH
 from scoring.findings.weights import FindingType, TargetKind
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 from scoring.formats.schema import Format, Lower, Number, describe, invalid
 from scoring.formats.text import decode
 

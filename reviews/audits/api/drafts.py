@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from reviews.audits.api import shapes
 from reviews.audits.verbs import access, judging, planning, running, starting
-from reviews.audits.verbs.working_copy import WorkingAudit
+from reviews.audits.verbs.judging import WorkingAudit
 from reviews.models import Audit
 from reviews.publishing.api.shapes import Changes, answers, read
 from reviews.publishing.api.views import REFUSALS, DocumentViewSet, signable

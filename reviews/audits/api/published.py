@@ -12,7 +12,7 @@ from reviews.audits.pages.board import Board
 from reviews.models import AuditListing
 from reviews.publishing.api.public import JSON, PublicView
 from reviews.publishing.api.shapes import answers
-from reviews.publishing.pages.responses import serve
+from reviews.publishing.pages.shell import serve
 from scoring.formats import jsontext
 
 

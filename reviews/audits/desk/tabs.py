@@ -9,7 +9,7 @@ from reviews.audits.engine.plan import Step
 from reviews.audits.pages.article import timeline
 from reviews.audits.pages.wording import PHASES
 from reviews.audits.verbs import access, planning, running
-from reviews.audits.verbs.working_copy import WorkingAudit
+from reviews.audits.verbs.judging import WorkingAudit
 from reviews.models import Audit, AuditRun
 from reviews.publishing.desk import history
 from reviews.publishing.desk.saving import FieldForm

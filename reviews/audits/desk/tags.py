@@ -7,7 +7,7 @@ from django.contrib.auth.models import AnonymousUser
 
 from reviews.audits.verbs import access, offers, starting
 from reviews.models import Document, User
-from reviews.tool_reviews.content.types import ReviewContent
+from reviews.tool_reviews.content import ReviewContent
 
 register = template.Library()
 

@@ -1,19 +1,23 @@
-"""The actions in an audit's workspace, and those that tie an audit to a review."""
+"""The lists of audits, the actions on one, and those that tie it to a review."""
 
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from reviews.audits.desk import forms, tabs
+from reviews.audits.desk.forms import PrivateForm, StartForm
 from reviews.audits.kind import AUDITS
-from reviews.audits.verbs import judging, offers, planning, running, starting
-from reviews.audits.verbs.working_copy import WorkingAudit
-from reviews.models import Audit, Review
+from reviews.audits.pages.board import Board
+from reviews.audits.verbs import access, judging, offers, planning, repositories, running, starting
+from reviews.audits.verbs.judging import WorkingAudit
+from reviews.models import Audit, BoardEntry, Document, Review, Role
 from reviews.publishing.desk import saving, workspace
 from reviews.publishing.desk.http import (
     Request,
     action,
+    by,
     done,
     fragment,
     on,
@@ -23,7 +27,7 @@ from reviews.publishing.desk.http import (
     valid,
     visible_or_404,
 )
-from reviews.publishing.errors import Clash, Refused
+from reviews.publishing.errors import Clash, Forbidden, Refused
 
 GONE = "That step has been removed. Load the page again."
 
@@ -36,6 +40,11 @@ move_step_up = step(planning.move_step_up, Audit, form=forms.SeenStep, role=None
 remove_step = step(planning.remove_step, Audit, form=forms.SeenStep, role=None)
 audit_review = step(starting.audit_review, Review)
 confirm_offer = step(offers.confirm_offer, Review, form=forms.OfferForm)
+PAGE_SIZE = 50
+start = step(starting.start_audit, None, form=StartForm)
+join_board = step(
+    repositories.join_board, None, "url", said="It is on the board.", role=Role.APPROVER
+)
 
 
 @page(None)
@@ -92,3 +101,36 @@ def change_step(request: Request, pk: int, index: int) -> HttpResponse:
         shown = copy.plan.steps[index]
     row = tabs.Row(copy.audit, index, shown)
     return workspace.saved(request, AUDITS, copy, "plan", row.form, row=row)
+
+
+@page(None)
+def audits(request: Request) -> HttpResponse:
+    if not access.may_audit_privately(request.user):
+        raise Forbidden("This needs the editor role. An admin can give it to you.")
+    visible = Audit.objects.filter(pk__in=Document.visible_to(request.user))
+    found = visible.select_related("owner", "live", "run").defer("run__outcome", "run__plan")
+    context = {
+        "page": Paginator(found, PAGE_SIZE).get_page(request.GET.get("page")),
+        "form": StartForm(auto_id=False, initial={"url": request.GET.get("url", "")}),
+        "private_form": PrivateForm(auto_id=False),
+    }
+    return render(request, "audits/desk/list.html", context)
+
+
+@page()
+def calibration_set(request: Request) -> HttpResponse:
+    members = Audit.objects.filter(calibrated=True).order_by("pk")
+    context = {"members": [(audit, running.series(audit.runs.all())) for audit in members]}
+    return render(request, "audits/desk/calibration.html", context)
+
+
+@page()
+def watched(request: Request) -> HttpResponse:
+    return render(request, "audits/desk/board.html", {"board": Board.current()})
+
+
+@action(Role.APPROVER)
+def leave_board(request: Request, pk: int) -> HttpResponse:
+    entry, reason = get_object_or_404(BoardEntry, pk=pk), request.POST.get("reason", "")
+    repositories.leave_board(entry_id=entry.pk, reason=reason, **by(request))
+    return done(request, "It has left the board, and readers see why.")

@@ -10,7 +10,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.schema import Format
 
 API_URL = "https://api.github.com"

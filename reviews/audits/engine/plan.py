@@ -9,8 +9,7 @@ from pydantic import AfterValidator, Field, StrictBool, StringConstraints, model
 from scoring.findings.evidence import Rejection
 from scoring.findings.tree import Tree
 from scoring.findings.verify import Artifact, Citation
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 from scoring.formats.schema import Format, invalid
 
 MAX_STEPS = 40

@@ -12,7 +12,7 @@ from reviews.audits.pages import wording
 from reviews.audits.pages.board import Board
 from reviews.models import AuditListing
 from reviews.publishing.pages import shell
-from reviews.publishing.pages.responses import serve
+from reviews.publishing.pages.shell import serve
 from scoring.dx.standard import standard
 
 PAGE_SIZE = 25

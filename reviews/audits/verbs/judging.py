@@ -1,16 +1,126 @@
-"""What an editor adds to a run: judgements that code cannot make, and the note for readers."""
+"""An audit's working copy: its latest run, with the judgements that only an editor can make."""
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import cast
+from functools import cached_property
+from typing import Any, cast
 
-from reviews.audits.content import AuditContent, FindingData
-from reviews.audits.verbs.access import locked_audit
-from reviews.audits.verbs.working_copy import WorkingAudit
-from reviews.models import User
+from reviews.audits.content import AuditContent, AuditRevision, FindingData, Judgement
+from reviews.audits.engine.outcome import Outcome, StepResult
+from reviews.audits.engine.plan import Plan
+from reviews.audits.verbs.access import locked_audit, require_hand
+from reviews.audits.verbs.running import series
+from reviews.models import Audit, AuditRun, User
+from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.content.outline import Change
+from reviews.publishing.verbs.editing import WorkingCopy, note_blockers
 from scoring.dx.record import Finding
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
+from scoring.scorecard.locks import Notice
+
+FORMAT_VERSION = 1
+PUBLIC_CHARACTERS = 2_000
+
+_PATH = re.compile(r"(areas|gates)\.\w+|findings|closed|change")
+
+
+class WorkingAudit(WorkingCopy[Audit, AuditContent]):
+    model = Audit
+
+    def __init__(self, audit: Audit, content: AuditContent | None = None) -> None:
+        self.audit = self.document = audit
+        self.content = audit.fields if content is None else content
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        return Plan.model_validate(self.audit.plan) if self.audit.plan else None
+
+    @cached_property
+    def outcome(self) -> Outcome | None:
+        """The latest run, with the editor's input applied."""
+        if not self.audit.run:
+            return None
+        outcome = Outcome.model_validate(self.audit.run.outcome)
+        edits = Judgement.model_validate(self.content)
+        # A finding that was closed may be gone from a later run.
+        titles = {finding.title for finding in outcome.record.findings + edits.findings}
+        closed = tuple(title for title in edits.closed if title in titles)
+        return outcome.amended(edits.model_copy(update={"closed": closed}))
+
+    @cached_property
+    def frozen(self) -> Frozen:
+        audit, run = self.audit, self.audit.run
+        data: AuditRevision = {
+            "format": FORMAT_VERSION,
+            "kind": Audit.KIND,
+            "slug": audit.slug,
+            "title": audit.title,
+            "url": audit.url,
+            "repository": audit.repository,
+            "commit": audit.commit,
+        }
+        if "change" in self.content:
+            data["change"] = self.content["change"]
+        if not (run and self.outcome):
+            return Frozen(data, [Notice("Run the plan.", "run")], [])
+        blockers = note_blockers(audit, data)
+        if self.plan != Plan.model_validate(run.plan):
+            blockers.append(Notice("The plan has changed since the last run. Run it again.", "run"))
+        return Frozen(data | _report(run, self.outcome), blockers, self._warnings(self.outcome))
+
+    def admit(self, actor: User, changes: Sequence[Change], /) -> None:
+        require_hand(self.audit, actor)
+        for change in changes:
+            if not _PATH.fullmatch(change.path):
+                known = "areas.KEY, gates.KEY, findings, closed or change"
+                raise InputError(f"path: {change.path[:100]!r} is not one of {known}")
+
+    def tidy(self, content: AuditContent) -> AuditContent:
+        jsontext.check_storable(content)
+        data = Judgement.read(content, name="Not saved").data()
+        return cast(AuditContent, {key: value for key, value in data.items() if value})
+
+    def save(
+        self, before: AuditContent, verb: str, detail: str, actor: User | None, now: datetime
+    ) -> None:
+        if {**self.content, "change": None} != {**before, "change": None}:
+            self.audit.judged_commit = self.audit.commit
+        super().save(before, verb, detail, actor, now)
+
+    def _warnings(self, outcome: Outcome) -> list[Notice]:
+        found = []
+        if outcome.result.verdict == "UNVERIFIED":
+            found.append(Notice("It is unverified, so readers get no number.", "run"))
+        if self.content.keys() - {"change"} and self.audit.judged_commit != self.audit.commit:
+            was = self.audit.judged_commit[:12]
+            found.append(Notice(f"The editor’s input was written for commit {was}.", "input"))
+        return found
+
+
+def _report(run: AuditRun, outcome: Outcome) -> AuditRevision:
+    """What may be made public of a run. The proxy's log stays on the desk."""
+    assert run.finished_at
+    # Later runs are left out, so that a nightly one never changes what is about to be signed.
+    steady = series(AuditRun.objects.filter(audit_id=run.audit_id, pk__lte=run.pk)).stability
+    return {
+        "methods": {"dx": outcome.record.version, "engine": outcome.engine},
+        "audited_at": run.finished_at.isoformat(),
+        "result": outcome.result.data(),
+        "record": outcome.record.data(),
+        "plan": outcome.plan.data(),
+        "plan_note": run.plan_note,
+        "steps": [_public(step) for step in outcome.steps],
+        "checks": [check.data() for check in outcome.checks],
+        "ci": outcome.ci.data() if outcome.ci else None,
+        "stability": {"status": steady.status, "runs": steady.runs},
+    }
+
+
+def _public(step: StepResult) -> dict[str, Any]:
+    telling = step.status != "passed" or step.phase == "first_value"
+    shown = step.data() | {"output": step.output[-PUBLIC_CHARACTERS:] if telling else ""}
+    return {key: value for key, value in shown.items() if key != "hosts"}
 
 
 def edit_audit(

@@ -15,8 +15,7 @@ from reviews.models import Audit, Review, Role, User
 from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import require
-from reviews.tool_reviews.content import paths
-from reviews.tool_reviews.content.types import ReviewContent
+from reviews.tool_reviews.content import ReviewContent, paths
 from reviews.tool_reviews.verbs import editing, storage
 
 

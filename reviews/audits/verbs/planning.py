@@ -18,8 +18,7 @@ from reviews.models import Audit, Journey, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Clash, Conflict, Refused
 from reviews.publishing.verbs.common import content_changed, log
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 
 PLANNED = "Planned from the repository’s own instructions."
 PINNED = "The repository’s pinned journey, which ran cleanly at {}."

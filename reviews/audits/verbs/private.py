@@ -23,8 +23,7 @@ from reviews.publishing import blobs
 from reviews.publishing.errors import Forbidden, Refused
 from reviews.publishing.verbs import jobs
 from reviews.publishing.verbs.common import log
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 
 TOKEN_LIFE = timedelta(minutes=10)
 

@@ -15,7 +15,7 @@ from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs
 from reviews.publishing.verbs.common import content_changed, git_hosts, locked, log, require
-from reviews.tool_reviews.content.types import ReviewContent
+from reviews.tool_reviews.content import ReviewContent
 from reviews.tool_reviews.verbs import storage
 from scoring.formats import jsontext
 

@@ -1,17 +1,103 @@
-"""A history's figures, gathered."""
+"""A history's figures: who committed, bots apart from people, and when."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
 
-from reviews.evidence.provenance.activity import bursts, share, timeline
-from reviews.evidence.provenance.authors import Commit, commits_per_author
 from reviews.evidence.provenance.funnels import find_funnels
-from scoring.formats.provenance import Provenance
+from scoring.exact import to_places
+from scoring.formats.provenance import MAX_PERIODS, Burst, Period, Provenance, Timeline, Unit
 
+_BOT = re.compile(
+    r"\[bot\]|(^|[-_.+])(ro)?bot$|^(dependabot|renovate|greenkeeper|imgbot|github[- ]actions?"
+    r"|pre-commit-ci|semantic-release|travis[- ]ci)\b|\b(release|build|ci|deploy|merge) bot$",
+    re.IGNORECASE,
+)
+BURST_DAYS = 3
+BURST_COMMITS = 10
+BURST_SHARE = Fraction(1, 5)
+_PERIOD_STARTS: dict[Unit, Callable[[date], date]] = {
+    "day": lambda day: day,
+    "week": lambda day: day - timedelta(day.weekday()),
+    "month": lambda day: day.replace(day=1),
+    "quarter": lambda day: date(day.year, day.month - (day.month - 1) % 3, 1),
+    "year": lambda day: date(day.year, 1, 1),
+}
 # A date outside these comes from a broken clock or a conversion. They also bound the timeline.
 _EARLIEST = datetime(1970, 1, 3, tzinfo=UTC).timestamp()
 _LATEST = datetime(2080, 1, 1, tzinfo=UTC).timestamp()
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """A commit's author, after the mailmap, and the author's date in seconds since 1970."""
+
+    name: str
+    email: str
+    time: int | None
+
+    @property
+    def by_bot(self) -> bool:
+        return bool(_BOT.search(self.name) or _BOT.search(self.email.partition("@")[0]))
+
+
+def commits_per_author(commits: Iterable[Commit]) -> list[int]:
+    """Signatures that share a name or an address, in any letter case, are one author."""
+    signatures = Counter((commit.name.casefold(), commit.email.casefold()) for commit in commits)
+    leaders: dict[str, str] = {}
+
+    def leader(key: str) -> str:
+        while (above := leaders.setdefault(key, key)) != key:
+            leaders[key] = leaders[above]
+            key = above
+        return key
+
+    for name, email in signatures:
+        if name and email:
+            leaders[leader(f"<{email}>")] = leader(name)
+    totals: Counter[str] = Counter()
+    for (name, email), count in signatures.items():
+        totals[leader(name or f"<{email}>")] += count
+    return list(totals.values())
+
+
+def timeline(days: Counter[date]) -> Timeline:
+    """Count commits by the shortest unit that needs no more than `MAX_PERIODS` periods."""
+    first, last = min(days), max(days)
+    span = [first + timedelta(offset) for offset in range((last - first).days + 1)]
+    unit = next(
+        unit for unit, start in _PERIOD_STARTS.items() if len(set(map(start, span))) <= MAX_PERIODS
+    )
+    counts: Counter[date] = Counter()
+    for day in span:
+        counts[_PERIOD_STARTS[unit](day)] += days[day]
+    periods = (Period(start=start.isoformat(), commits=count) for start, count in counts.items())
+    return Timeline(unit=unit, periods=tuple(periods))
+
+
+def bursts(days: Counter[date]) -> tuple[Burst, ...]:
+    """Windows of `BURST_DAYS` that hold an outsize share of the commits. The busiest win."""
+    total, left, found = days.total(), dict(days), []
+    while left:
+        windows = (
+            [day for offset in range(BURST_DAYS) if (day := start + timedelta(offset)) in left]
+            for start in sorted(left)
+        )
+        busiest = max(windows, key=lambda window: sum(left[day] for day in window))
+        commits = sum(left.pop(day) for day in busiest)
+        if commits < BURST_COMMITS or commits < BURST_SHARE * total:
+            break
+        start, end = busiest[0].isoformat(), busiest[-1].isoformat()
+        found.append(Burst(start=start, end=end, commits=commits, share=share(commits, total)))
+    return tuple(sorted(found, key=lambda burst: burst.start))
+
+
+def share(part: int, whole: int) -> Decimal:
+    return to_places(Fraction(part, whole), 3)
 
 
 def summarise(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.provenance import MAX_FUNNELS, Funnel, FunnelKind
 from scoring.formats.text import decode
 

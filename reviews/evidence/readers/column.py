@@ -8,7 +8,7 @@ from itertools import dropwhile
 from typing import Any
 
 from reviews.evidence.readers.numerals import NUMERAL, with_comma, with_point
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.schema import MAX_DIGITS, MAX_EXPONENT
 
 MAX_CHARACTERS = 1_000_000

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.schema import MAX_DIGITS
 
 NUMERAL = r"(?P<digits>[+-]?[.,]?\d[\d.,]*)(?P<exponent>e[+-]?\d{1,3})?"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from reviews.evidence.sandbox.registries import Registries
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 MEGABYTE = 1024 * 1024
 

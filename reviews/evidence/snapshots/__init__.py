@@ -7,4 +7,4 @@ from reviews.evidence.snapshots.folders import pack
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Progress
 from reviews.evidence.snapshots.local import open_snapshot, read_provenance
 from reviews.evidence.snapshots.repositories import fetch, newest_commit
-from reviews.evidence.snapshots.snapshot import Snapshot
+from reviews.evidence.snapshots.writer import Snapshot

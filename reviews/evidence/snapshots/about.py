@@ -15,7 +15,7 @@ from markdown_it.token import Token
 
 from reviews.evidence.snapshots.licences import identify_licence
 from reviews.evidence.snapshots.readme import MAX_README, find_readme
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.text import decode
 
 MAX_NAME = 100

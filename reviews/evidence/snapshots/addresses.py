@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 MAX_URL = 2000
 

@@ -16,18 +16,18 @@ from pathlib import Path
 from typing import IO, Any
 
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress, amount
-from reviews.evidence.snapshots.snapshot import Snapshot
 from reviews.evidence.snapshots.writer import (
     CHUNK,
     MAX_PATH_BYTES,
     Entry,
     File,
     HardLink,
+    Snapshot,
     Symlink,
     decode_name,
     write_snapshot,
 )
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,

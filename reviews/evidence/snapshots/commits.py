@@ -17,7 +17,7 @@ from reviews.evidence.snapshots.writer import (
     Symlink,
     decode_name,
 )
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.provenance import Provenance
 
 _LISTED = re.compile(rb"(\d+) \w+ (\w+) +(\S+)\t([^\0]*)\0")

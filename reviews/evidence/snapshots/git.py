@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from reviews.evidence.snapshots.limits import MB, Meter, amount
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 MAX_OUTPUT = 500 * MB
 

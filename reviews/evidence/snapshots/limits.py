@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 MB = 2**20
 HEARTBEAT_SECONDS = 0.5

@@ -12,9 +12,8 @@ from reviews.evidence.snapshots.folders import folder_entries
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress
 from reviews.evidence.snapshots.remotes import open_remote
 from reviews.evidence.snapshots.repositories import take_snapshot
-from reviews.evidence.snapshots.snapshot import Snapshot
-from reviews.evidence.snapshots.writer import write_snapshot
-from scoring.formats.errors import InputError
+from reviews.evidence.snapshots.writer import Snapshot, write_snapshot
+from scoring.formats import InputError
 from scoring.formats.provenance import Provenance
 
 _URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")

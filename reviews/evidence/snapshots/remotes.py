@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 from reviews.evidence.snapshots.addresses import check_url
 from reviews.evidence.snapshots.git import Git, GitError, scratch_repository
 from reviews.evidence.snapshots.limits import Meter
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 MAX_REDIRECTS = 5
 MAX_REF = 1000

@@ -9,8 +9,7 @@ from reviews.evidence.snapshots.addresses import FORGES
 from reviews.evidence.snapshots.git import GitError
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress
 from reviews.evidence.snapshots.remotes import Remote, open_remote
-from reviews.evidence.snapshots.snapshot import Snapshot
-from reviews.evidence.snapshots.writer import write_snapshot
+from reviews.evidence.snapshots.writer import Snapshot, write_snapshot
 
 _QUICK = Limits(seconds=60)
 

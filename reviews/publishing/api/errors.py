@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from reviews.publishing.errors import Blocked, Clash, Forbidden, Refused
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:

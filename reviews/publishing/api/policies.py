@@ -10,8 +10,7 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from reviews.models import Role, User
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 
 
 class ExactJSONParser(BaseParser):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, unquote
 
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 MAX_PATH_DEPTH = 5
 

@@ -10,7 +10,7 @@ from django.http import QueryDict
 
 from reviews.evidence.readers.numerals import read_number
 from reviews.publishing.desk.http import valid
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.scorecard.wording import figure
 
 WIDGETS = "publishing/desk/widgets"

@@ -18,7 +18,7 @@ from django_htmx.middleware import HtmxDetails
 
 from reviews.models import Document, Role, User
 from reviews.publishing.errors import Forbidden, Refused
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 
 class Request(HttpRequest):

@@ -11,8 +11,7 @@ from reviews.publishing.content.outline import Change
 from reviews.publishing.desk.http import Request, fragment
 from reviews.publishing.errors import Clash
 from reviews.publishing.kinds import Kind
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 
 
 class FieldForm(forms.Form):

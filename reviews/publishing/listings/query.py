@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
 from reviews.publishing.listings.keys import Filter
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.scorecard.rollup import GRADES, Confidence
 from scoring.scorecard.verdicts import Overall
 

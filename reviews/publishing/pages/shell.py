@@ -1,19 +1,26 @@
-"""The frame around every reader's page. It holds nothing of any review, so it is rendered once."""
+"""Serving stored text, inside a frame that holds nothing of any document and is rendered once."""
 
+import hashlib
+import mimetypes
 import re
 from functools import cache
 
 from django.conf import settings
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseNotModified
 from django.template import Origin
 from django.template.loader import render_to_string
 from django.template.loaders import filesystem
 from django.utils.safestring import mark_safe
+
+from reviews.publishing import blobs
 
 # Stored pages hold this where the site's address goes, so that they survive a move. Text from
 # users cannot imitate it, since their "<" is always escaped.
 ORIGIN = mark_safe("<origin>")
 
 _SLOT = mark_safe("<slot>")
+HTML = "text/html; charset=utf-8"
+PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def page(head: str, body: str) -> str:
@@ -31,3 +38,28 @@ class Loader(filesystem.Loader):
 @cache
 def _frame() -> list[str]:
     return render_to_string("publishing/pages/shell.html", {"slot": _SLOT}).split(_SLOT)
+
+
+mimetypes.add_type("image/webp", ".webp")  # Python knows it from 3.13.
+
+
+def serve(
+    request: HttpRequest, text: str, content_type: str = HTML, *, status: int = 200
+) -> HttpResponse:
+    """Clients may keep it, but must ask each time whether it still holds: no score goes stale."""
+    # ConditionalGetMiddleware would slow every reader down: see `make bench ARGS=plumbing`.
+    body = text.encode()
+    etag = f'"{hashlib.sha1(body, usedforsecurity=False).hexdigest()}"'
+    headers = {"ETag": etag, "Cache-Control": "no-cache"}
+    if status == 200 and etag in request.META.get("HTTP_IF_NONE_MATCH", ""):
+        return HttpResponseNotModified(headers=headers)
+    headers["Content-Length"] = str(len(body))
+    return HttpResponse(body, content_type=content_type, status=status, headers=headers)
+
+
+def download(sha256: str, name: str, *, is_picture: bool) -> FileResponse:
+    """A picture shows in the page. Anything else is saved, so that no upload can run as a page."""
+    if is_picture and mimetypes.guess_type(name)[0] in PICTURES:
+        return FileResponse(blobs.opened(sha256), filename=name)
+    kind = "application/octet-stream"
+    return FileResponse(blobs.opened(sha256), filename=name, as_attachment=True, content_type=kind)

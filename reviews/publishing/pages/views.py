@@ -11,7 +11,7 @@ from reviews.models import Publication
 from reviews.publishing.kinds import KINDS
 from reviews.publishing.pages import shell
 from reviews.publishing.pages.article import Article
-from reviews.publishing.pages.responses import serve
+from reviews.publishing.pages.shell import serve
 
 
 @require_safe

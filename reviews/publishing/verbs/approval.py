@@ -10,7 +10,7 @@ from reviews.publishing.errors import Blocked, Forbidden, Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import notify
 from reviews.publishing.verbs.common import locked, log, reopen, require, step, written
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 State = Document.State
 

@@ -10,8 +10,7 @@ from django.db import transaction
 from reviews.evidence.snapshots import FORGES
 from reviews.models import Document, Event, Role, User
 from reviews.publishing.errors import Forbidden, Refused
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 
 MAX_NOTE = 10_000
 

@@ -21,7 +21,7 @@ from reviews.publishing import blobs, outages
 from reviews.publishing.errors import Refused
 from reviews.publishing.kinds import HANDLERS, KINDS, kind_of
 from reviews.publishing.verbs.common import log, require
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from reviews.publishing.verbs.approval import (
     under_review,
 )
 from reviews.publishing.verbs.common import locked, log, reopen, require, step, written
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 logger = logging.getLogger(__name__)
 

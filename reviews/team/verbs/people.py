@@ -14,7 +14,7 @@ from reviews.models import ApiToken, Invitation, Role, Site, User
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import notify
 from reviews.publishing.verbs.common import log, require
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.jsontext import sha256
 
 INVITATION_LIFE = timedelta(days=7)

@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 Key = tuple[str, str]
 

@@ -15,7 +15,7 @@ from reviews.tool_reviews.api import shapes
 from reviews.tool_reviews.verbs import editing, snapshots, uploads, watch
 from reviews.tool_reviews.verbs.uploads import Importing
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 DRAFT = answers(shapes.Draft, *REFUSALS)
 QUEUED = answers(shapes.JobState, *REFUSALS, status=202)

@@ -16,7 +16,7 @@ from reviews.publishing.api.shapes import ANY_OBJECT, answers
 from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import FILTERS, MAX_TEXT, ORDERS, Query
 from reviews.publishing.listings.throttle import seconds_to_wait
-from reviews.publishing.pages.responses import serve
+from reviews.publishing.pages.shell import serve
 from reviews.tool_reviews.api import shapes
 from scoring.findings.payload import json_schema
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from reviews.tool_reviews.content import tree
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 Files = Iterable[tuple[str, bytes]]
 

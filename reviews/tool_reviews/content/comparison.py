@@ -6,8 +6,7 @@ from typing import Any
 
 from reviews.publishing.content import diff
 from reviews.publishing.content.diff import Comparison, Difference
-from reviews.tool_reviews.content import paths
-from reviews.tool_reviews.content.types import Json, ReviewRevision
+from reviews.tool_reviews.content import Json, ReviewRevision, paths
 
 # Rocky works these out from the rest, and they would bury it.
 _DERIVED = frozenset(

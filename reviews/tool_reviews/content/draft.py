@@ -9,11 +9,9 @@ from pydantic_core import ErrorDetails
 
 from reviews.publishing.content.frozen import NOTE_NEEDED, ChangeNote
 from reviews.publishing.content.outline import join
-from reviews.tool_reviews.content import paths, records
-from reviews.tool_reviews.content.types import Json, ReviewContent
+from reviews.tool_reviews.content import Json, ReviewContent, paths, records
 from scoring.findings.payload import MAX_FINDINGS
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 from scoring.formats.provenance import Provenance
 from scoring.formats.schema import describe
 from scoring.scorecard import fields as f

@@ -2,8 +2,8 @@
 
 from typing import cast
 
-from reviews.tool_reviews.content.types import Json, ReviewContent
-from scoring.formats.errors import InputError
+from reviews.tool_reviews.content import Json, ReviewContent
+from scoring.formats import InputError
 from scoring.formats.jsontext import fingerprint
 
 Prints = dict[str, str]

@@ -8,8 +8,8 @@ from itertools import count
 from typing import Any
 
 from reviews.publishing.content.outline import C, Outline
-from reviews.tool_reviews.content.types import CheckData, ReviewContent
-from scoring.formats.errors import InputError
+from reviews.tool_reviews.content import CheckData, ReviewContent
+from scoring.formats import InputError
 from scoring.scorecard.wording import VERDICTS
 
 ROWS_BY_ID = frozenset({"claims", "findings", "attachments"})

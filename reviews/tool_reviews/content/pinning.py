@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from reviews.evidence.snapshots import About
-from reviews.tool_reviews.content import paths
-from reviews.tool_reviews.content.quotes.drift import Followed, follow
-from reviews.tool_reviews.content.records import Pin
-from reviews.tool_reviews.content.types import (
+from reviews.tool_reviews.content import (
     Described,
     FindingData,
     Quoting,
     ReviewContent,
     ScopeData,
+    paths,
 )
+from reviews.tool_reviews.content.quotes.drift import Followed, follow
+from reviews.tool_reviews.content.records import Pin
 from scoring.findings.locators import Locator, parse_locator
 from scoring.findings.tree import Tree
 from scoring.findings.verify import Citation

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reviews.tool_reviews.content import revision
+from reviews.tool_reviews.content import Json, ReviewRevision, revision
 from reviews.tool_reviews.content.comparison import differences
 from reviews.tool_reviews.content.quotes import recheck
 from reviews.tool_reviews.content.revision import FrozenReview
-from reviews.tool_reviews.content.types import Json, ReviewRevision
 from scoring.findings.tree import Tree
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 from scoring.formats.schema import Format
 from scoring.scorecard import rollup
 

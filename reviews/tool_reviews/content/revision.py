@@ -7,11 +7,11 @@ from typing import Any, Literal, cast
 from pydantic import StrictBool
 
 from reviews.publishing.content.frozen import ChangeNote
+from reviews.tool_reviews.content import ClaimData, Json, ReviewContent, ReviewRevision
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes.published import Place, PublishedFindings
 from reviews.tool_reviews.content.quotes.standing import Standing
 from reviews.tool_reviews.content.records import Attachment, Maintainer, OpenSsf, Pin
-from reviews.tool_reviews.content.types import ClaimData, Json, ReviewContent, ReviewRevision
 from scoring.exact import to_places
 from scoring.formats.provenance import Provenance
 from scoring.scorecard import ab, rollup

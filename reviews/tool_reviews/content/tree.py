@@ -8,12 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from reviews.tool_reviews.content import revision
+from reviews.tool_reviews.content import Json, ReviewContent, revision
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.revision import FrozenReview
-from reviews.tool_reviews.content.types import Json, ReviewContent
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 from scoring.formats.provenance import Provenance
 from scoring.formats.schema import Format
 from scoring.scorecard import rollup

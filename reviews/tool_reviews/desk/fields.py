@@ -21,7 +21,7 @@ from reviews.publishing.desk.fields import (
     choices_of,
 )
 from reviews.tool_reviews.content.records import FINDING_TYPES
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.scorecard import results, verdicts, wording
 
 

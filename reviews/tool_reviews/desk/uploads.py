@@ -7,12 +7,12 @@ from django.utils import timezone
 
 from reviews.models import Attachment, Review, Upload
 from reviews.publishing.desk.http import Request, action, done, on, page, step, valid
-from reviews.publishing.pages.responses import download
+from reviews.publishing.pages.shell import download
 from reviews.tool_reviews.desk.forms import FileForm
 from reviews.tool_reviews.imports.registry import FORMATS
 from reviews.tool_reviews.verbs import uploads
 from reviews.tool_reviews.verbs.uploads import Importing
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.scorecard import wording
 
 MAX_DIFFERENCES_SHOWN = 150

@@ -14,7 +14,7 @@ from reviews.models import Review
 from reviews.publishing.desk.fields import Number
 from reviews.publishing.desk.http import Request, page
 from reviews.tool_reviews.verbs import weights
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.models import WeightSet
 from scoring.scorecard.rules import InstallFriction, WeightTable
 from scoring.scorecard.wording import SUBSCORES, figure

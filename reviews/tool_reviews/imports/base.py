@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from reviews.evidence.readers.base import Record
+from reviews.tool_reviews.content import Json, ReviewContent
 from reviews.tool_reviews.content.draft import Draft
-from reviews.tool_reviews.content.types import ReviewContent
 from scoring.findings.payload import parse_findings_file
 from scoring.findings.tree import Tree
 from scoring.formats import jsontext
@@ -103,3 +103,10 @@ class ImportFormat:
     """Whether it holds quotes as their tool wrote them, secrets and all."""
     own: bool = False
     """Whether it is one of Rocky's, which have commands of their own in place of `rocky read`."""
+
+
+def from_json(
+    fits: Callable[[Json], bool], read: Callable[[Json, str], Reading]
+) -> Callable[[File], Reading | None]:
+    """The `read` of a format whose files are JSON objects."""
+    return lambda file: read(file.json, file.name) if fits(file.json) else None

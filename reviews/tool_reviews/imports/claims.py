@@ -9,12 +9,11 @@ from itertools import islice
 from typing import Literal
 
 from reviews.evidence.readers.base import Record
-from reviews.tool_reviews.content import paths
-from reviews.tool_reviews.content.types import CheckData, ClaimData, ReviewContent
+from reviews.tool_reviews.content import CheckData, ClaimData, ReviewContent, paths
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
 from reviews.tool_reviews.imports.rows import digest
 from scoring.findings.normalise import normalise
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.scorecard.fields import MAX_ROWS
 from scoring.scorecard.wording import count
 

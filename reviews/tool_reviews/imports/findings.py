@@ -4,8 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from reviews.tool_reviews.content import paths
-from reviews.tool_reviews.content.types import Json, ReviewContent, ScopeData
+from reviews.tool_reviews.content import Json, ReviewContent, ScopeData, paths
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
 from reviews.tool_reviews.imports.rows import NO_SNAPSHOT, merged, what_it_quotes
 from scoring.findings.payload import MAX_LABEL_LENGTH, Finding, Payload, read_payload

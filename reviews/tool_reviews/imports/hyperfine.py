@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from reviews.evidence.readers.base import Foreign
-from reviews.tool_reviews.imports.base import File, ImportFormat
+from reviews.tool_reviews.imports.base import ImportFormat, from_json
 from reviews.tool_reviews.imports.series import Duration, RunCount, Sample, Series, SeriesReading
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.schema import invalid
 
 _Unit = Literal["second", "millisecond", "microsecond", "nanosecond"]
@@ -141,8 +141,4 @@ def read_hyperfine(document: dict[str, Any], name: str) -> SeriesReading:
     return SeriesReading(format="hyperfine", series=series, warnings=tuple(warnings))
 
 
-def _read(file: File) -> SeriesReading | None:
-    return read_hyperfine(file.json, file.name) if is_hyperfine(file.json) else None
-
-
-FORMAT = ImportFormat("hyperfine", "hyperfine JSON", _read)
+FORMAT = ImportFormat("hyperfine", "hyperfine JSON", from_json(is_hyperfine, read_hyperfine))

@@ -15,11 +15,10 @@ from defusedxml.ElementTree import fromstring
 from reviews.evidence.readers.base import Record
 from reviews.evidence.readers.numerals import read_number
 from reviews.publishing.content.outline import join
-from reviews.tool_reviews.content import paths
-from reviews.tool_reviews.content.types import ReviewContent
+from reviews.tool_reviews.content import ReviewContent, paths
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Question, Reading
 from scoring.exact import to_places
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 Outcome = Literal["passed", "failed", "errored", "skipped"]
 

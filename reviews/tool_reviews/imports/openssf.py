@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator
 
 from reviews.evidence.readers.base import Foreign
-from reviews.tool_reviews.content.types import ReviewContent
-from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
-from scoring.formats.errors import InputError
+from reviews.tool_reviews.content import ReviewContent
+from reviews.tool_reviews.imports.base import ImportFormat, Importing, Reading, from_json
+from scoring.formats import InputError
 from scoring.formats.schema import Number, invalid
 
 _INCONCLUSIVE = -1
@@ -112,8 +112,6 @@ def with_scorecard(content: ReviewContent, card: ScorecardReading, source: str) 
     return content | {"openssf": openssf}
 
 
-def _read(file: File) -> ScorecardReading | None:
-    return read_scorecard(file.json, file.name) if is_scorecard(file.json) else None
-
-
-FORMAT = ImportFormat("scorecard", "OpenSSF Scorecard JSON", _read, tab="verdicts")
+FORMAT = ImportFormat(
+    "scorecard", "OpenSSF Scorecard JSON", from_json(is_scorecard, read_scorecard), tab="verdicts"
+)

@@ -6,9 +6,9 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from reviews.evidence.readers.base import Foreign
-from reviews.tool_reviews.imports.base import File, ImportFormat
+from reviews.tool_reviews.imports.base import ImportFormat, from_json
 from reviews.tool_reviews.imports.series import Duration, RunCount, Sample, Series, SeriesReading
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.schema import invalid
 
 
@@ -62,8 +62,8 @@ def read_pytest_benchmark(document: dict[str, Any], name: str) -> SeriesReading:
     return SeriesReading(format="pytest-benchmark", series=series, warnings=warnings)
 
 
-def _read(file: File) -> SeriesReading | None:
-    return read_pytest_benchmark(file.json, file.name) if is_pytest_benchmark(file.json) else None
-
-
-FORMAT = ImportFormat("pytest-benchmark", "pytest-benchmark JSON", _read)
+FORMAT = ImportFormat(
+    "pytest-benchmark",
+    "pytest-benchmark JSON",
+    from_json(is_pytest_benchmark, read_pytest_benchmark),
+)

@@ -14,7 +14,7 @@ from reviews.tool_reviews.imports import (
 )
 from reviews.tool_reviews.imports.base import File, ImportFormat, Reading
 from reviews.tool_reviews.imports.sarif import reader as sarif
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 # Each is asked in turn, so the least particular comes last.
 FORMATS = {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, cast
 
-from reviews.tool_reviews.content.types import ReviewContent
+from reviews.tool_reviews.content import ReviewContent
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
 from scoring.scorecard.results import SECTIONS, Results
 

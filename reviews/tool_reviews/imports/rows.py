@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from reviews.tool_reviews.content import paths
-from reviews.tool_reviews.content.types import FindingData, ReviewContent
+from reviews.tool_reviews.content import FindingData, ReviewContent, paths
 from scoring.findings.locators import parse_locator
 from scoring.findings.normalise import normalise
 from scoring.findings.payload import MAX_FINDINGS
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 
 NO_SNAPSHOT = "This review has no snapshot, so the quotes cannot be checked."
 

@@ -8,9 +8,9 @@ from typing import Annotated
 from pydantic import Field
 
 from reviews.evidence.readers.base import Record
-from reviews.tool_reviews.content.types import Json, ReviewContent, RunData
+from reviews.tool_reviews.content import Json, ReviewContent, RunData
 from reviews.tool_reviews.imports.base import Importing, Reading
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.formats.schema import Number
 
 Duration = Annotated[Number, Field(ge=0)]

@@ -15,7 +15,7 @@ from reviews.publishing.listings import keys
 from reviews.publishing.pages import prose
 from reviews.publishing.pages.article import Article
 from reviews.publishing.pages.shell import ORIGIN
-from reviews.tool_reviews.content.types import Json, ReviewRevision
+from reviews.tool_reviews.content import Json, ReviewRevision
 from reviews.tool_reviews.pages import badge, plots
 from reviews.tool_reviews.pages.quotes import QuotesView
 from scoring.formats import jsontext

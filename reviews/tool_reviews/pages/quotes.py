@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from reviews.evidence.snapshots import permalink
-from reviews.tool_reviews.content.types import Json, PlaceData, ReviewRevision
+from reviews.tool_reviews.content import Json, PlaceData, ReviewRevision
 
 _SECTIONS = {"claim": "claim_checks", "reliability": "runs"}
 

@@ -15,14 +15,13 @@ from reviews.publishing.listings.query import FILTERS, Query
 from reviews.publishing.listings.throttle import seconds_to_wait
 from reviews.publishing.pages import shell
 from reviews.publishing.pages.article import imprint
-from reviews.publishing.pages.responses import download, serve
+from reviews.publishing.pages.shell import download, serve
 from reviews.publishing.pages.views import published
 from reviews.tool_reviews.content import receipt
 from reviews.tool_reviews.pages import spreadsheet
 from reviews.tool_reviews.pages.article import ReviewArticle
 from scoring.findings.weights import packaged_weights
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 from scoring.models import WeightSet
 from scoring.scorecard import locks, rollup, subscores, wording
 

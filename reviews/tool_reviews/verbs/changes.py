@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
-from reviews.tool_reviews.content import draft, paths
-from reviews.tool_reviews.content.types import ReviewContent
-from scoring.formats.errors import InputError
+from reviews.tool_reviews.content import ReviewContent, draft, paths
+from scoring.formats import InputError
 from scoring.scorecard.results import SECTIONS
 
 # Rocky writes these, and a person can at most clear one of the last two.

@@ -8,9 +8,9 @@ from reviews.evidence.tree import FolderTree
 from reviews.models import Job, Review, User
 from reviews.publishing import blobs
 from reviews.publishing.verbs import jobs
+from reviews.tool_reviews.content import StoredChecks
 from reviews.tool_reviews.content.draft import Draft, read
 from reviews.tool_reviews.content.quotes import checks
-from reviews.tool_reviews.content.types import StoredChecks
 from reviews.tool_reviews.verbs import storage
 
 # A tree within these is swept while the editor waits. A larger one is left to a job.

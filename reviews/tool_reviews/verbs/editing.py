@@ -10,15 +10,21 @@ from reviews.models import Review, Role, User
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import log, require
-from reviews.tool_reviews.content import draft, paths
-from reviews.tool_reviews.content.types import ClaimData, FindingData, ResultsData, ReviewContent
+from reviews.tool_reviews.content import (
+    ClaimData,
+    FindingData,
+    ResultsData,
+    ReviewContent,
+    draft,
+    paths,
+)
 from reviews.tool_reviews.verbs import checking, storage
 from reviews.tool_reviews.verbs.changes import require_typed
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.locators import parse_locator
 from scoring.findings.report import Report
 from scoring.findings.score import score_findings
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.scorecard.results import Results
 
 

@@ -14,13 +14,12 @@ from reviews.models import Document, Job, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.verbs import jobs
 from reviews.publishing.verbs.common import git_hosts, locked, log, require
-from reviews.tool_reviews.content import paths, pinning
+from reviews.tool_reviews.content import ReviewContent, paths, pinning
 from reviews.tool_reviews.content.pinning import Pinning
 from reviews.tool_reviews.content.records import Pin
-from reviews.tool_reviews.content.types import ReviewContent
 from reviews.tool_reviews.verbs import editing, storage
 from reviews.tool_reviews.verbs.uploads import file_name
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 
 class Wanted(TypedDict, total=False):

@@ -8,9 +8,8 @@ from django.db import IntegrityError, transaction
 
 from reviews.models import Attachment, Claim, Document, Finding, Review, Verdict
 from reviews.models.reviews import Row
-from reviews.tool_reviews.content import paths
-from reviews.tool_reviews.content.types import Json, ReviewContent
-from scoring.formats.errors import InputError
+from reviews.tool_reviews.content import Json, ReviewContent, paths
+from scoring.formats import InputError
 from scoring.formats.jsontext import fingerprint
 
 COLUMNS = ("slug", "title", "category", "example")

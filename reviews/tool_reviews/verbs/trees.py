@@ -11,10 +11,9 @@ from reviews.publishing import blobs
 from reviews.publishing.content import diff
 from reviews.publishing.errors import Blocked
 from reviews.publishing.verbs import publication
-from reviews.tool_reviews.content import draft, merging, paths, revision, tree
+from reviews.tool_reviews.content import ReviewContent, draft, merging, paths, revision, tree
 from reviews.tool_reviews.content.comparison import differences
 from reviews.tool_reviews.content.tree import ResultsTree
-from reviews.tool_reviews.content.types import ReviewContent
 from reviews.tool_reviews.verbs import editing, weights
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.models import WeightSet

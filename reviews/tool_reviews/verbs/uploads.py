@@ -14,17 +14,15 @@ from reviews.publishing.content import diff
 from reviews.publishing.content.outline import join
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import locked, log, require
-from reviews.tool_reviews.content import draft, paths
+from reviews.tool_reviews.content import ReviewContent, draft, paths
 from reviews.tool_reviews.content.comparison import differences
-from reviews.tool_reviews.content.types import ReviewContent
 from reviews.tool_reviews.imports.base import Question, Reading
 from reviews.tool_reviews.imports.registry import NEVER_PUBLIC, check_size, read_dropped
 from reviews.tool_reviews.imports.series import SeriesReading, Timing
 from reviews.tool_reviews.verbs import checking, editing
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.tree import Tree
-from scoring.formats import jsontext
-from scoring.formats.errors import InputError
+from scoring.formats import InputError, jsontext
 from scoring.formats.jsontext import fingerprint
 
 _IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}

@@ -11,8 +11,8 @@ from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs, notify
 from reviews.publishing.verbs.common import git_hosts, locked, log, require
+from reviews.tool_reviews.content import PinData
 from reviews.tool_reviews.content.quotes.drift import Drift, drift
-from reviews.tool_reviews.content.types import PinData
 from reviews.tool_reviews.verbs.snapshots import Wanted, queue_snapshot
 
 

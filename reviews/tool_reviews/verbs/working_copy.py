@@ -12,10 +12,16 @@ from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.content.outline import Change
 from reviews.publishing.verbs.common import content_changed
 from reviews.publishing.verbs.editing import WorkingCopy, note_blockers
-from reviews.tool_reviews.content import comparison, paths, revision
+from reviews.tool_reviews.content import (
+    ReviewContent,
+    ReviewRevision,
+    StoredChecks,
+    comparison,
+    paths,
+    revision,
+)
 from reviews.tool_reviews.content.draft import Draft, Finished, read, tidy
 from reviews.tool_reviews.content.quotes.standing import Standing
-from reviews.tool_reviews.content.types import ReviewContent, ReviewRevision, StoredChecks
 from reviews.tool_reviews.verbs import changes, checking, storage
 from scoring.models import WeightSet
 from scoring.scorecard import locks, rollup

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 OPENING = b'{"format":"rocky-backup"}\n'
 SEAL = b'{"sha256":"'

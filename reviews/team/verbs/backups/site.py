@@ -21,7 +21,7 @@ from django.db.migrations.exceptions import IrreversibleError
 from reviews.models import Document, User
 from reviews.team.verbs import schema
 from reviews.team.verbs.backups import archive, files, tables
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 from scoring.models import WeightSet
 
 

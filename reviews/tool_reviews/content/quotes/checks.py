@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Protocol
 
+from reviews.tool_reviews.content import Json, StoredChecks
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes.redaction import Redaction
-from reviews.tool_reviews.content.types import Json, StoredChecks
 from scoring.findings import verify
 from scoring.findings.evidence import Evidence
 from scoring.findings.locators import parse_locator

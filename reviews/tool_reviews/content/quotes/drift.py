@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
-from reviews.tool_reviews.content.types import PlaceData, ReviewRevision
+from reviews.tool_reviews.content import PlaceData, ReviewRevision
 from scoring.findings.evidence import Evidence, Passage
 from scoring.findings.locators import Locator, parse_locator
 from scoring.findings.nearby import closest

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Any, cast
 
 from reviews.publishing.content.outline import join
-from reviews.tool_reviews.content import paths
+from reviews.tool_reviews.content import Json, Quotes, ReviewRevision, StoredChecks, paths
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes import checks
 from reviews.tool_reviews.content.quotes.redaction import Redaction
 from reviews.tool_reviews.content.records import DraftFinding
-from reviews.tool_reviews.content.types import Json, Quotes, ReviewRevision, StoredChecks
 from reviews.tool_reviews.imports.registry import NEVER_PUBLIC
 from scoring.findings.normalise import normalise
 from scoring.scorecard.locks import Notice

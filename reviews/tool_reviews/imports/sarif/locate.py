@@ -7,16 +7,15 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import get_args
 
-from reviews.tool_reviews.content.types import FindingData, ReviewContent
+from reviews.tool_reviews.content import FindingData, ReviewContent
 from reviews.tool_reviews.imports.rows import digest, merged
-from reviews.tool_reviews.imports.sarif.results import ScanResult, fingerprinted
-from reviews.tool_reviews.imports.sarif.secrets import withhold_secrets
+from reviews.tool_reviews.imports.sarif.results import ScanResult, fingerprinted, withhold_secrets
 from scoring.findings.locators import Locator
 from scoring.findings.payload import MAX_LABEL_LENGTH
 from scoring.findings.tree import Tree
 from scoring.findings.verify import MAX_QUOTE_LENGTH
 from scoring.findings.weights import FindingType
-from scoring.formats.errors import InputError
+from scoring.formats import InputError
 
 MAX_QUOTED_LINES = 10
 MAX_QUOTE = 1000

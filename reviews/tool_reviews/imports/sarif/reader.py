@@ -7,15 +7,25 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
 
+from reviews.tool_reviews.content import ReviewContent
 from reviews.tool_reviews.content.records import FINDING_TYPES
-from reviews.tool_reviews.content.types import ReviewContent
-from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Question, Reading
+from reviews.tool_reviews.imports.base import (
+    ImportFormat,
+    Importing,
+    Question,
+    Reading,
+    from_json,
+)
 from reviews.tool_reviews.imports.rows import NO_SNAPSHOT
 from reviews.tool_reviews.imports.sarif import log
 from reviews.tool_reviews.imports.sarif.locate import locate_results, with_scan
-from reviews.tool_reviews.imports.sarif.results import ScanResult, fingerprinted
-from reviews.tool_reviews.imports.sarif.secrets import is_about_secrets, withhold_secrets
-from scoring.formats.errors import InputError
+from reviews.tool_reviews.imports.sarif.results import (
+    ScanResult,
+    fingerprinted,
+    is_about_secrets,
+    withhold_secrets,
+)
+from scoring.formats import InputError
 from scoring.scorecard.wording import count
 
 MAX_MESSAGE = 2000
@@ -180,8 +190,6 @@ def _at(items: Sequence[T], index: int) -> T | None:
     return items[index] if 0 <= index < len(items) else None
 
 
-def _read(file: File) -> SarifReading | None:
-    return read_sarif(file.json, file.name) if is_sarif(file.json) else None
-
-
-FORMAT = ImportFormat("sarif", "SARIF", _read, tab="findings", secret=True)
+FORMAT = ImportFormat(
+    "sarif", "SARIF", from_json(is_sarif, read_sarif), tab="findings", secret=True
+)

@@ -1,7 +1,7 @@
 import pytest
 
 from reviews.audits.verbs import judging, planning
-from reviews.audits.verbs.working_copy import WorkingAudit
+from reviews.audits.verbs.judging import WorkingAudit
 from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Blocked, Clash
 from scoring.formats.errors import InputError
