@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run quick test lint bench
 
 run: .venv/.run
 	$(BIN)/rocky serve $(ARGS)
 
-test: .venv/.dev
+quick: ARGS += -m 'not slow'
+quick test: .venv/.dev
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: .venv/.dev

@@ -33,15 +33,12 @@ class AdminSite(admin.AdminSite):
 site = AdminSite()
 
 
+def _permitted(answer: bool) -> Any:
+    return lambda self, request, obj=None: answer
+
+
 class ReadOnly(admin.ModelAdmin[Any]):
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
+    has_add_permission = has_change_permission = has_delete_permission = _permitted(False)
 
 
 @admin.register(User, site=site)
@@ -51,9 +48,7 @@ class UserAdmin(ReadOnly):
     search_fields = ["name", "email"]
     fields = ["email", "name", "role", "is_active"]
     readonly_fields = ["email"]
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return True
+    has_change_permission = _permitted(True)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
@@ -92,9 +87,7 @@ class ReviewAdmin(ReadOnly):
 class WeightSetAdmin(ReadOnly):
     list_display = ["__str__", "note", "created_by", "created_at"]
     fields = ["note", "created_by", "created_at", "rules"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return True
+    has_add_permission = _permitted(True)
 
     def rules(self, obj: WeightSet) -> str:
         text = jsontext.dumps(obj.weights | {"install": obj.install}, indent=2)

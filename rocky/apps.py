@@ -12,7 +12,7 @@ from django.core import checks
 from django.core.checks import Error
 from django.core.signals import request_started
 
-from rocky.connections import drop_if_hung_up
+from rocky.middleware import drop_if_hung_up
 
 
 class RockyConfig(AppConfig):

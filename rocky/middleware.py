@@ -1,8 +1,11 @@
-"""Middleware that keeps a reader's request cheap."""
+"""What runs on every request, written to keep a reader's cheap."""
 
+import select
 from collections.abc import Callable
+from typing import Any
 
 from csp.utils import build_policy
+from django.db import connections
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import Resolver404, get_resolver
 
@@ -41,3 +44,17 @@ def readers_first(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def drop_if_hung_up(**kwargs: Any) -> None:
+    """Close a connection that the server has left, so that the request opens a new one.
+
+    An idle connection has nothing to read until then. Asking the socket costs no round trip,
+    where `CONN_HEALTH_CHECKS` doubles a reader's queries: see `make bench ARGS=plumbing`.
+    """
+    database = connections["default"]
+    if database.vendor == "postgresql" and database.connection and not database.connection.closed:
+        idle = select.poll()
+        idle.register(database.connection, select.POLLIN)
+        if idle.poll(0):
+            database.close()

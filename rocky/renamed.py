@@ -48,6 +48,7 @@ RENAMED = {
     "reviews.evidence.readers.sarif.results": f"{_FORMATS}.sarif.results {_FORMATS}.sarif.reader",
     "reviews.evidence.readers.sarif.secrets": f"{_FORMATS}.sarif.results",
     "reviews.evidence.sandbox.box:Run": "reviews.evidence.sandbox.box:Execution",
+    "reviews.evidence.snapshots.readme": "reviews.evidence.snapshots.about",
     "reviews.evidence.snapshots.snapshot": "reviews.evidence.snapshots.writer",
     "reviews.models:Run": "reviews.models:AuditRun",
     "reviews.models.audits:Run": "reviews.models:AuditRun",
@@ -83,6 +84,7 @@ RENAMED = {
     "scoring.dx.standard:Evidence": "scoring.dx.standard:EvidenceLabel",
     "scoring.findings.document": "scoring.findings.searchable",
     "scoring.findings.document:Document": "scoring.findings.searchable:Searchable",
+    "scoring.findings.hints": "scoring.findings.nearby",
     "scoring.findings.weights:Kind": "scoring.findings.weights:TargetKind",
 }
 _MENTIONED = {old.partition(":")[0] for old in RENAMED}

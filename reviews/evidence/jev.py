@@ -9,15 +9,7 @@ from decimal import Decimal
 from itertools import groupby
 from typing import Any
 
-from typesafe_sdk import (
-    Choice,
-    Noul,
-    Question,
-    Score,
-    SystemOneResponse,
-    TypeSafeClient,
-    TypeSafeError,
-)
+import typesafe_sdk as sdk
 
 from scoring.exact import round_half_up
 from scoring.findings.claims import SuggestedClaim, all_claims
@@ -49,15 +41,15 @@ LEVELS = ("A guess", "Plausible", "Evident from the text")
 MIDDLE_LEVEL = 1
 
 
-def connect() -> TypeSafeClient:
+def connect() -> sdk.TypeSafeClient:
     """A client for the key in `TYPESAFE_API_KEY`. Raises `InputError` without one."""
     try:
-        return TypeSafeClient(timeout=TIMEOUT_SECONDS, compression=False)
-    except TypeSafeError:
+        return sdk.TypeSafeClient(timeout=TIMEOUT_SECONDS, compression=False)
+    except sdk.TypeSafeError:
         raise InputError("set TYPESAFE_API_KEY to your own TypeSafe API key") from None
 
 
-def discover(tree: Tree, kind: str, client: TypeSafeClient) -> dict[str, Any]:
+def discover(tree: Tree, kind: str, client: sdk.TypeSafeClient) -> dict[str, Any]:
     """A findings file, as JSON data, of the claims in a tree's prose that the model doubts.
 
     Raises `InputError` rather than return a result that was not fully checked.
@@ -85,34 +77,36 @@ def discover(tree: Tree, kind: str, client: TypeSafeClient) -> dict[str, Any]:
 
 
 def _ask(
-    client: TypeSafeClient, path: str, claims: Sequence[SuggestedClaim]
+    client: sdk.TypeSafeClient, path: str, claims: Sequence[SuggestedClaim]
 ) -> Iterator[dict[str, Any]]:
     named = {f"s{number}": claim for number, claim in enumerate(claims, start=1)}
     sentences = {name: claim.plain for name, claim in named.items()}
     questions = {key: question for name in named for key, question in _questions(name).items()}
     try:
         response = client.system_one({"file": path, "sentences": sentences}, questions, model=MODEL)
-    except TypeSafeError as error:
+    except sdk.TypeSafeError as error:
         raise InputError(f"{path}: the request to Jev failed: {error}") from None
     for name, claim in named.items():
         if finding := _judge(response, name, claim):
             yield finding
 
 
-def _questions(name: str) -> Mapping[str, Question]:
+def _questions(name: str) -> Mapping[str, sdk.Question]:
     sentence = f"`sentences.{name}`"
     return {
-        f"{name}_keep": Noul(
+        f"{name}_keep": sdk.Noul(
             instructions=f"Should an audit of this software report {sentence} as a likely defect?"
         ),
-        f"{name}_type": Choice(instructions=f"What is wrong with {sentence}?", criteria=TYPES),
-        f"{name}_confidence": Score(
+        f"{name}_type": sdk.Choice(instructions=f"What is wrong with {sentence}?", criteria=TYPES),
+        f"{name}_confidence": sdk.Score(
             instructions=f"How well founded is a doubt about {sentence}?", criteria=LEVELS
         ),
     }
 
 
-def _judge(response: SystemOneResponse, name: str, claim: SuggestedClaim) -> dict[str, Any] | None:
+def _judge(
+    response: sdk.SystemOneResponse, name: str, claim: SuggestedClaim
+) -> dict[str, Any] | None:
     """The finding that the answers about one sentence amount to, if any."""
     at = claim.passage.locator
     try:

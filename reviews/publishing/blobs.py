@@ -19,6 +19,7 @@ from reviews.evidence import snapshots
 from reviews.evidence.tree import FolderTree
 from reviews.publishing.errors import Refused
 
+BLOBS = "blobs"
 UNUSED_TREE_SECONDS = 14 * 24 * 3600
 
 
@@ -104,9 +105,6 @@ def _cache() -> Path:
     folder: Path = settings.HOME / "trees"
     folder.mkdir(exist_ok=True)
     return folder
-
-
-BLOBS = "blobs"
 
 
 def blob_name(sha256: str) -> str:

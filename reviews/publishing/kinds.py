@@ -48,7 +48,7 @@ class Kind:
     """Each job's queue, and the dotted path of a function that takes a `jobs.Attempt`."""
     queues: Mapping[str, tuple[str, Q]] = {}
     """More lists for the desk's first page."""
-    queue_joins: Sequence[str] = ()
+    queue_joins: Mapping[str, Sequence[str]] = {}
     sitemaps: Mapping[str, type[Sitemap[Any]]] = {}
     index_pages: Sequence[str] = ()
     """The names of readers' routes that belong in the sitemap, and take no arguments."""

@@ -24,7 +24,7 @@ class Reviews(Kind):
         "watch": (Job.Queue.AUDITS, "reviews.tool_reviews.verbs.watch.run_watch"),
     }
     queues = {"stale": ("Stale", Q(review__watch__stale=True, live__approval__isnull=False))}
-    queue_joins = ["review__watch"]
+    queue_joins = {"stale": ["review__watch"]}
     sitemaps = {"reviews": ReviewSitemap}
     index_pages = ["public:list", "public:method"]
 

@@ -2,7 +2,7 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from reviews.publishing.desk import workspace
-from reviews.publishing.pages.views import version
+from reviews.publishing.pages.views import live, version
 from reviews.tool_reviews.api import drafts, published
 from reviews.tool_reviews.desk import uploads, views, weights
 from reviews.tool_reviews.kind import REVIEWS
@@ -13,7 +13,7 @@ _kind, _article = {"kind": REVIEWS}, {"article": REVIEWS.article}
 
 public = [
     path("", pages.review_list, name="list"),
-    path("reviews/<slug:slug>/", pages.review, name="review"),
+    path("reviews/<slug:slug>/", live, _article, name="review"),
     path("reviews/<slug:slug>/badge.svg", pages.badge, name="badge"),
     path("reviews/<slug:slug>/v<int:number>/", version, _article, name="version"),
     path("reviews/<slug:slug>/receipt.json", pages.receipt_json, name="receipt"),

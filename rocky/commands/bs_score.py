@@ -72,14 +72,8 @@ def _find_parser() -> argparse.ArgumentParser:
 def _add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--repo-root", type=Path, metavar="DIR", help="the folder that was audited")
-    add(
-        "--sources",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="X",
-        help="more texts to quote: a folder, a JSON manifest or JSON Lines; repeatable",
-    )
+    sources = "more texts to quote: a folder, a JSON manifest or JSON Lines; repeatable"
+    add("--sources", type=Path, action="append", default=[], metavar="X", help=sources)
     add("--strict-lines", action="store_true", help="reject a quote far from its stated lines")
     add("--require-depth", action="store_true", help="fail unless the audit shows it read code")
     add("--fail-over", type=int, metavar="N", help="fail if the score is above N")

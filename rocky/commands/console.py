@@ -1,12 +1,24 @@
-"""How every command prints and fails."""
+"""How every command takes its arguments, prints and fails."""
 
 import io
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from scoring.formats import InputError, jsontext
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def argument(*names: str, **options: Any) -> Callable[[F], F]:
+    """Give a command one of `argparse`'s arguments."""
+
+    def add(command: F) -> F:
+        vars(command).setdefault("arguments", []).insert(0, (names, options))
+        return command
+
+    return add
 
 
 def run_command(program: str, command: Callable[[], int]) -> int:

@@ -13,45 +13,27 @@ from reviews.audits.engine.runner import Watcher
 from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.snapshots import open_snapshot
 from reviews.evidence.tree import FolderTree
-from rocky.commands.console import print_json
+from rocky.commands.console import argument, print_json
 from scoring.dx.judge import judge
 from scoring.dx.record import read_record
+from scoring.formats import InputError
+
+_REPEATS = "run the first-value command N more times (up to 20)"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(required=True, metavar="ACTION")
-
-    score = actions.add_parser("score", help="judge the record of an audit")
-    score.add_argument("file", type=Path, metavar="FILE")
-    score.set_defaults(action=_score)
-
-    audit = actions.add_parser("run", help="audit a repository in the sandbox")
-    audit.add_argument("source", metavar="PATH_OR_URL", help="a repository, folder or archive")
-    audit.add_argument("--ref", help="the branch, tag or commit to audit")
-    plan = audit.add_mutually_exclusive_group()
-    plan.add_argument("--plan-only", action="store_true", help="print the plan and run nothing")
-    plan.add_argument("--plan", type=Path, metavar="FILE", help="follow this plan")
-    audit.add_argument(
-        "--repeats",
-        type=int,
-        choices=range(21),
-        default=0,
-        metavar="N",
-        help="run the first-value command N more times (up to 20)",
-    )
-    audit.set_defaults(action=_audit)
-
-
-def run(args: argparse.Namespace) -> int:
-    args.action(args)
-    return 0
-
-
-def _score(args: argparse.Namespace) -> None:
+@argument("file", type=Path, metavar="FILE")
+def score(args: argparse.Namespace) -> None:
     print_json(judge(read_record(args.file.read_bytes(), name=str(args.file))).data())
 
 
-def _audit(args: argparse.Namespace) -> None:
+@argument("source", metavar="PATH_OR_URL", help="a repository, folder or archive")
+@argument("--ref", help="the branch, tag or commit to audit")
+@argument("--plan-only", action="store_true", help="print the plan and run nothing")
+@argument("--plan", type=Path, metavar="FILE", help="follow this plan")
+@argument("--repeats", type=int, choices=range(21), default=0, metavar="N", help=_REPEATS)
+def run(args: argparse.Namespace) -> None:
+    if args.plan and args.plan_only:
+        raise InputError("--plan is not allowed with --plan-only")
     settings = Settings.from_environment()
     plan = read_plan(args.plan.read_bytes(), name=str(args.plan)) if args.plan else None
     with open_snapshot(args.source, ref=args.ref, history=False) as snapshot:

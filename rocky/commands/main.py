@@ -1,31 +1,36 @@
 """The `rocky` command.
 
-Each subcommand is a module with `add_arguments(parser)` and `run(args) -> int`. Only the one that
-is asked for gets imported, so those that need no database start without Django.
+Each subcommand is a function, which may return an exit code. Only the one that is asked for gets
+imported, so those that need no database start without Django.
 """
 
 import argparse
 import sys
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from pkgutil import resolve_name
+from typing import Any
 
 from rocky.commands.console import run_command
 
+_DX = {
+    "score": ("dx:score", "judge the record of an audit"),
+    "run": ("dx:run", "audit a repository in the sandbox"),
+}
 COMMANDS = {
-    "serve": ("serve", "run the site and its job workers"),
-    "demo": ("demo", "add or remove the example reviews"),
-    "score": ("score", "print the score JSON of a tree of results"),
-    "import": ("load", "load a tree of results as drafts"),
-    "export": ("export", "write the published reviews as a tree"),
-    "snapshot": ("snapshot", "pin a review to a repository, folder or archive"),
-    "verify": ("verify", "check a publication's receipt"),
-    "read": ("read", "print what Rocky reads in another tool's output"),
-    "provenance": ("provenance", "print facts from a git history"),
-    "dx": ("dx", "audit a repository's developer experience"),
-    "backup": ("backup", "write everything that the site holds to one file"),
-    "restore": ("restore", "load a backup into an empty site"),
-    "manage": ("manage", "run one of Django's management commands"),
+    "serve": ("serve:run", "run the site and its job workers"),
+    "demo": ("data:demo", "add or remove the example reviews"),
+    "score": ("files:score", "print the score JSON of a tree of results"),
+    "import": ("data:load", "load a tree of results as drafts"),
+    "export": ("data:export", "write the published reviews as a tree"),
+    "snapshot": ("data:snapshot", "pin a review to a repository, folder or archive"),
+    "verify": ("verify:run", "check a publication's receipt"),
+    "read": ("files:read", "print what Rocky reads in another tool's output"),
+    "provenance": ("provenance:run", "print facts from a git history"),
+    "dx": (_DX, "audit a repository's developer experience"),
+    "backup": ("data:backup", "write everything that the site holds to one file"),
+    "restore": ("data:restore", "load a backup into an empty site"),
+    "manage": ("data:manage", "run one of Django's management commands"),
 }
 
 
@@ -35,12 +40,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="rocky", description="Publish reviews of software tools that readers can check."
     )
     parser.add_argument("--version", action="version", version=f"rocky {version('rocky')}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, (module_name, summary) in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
-        if words[:1] == [name]:
-            module = import_module(f"rocky.commands.{module_name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
+    _add(COMMANDS, parser, words)
     args = parser.parse_args(words)
-    return run_command("rocky", lambda: args.run(args))
+    return run_command("rocky", lambda: args.run(args) or 0)
+
+
+def _add(commands: Mapping[str, Any], parser: argparse.ArgumentParser, words: list[str]) -> None:
+    choices = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (target, summary) in commands.items():
+        command = choices.add_parser(name, help=summary, description=summary)
+        if isinstance(target, dict):
+            _add(target, command, words[1:] if words[:1] == [name] else [])
+        elif words[:1] == [name]:
+            command.set_defaults(run=(run := resolve_name(f"rocky.commands.{target}")))
+            for names, options in run.arguments:
+                command.add_argument(*names, **options)

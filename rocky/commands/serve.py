@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from rocky.commands.console import argument
 from rocky.commands.site import open_site
 from rocky.supervisor import supervise
 from scoring.formats import InputError
@@ -18,18 +19,11 @@ PARTS = ("web", "default", "audits", "beat")
 DEFAULT_QUEUE_THREADS = 4
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
-    parser.add_argument(
-        "--workers", type=int, default=2, metavar="N", help="web workers; default: 2"
-    )
-    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
-    parser.add_argument(
-        "--only", nargs="+", choices=PARTS, default=PARTS, help="run only some of the parts"
-    )
-
-
-def run(args: argparse.Namespace) -> int:
+@argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
+@argument("--workers", type=int, default=2, metavar="N", help="web workers; default: 2")
+@argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+@argument("--only", nargs="+", choices=PARTS, default=PARTS, help="run only some of the parts")
+def run(args: argparse.Namespace) -> None:
     if not 0 < args.port < 2**16 or args.workers < 1:
         raise InputError("--port should be from 1 to 65535, and --workers 1 or more")
     os.environ.setdefault("ROCKY_URL", f"http://127.0.0.1:{args.port}")
@@ -42,7 +36,6 @@ def run(args: argparse.Namespace) -> int:
     _move_home()
     commands = _commands(args)
     supervise({part: commands[part] for part in args.only})
-    return 0
 
 
 def _move_home() -> None:

@@ -8,6 +8,7 @@ import requests
 
 from reviews.evidence.tree import FolderTree
 from reviews.tool_reviews.content import receipt
+from rocky.commands.console import argument
 from scoring.formats import InputError, jsontext
 
 MAX_BYTES = 100 * 1024**2
@@ -17,13 +18,8 @@ This cannot prove that the measurements were honestly taken, or that a quoted de
 A receipt is not signed: to know that it is the site's, compare its SHA-256 with the page's."""
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("receipt", metavar="RECEIPT_OR_URL", help="a file, or a review's address")
-    parser.add_argument(
-        "--repo", type=Path, metavar="DIR", help="a clean checkout of the reviewed commit"
-    )
-
-
+@argument("receipt", metavar="RECEIPT_OR_URL", help="a file, or a review's address")
+@argument("--repo", type=Path, metavar="DIR", help="a clean checkout of the reviewed commit")
 def run(args: argparse.Namespace) -> int:
     if args.repo and not args.repo.is_dir():
         raise InputError(f"{args.repo}: there is no such folder")

@@ -1,8 +1,10 @@
-"""Real text that resembles a quote which is not there. It feeds hints, and verifies nothing."""
+"""Real text that resembles a quote which is not there, as a hint. It verifies nothing."""
 
 import re
 from dataclasses import dataclass
 
+from scoring.findings.evidence import Passage
+from scoring.findings.locators import Locator
 from scoring.findings.normalise import normalise, squeeze
 from scoring.findings.searchable import Searchable, Span
 
@@ -96,3 +98,31 @@ def _near(pattern: re.Pattern[str], text: str, offset: int) -> list[tuple[int, i
     # The pattern takes the end of the range for the end of the text, so a match there is false.
     matches = pattern.finditer(text, max(offset - REACH, 0), limit + 1)
     return [found.span() for found in matches if found.end() <= limit]
+
+
+MIN_SIMILARITY = 0.5
+MAX_SHOWN = 200
+
+Hint = tuple[str, Passage | None]
+
+
+def found_at(passage: Passage) -> Hint:
+    return f"the quote is at {passage.locator}", passage
+
+
+def from_document(document: Searchable, quote: str, place: Locator) -> Hint:
+    """The best that the named text itself has to offer."""
+    if span := stitched_from(document, quote):
+        passage = Passage(place.name, place.is_source, span)
+        return f"the quote looks stitched from separate passages; see {_show(passage)}", passage
+    likeness = closest(document, quote)
+    if likeness is None or likeness.similarity < MIN_SIMILARITY:
+        return "nothing there resembles it; copy the quote from the text itself", None
+    passage = Passage(place.name, place.is_source, likeness.span)
+    return f"the closest real text is on {_show(passage)}", passage
+
+
+def _show(passage: Passage) -> str:
+    text = " ".join(passage.span.text.split())
+    shown = text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}…"
+    return f"line {passage.span.first_line}: “{shown}”"

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from scoring.findings import hints
 from scoring.findings.evidence import Evidence, Passage, Rejection
 from scoring.findings.locators import Locator, parse_locator
+from scoring.findings.nearby import found_at, from_document
 from scoring.findings.normalise import normalise
 from scoring.findings.searchable import Searchable, Span
 from scoring.findings.sweep import Sweep, sweep
@@ -97,7 +97,7 @@ class Artifact:
         # A wrong folder or letter case is the usual slip, so a file of the same name comes first.
         meant = _file_name(parse_locator(citation.locator).name)
         holder = min(holders, key=lambda at: (_file_name(at.name) != meant, at.name.count("/")))
-        hint, suggestion = hints.found_at(holder)
+        hint, suggestion = found_at(holder)
         return replace(rejection, hint=hint, suggestion=suggestion)
 
     @cached_property
@@ -141,14 +141,14 @@ class _Opened:
             return Rejection("unverified_evidence", fault, "quote a sentence or a few lines")
         span = _nearest(self.searchable.find(quote), lines)
         if span is None:
-            hint = hints.from_document(self.searchable, quote, self.place)
+            hint = from_document(self.searchable, quote, self.place)
             return Rejection("unverified_evidence", f"the quote is not in {self.place.name}", *hint)
         passage = Passage(self.place.name, self.place.is_source, span)
         if lines is None or _distance(span, lines) <= LINE_TOLERANCE:
             return Evidence("verified", passage, self.sha256)
         if strict_lines:
             detail = f"the quote is more than {LINE_TOLERANCE} lines from the stated ones"
-            return Rejection("unverified_evidence", detail, *hints.found_at(passage))
+            return Rejection("unverified_evidence", detail, *found_at(passage))
         return Evidence("verified_wrong_line", passage, self.sha256)
 
 

@@ -1,26 +1,15 @@
 """Facts from a git history. Every key is optional, so a file may state only what is known."""
 
-import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, StrictBool
+from pydantic import Field, StrictBool
 
-from scoring.formats.schema import Format, Lower, Number, invalid
+from scoring.formats.schema import Day, Format, Lower, Number
 
 MAX_PERIODS = 120
 MAX_BURSTS = 10
 MAX_FUNNELS = 50
 
-
-def _iso_date(text: str) -> str:
-    try:
-        return datetime.date.fromisoformat(text).isoformat()
-    except ValueError:
-        raise invalid("should be a date such as 2024-05-31") from None
-
-
-# Dates stay text so that `data()` is JSON as it stands.
-Day = Annotated[str, AfterValidator(_iso_date)]
 Count = Annotated[int, Field(strict=True, ge=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 Unit = Literal["day", "week", "month", "quarter", "year"]

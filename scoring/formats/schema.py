@@ -1,18 +1,13 @@
 """What the file formats share: frozen models, exact numbers, and errors that name the place."""
 
+import datetime
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    ValidationError,
-    WithJsonSchema,
-    model_validator,
-)
+import pydantic
+from pydantic import BeforeValidator, ValidationError, WithJsonSchema, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from scoring.formats.errors import InputError
@@ -23,10 +18,10 @@ MAX_EXPONENT = 30
 MAX_ERRORS_SHOWN = 10
 
 
-class Format(BaseModel):
+class Format(pydantic.BaseModel):
     """A frozen value read from JSON. An unknown key is an error, and `null` means absent."""
 
-    model_config = ConfigDict(
+    model_config = pydantic.ConfigDict(
         frozen=True, extra="forbid", defer_build=True, serialize_by_alias=True
     )
 
@@ -115,18 +110,24 @@ def _exact(value: Any) -> Decimal:
     return number
 
 
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+def _cased(case: Callable[[str], str]) -> BeforeValidator:
+    return BeforeValidator(lambda value: case(value.strip()) if isinstance(value, str) else value)
 
 
-def _upper(value: Any) -> Any:
-    return value.strip().upper() if isinstance(value, str) else value
+def _day(value: str) -> str:
+    try:
+        return datetime.date.fromisoformat(value.strip()).isoformat()
+    except ValueError:
+        raise invalid("should be a date written as YYYY-MM-DD") from None
 
 
 T = TypeVar("T")
 
 Number = Annotated[Decimal, BeforeValidator(_exact), WithJsonSchema({"type": "number"})]
 
+# Dates stay text so that `data()` is JSON as it stands.
+Day = Annotated[str, pydantic.AfterValidator(_day)]
+
 # `Lower[Literal["hit", "miss"]]` reads an enumerated value in any letter case.
-Lower = Annotated[T, BeforeValidator(_lower)]
-Upper = Annotated[T, BeforeValidator(_upper)]
+Lower = Annotated[T, _cased(str.lower)]
+Upper = Annotated[T, _cased(str.upper)]

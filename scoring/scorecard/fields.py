@@ -1,12 +1,12 @@
 """The kinds of value that the scorecard's files hold, with their limits."""
 
-import datetime
 import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, StringConstraints
 from pydantic_core import PydanticCustomError
 
+from scoring.formats import schema
 from scoring.formats.schema import Number, invalid
 
 MAX_ROWS = 2_000
@@ -27,13 +27,6 @@ def _slug(value: str) -> str:
     return value
 
 
-def _day(value: str) -> str:
-    try:
-        return datetime.date.fromisoformat(value.strip()).isoformat()
-    except ValueError:
-        raise invalid("should be a date written as YYYY-MM-DD") from None
-
-
 def _written(value: str) -> str:
     if not value.strip():
         raise unfinished("is blank")
@@ -47,7 +40,7 @@ Line = Annotated[str, StringConstraints(max_length=10_000)]
 Prose = Annotated[str, StringConstraints(max_length=200_000)]
 Written = Annotated[Line, AfterValidator(_written)]
 Key = Annotated[Label, AfterValidator(_written)]
-Day = Annotated[str, AfterValidator(_day)]
+Day = schema.Day
 Count = Annotated[int, Field(strict=True, ge=0, le=10**15)]
 Amount = Annotated[Number, Field(ge=0)]
 Positive = Annotated[Number, Field(gt=0)]

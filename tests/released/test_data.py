@@ -22,6 +22,8 @@ from tests.support.cases import write_files
 from tests.support.site import fresh_database
 from tests.support.subject import FILES
 
+pytestmark = pytest.mark.slow
+
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/home.tar.gz"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 

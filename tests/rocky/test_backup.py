@@ -26,6 +26,8 @@ from scoring.formats.errors import InputError
 from tests.support.servers import Postgres, s3_bucket, s3_variables
 from tests.support.site import free_port
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 AWKWARD = 'Tab\t, CRLF\r\n, "quotes", \\, %s, \u2028, e\u0301 and \U0001f9d7 '
 UPLOAD = random.Random(0).randbytes(600_000)

@@ -8,6 +8,8 @@ from django.core import checks
 
 from tests.support.site import free_port, running_site
 
+pytestmark = pytest.mark.slow
+
 PUBLIC = "https://reviews.example.org"
 
 

@@ -1,4 +1,8 @@
+import pytest
+
 from benchmarks import faults
+
+pytestmark = pytest.mark.slow
 
 
 def test_every_guarantee_holds_while_each_part_is_killed(tmp_path):

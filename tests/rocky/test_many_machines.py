@@ -12,6 +12,8 @@ from tests.support.servers import s3_bucket
 from tests.support.site import PASSWORD, wait_for
 from tests.support.team import READY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):

@@ -13,6 +13,8 @@ from tests.support.cluster import health
 from tests.support.servers import children
 from tests.support.site import running_site, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def family(pid):
     return [each for child in children(pid) for each in (child, *family(child))]

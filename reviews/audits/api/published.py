@@ -12,6 +12,7 @@ from reviews.audits.pages.board import Board
 from reviews.models import AuditListing
 from reviews.publishing.api.public import JSON, PublicView
 from reviews.publishing.api.shapes import answers
+from reviews.publishing.listings import lookup
 from reviews.publishing.pages.shell import serve
 from scoring.formats import jsontext
 
@@ -41,8 +42,7 @@ class Audit(PublicView):
     @extend_schema(responses=answers(shapes.PublishedAudit, 404, 410))
     def get(self, request: Request, slug: str) -> HttpResponse:
         """One published audit, with its approved revision. A retracted one answers 410."""
-        row = AuditListing.objects.filter(slug=slug).values_list("audit_json", "retracted").first()
-        if not row:
+        if not (row := lookup.find(slug, "audit_json", model=AuditListing)):
             raise NotFound("No published audit has this slug.")
         text, retracted = row
         return serve(request, text, JSON, status=410 if retracted else 200)

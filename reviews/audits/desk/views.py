@@ -7,28 +7,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from reviews.audits.desk import forms, tabs
-from reviews.audits.desk.forms import PrivateForm, StartForm
 from reviews.audits.kind import AUDITS
 from reviews.audits.pages.board import Board
 from reviews.audits.verbs import access, judging, offers, planning, repositories, running, starting
 from reviews.audits.verbs.judging import WorkingAudit
 from reviews.models import Audit, BoardEntry, Document, Review, Role
-from reviews.publishing.desk import saving, workspace
-from reviews.publishing.desk.http import (
-    Request,
-    action,
-    by,
-    done,
-    fragment,
-    on,
-    page,
-    page_or_action,
-    step,
-    valid,
-    visible_or_404,
-)
+from reviews.publishing.desk import http, saving, workspace
+from reviews.publishing.desk.http import Request, action, done, on, page, step, valid
 from reviews.publishing.errors import Clash, Forbidden, Refused
 
+PAGE_SIZE = 50
 GONE = "That step has been removed. Load the page again."
 
 fetch_again = step(starting.fetch_again, Audit)
@@ -40,8 +28,7 @@ move_step_up = step(planning.move_step_up, Audit, form=forms.SeenStep, role=None
 remove_step = step(planning.remove_step, Audit, form=forms.SeenStep, role=None)
 audit_review = step(starting.audit_review, Review)
 confirm_offer = step(offers.confirm_offer, Review, form=forms.OfferForm)
-PAGE_SIZE = 50
-start = step(starting.start_audit, None, form=StartForm)
+start = step(starting.start_audit, None, form=forms.StartForm)
 join_board = step(
     repositories.join_board, None, "url", said="It is on the board.", role=Role.APPROVER
 )
@@ -50,13 +37,15 @@ join_board = step(
 @page(None)
 def live(request: Request, pk: int) -> HttpResponse:
     """Polled while a run is under way."""
-    audit = visible_or_404(request, Audit, pk)
-    return fragment(request, "audits/desk/parts/live.html", {"document": audit, **tabs.live(audit)})
+    audit = http.visible_or_404(request, Audit, pk)
+    return http.fragment(
+        request, "audits/desk/parts/live.html", {"document": audit, **tabs.live(audit)}
+    )
 
 
 @page(None)
 def past_run(request: Request, pk: int, run_id: int) -> HttpResponse:
-    audit = visible_or_404(request, Audit, pk)
+    audit = http.visible_or_404(request, Audit, pk)
     shown = get_object_or_404(audit.runs, pk=run_id, finished_at__isnull=False)
     return render(request, "audits/desk/run.html", {"document": audit, **tabs.ended(audit, shown)})
 
@@ -82,7 +71,7 @@ def close_finding(request: Request, pk: int) -> HttpResponse:
     return done(request)
 
 
-@page_or_action(None)
+@http.page_or_action(None)
 def change_step(request: Request, pk: int, index: int) -> HttpResponse:
     """Save a step as it is typed, or after a clash show it afresh."""
     if request.method == "POST":
@@ -94,7 +83,7 @@ def change_step(request: Request, pk: int, index: int) -> HttpResponse:
             if clash.conflicts[0].current is None:
                 raise Refused(GONE) from None
             return saving.clashed(request, clash)
-    copy = WorkingAudit(visible_or_404(request, Audit, pk))
+    copy = WorkingAudit(http.visible_or_404(request, Audit, pk))
     if request.method == "GET":
         if not (copy.plan and copy.plan.steps[index:]):
             raise Refused(GONE)
@@ -111,8 +100,8 @@ def audits(request: Request) -> HttpResponse:
     found = visible.select_related("owner", "live", "run").defer("run__outcome", "run__plan")
     context = {
         "page": Paginator(found, PAGE_SIZE).get_page(request.GET.get("page")),
-        "form": StartForm(auto_id=False, initial={"url": request.GET.get("url", "")}),
-        "private_form": PrivateForm(auto_id=False),
+        "form": forms.StartForm(auto_id=False, initial={"url": request.GET.get("url", "")}),
+        "private_form": forms.PrivateForm(auto_id=False),
     }
     return render(request, "audits/desk/list.html", context)
 
@@ -132,5 +121,5 @@ def watched(request: Request) -> HttpResponse:
 @action(Role.APPROVER)
 def leave_board(request: Request, pk: int) -> HttpResponse:
     entry, reason = get_object_or_404(BoardEntry, pk=pk), request.POST.get("reason", "")
-    repositories.leave_board(entry_id=entry.pk, reason=reason, **by(request))
+    repositories.leave_board(entry_id=entry.pk, reason=reason, **http.by(request))
     return done(request, "It has left the board, and readers see why.")

@@ -8,25 +8,11 @@ from reviews.audits.engine.plan import Step
 from reviews.evidence.sandbox.box import Execution
 
 Reason = Literal[
-    "no_sandbox",
-    "budget",
-    "timeout",
-    "memory_limit",
-    "process_limit",
-    "disk_limit",
-    "output_limit",
-    "sandbox",
-    "missing_tool",
-    "blocked_host",
-    "network",
-    "missing_credential",
-    "needs_input",
-    "no_git_history",
-    "placeholder",
-    "guessed",
-    "no_command_found",
+    "no_sandbox", "budget", "timeout", "memory_limit", "process_limit", "disk_limit",
+    "output_limit", "sandbox", "missing_tool", "blocked_host", "network", "missing_credential",
+    "needs_input", "no_git_history", "placeholder", "guessed", "no_command_found",
     "earlier_failure",
-]
+]  # fmt: skip
 
 _ENDINGS: Mapping[str, Reason] = {
     "timeout": "timeout",

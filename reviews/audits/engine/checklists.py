@@ -7,15 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from reviews.audits.engine import inspections as look
-from reviews.audits.engine.inspections import (
-    Facts,
-    Inspection,
-    either,
-    has_file,
-    manifest_says,
-    probe,
-    readme_says,
-)
+from reviews.audits.engine.inspections import either, has_file, manifest_says, probe, readme_says
 from reviews.audits.engine.outcome import Check
 from reviews.audits.engine.project import TEST_FILE, Project
 from reviews.audits.engine.runner import UNKNOWN_OPTION
@@ -30,7 +22,7 @@ class Item:
 
     title: str
     points: int
-    inspect: Inspection
+    inspect: look.Inspection
     debt: str | None = None
 
 
@@ -39,7 +31,7 @@ LEAST_POINTS = 40
 _STACK_TRACE = re.compile(r"Traceback \(most recent|^ +at .*:\d+:\d+\)?$", re.MULTILINE)
 
 
-def _heading(words: str) -> Inspection:
+def _heading(words: str) -> look.Inspection:
     return readme_says(
         rf"^#+ .{{0,60}}\b({words})\b.*|^.{{0,60}}\b({words})\b.{{0,60}}(?=\n[=~-]{{3}})"
     )
@@ -113,6 +105,9 @@ _licence = either(
     manifest_says(r'"license"|\blicense *=.*'),
 )
 
+_PANICS = "An unknown option prints a stack trace"
+_DEAD_LINKS = "The README links to missing files"
+
 CHECKLISTS: Mapping[str, tuple[Item, ...]] = {
     "first_value": (
         Item("The install works", 25, look.gate_passed("install")),
@@ -140,12 +135,7 @@ CHECKLISTS: Mapping[str, tuple[Item, ...]] = {
     ),
     "errors": (
         Item("An unknown option exits non-zero", 20, probe("misuse", lambda run: not run.passed)),
-        Item(
-            "An unknown option prints no stack trace",
-            20,
-            _calm,
-            "An unknown option prints a stack trace",
-        ),
+        Item("An unknown option prints no stack trace", 20, _calm, _PANICS),
         Item("An unknown option is named, or the usage is shown", 15, _named),
         Item("Nine in ten raised errors carry a message", 25, look.errors_explained),
         Item("The README covers errors, or says where to get help", 20, _support),
@@ -153,12 +143,7 @@ CHECKLISTS: Mapping[str, tuple[Item, ...]] = {
     "docs": (
         Item("The documented instructions work", 50, look.instructions_work),
         Item("There is a README", 15, _readme, "No README"),
-        Item(
-            "The README's links to files resolve",
-            10,
-            look.links_resolve,
-            "The README links to missing files",
-        ),
+        Item("The README's links to files resolve", 10, look.links_resolve, _DEAD_LINKS),
         Item("There is more than a first example", 25, either(_sections, _more_docs)),
     ),
     "local_dev": (
@@ -182,7 +167,7 @@ CHECKLISTS: Mapping[str, tuple[Item, ...]] = {
 }
 
 
-def run_checklists(facts: Facts) -> Iterator[Check]:
+def run_checklists(facts: look.Facts) -> Iterator[Check]:
     """The checks of every area that applies."""
     aside = set_aside(facts.project)
     for area, items in CHECKLISTS.items():

@@ -21,6 +21,7 @@ MAX_RETRIES = 2
 MAX_WAIT_SECONDS = 60
 MAX_TARBALL_BYTES = 500 * 1024 * 1024
 
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _REPOSITORY = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
 _TEST_JOB = re.compile(r"(?i)(?<![a-z])(tests?|testing|pytest|unittests?|tox|jest|vitest)(?![a-z])")
 
@@ -158,10 +159,7 @@ class GitHub:
         while True:
             response = requests.get(
                 url,
-                headers={
-                    "Accept": "application/vnd.github+json",
-                    "X-GitHub-Api-Version": "2022-11-28",
-                },
+                headers=_HEADERS,
                 auth=self._authorize,
                 allow_redirects=False,
                 stream=True,

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Any
 
 from reviews.audits.engine import scripts
 from reviews.audits.engine.blame import Reason, our_reason, was_hindered
@@ -49,13 +50,11 @@ class Observations:
 
 
 def not_run(step: Step, reason: Reason) -> StepResult:
-    return StepResult(
-        phase=step.phase,
-        command=step.command,
-        guessed=step.guessed,
-        status="unverified",
-        reason=reason,
-    )
+    return _result(step, status="unverified", reason=reason)
+
+
+def _result(step: Step, **seen: Any) -> StepResult:
+    return StepResult(phase=step.phase, command=step.command, guessed=step.guessed, **seen)
 
 
 class Runner:
@@ -132,10 +131,8 @@ class Runner:
         )
         self._seen.contacts += run.contacts
         reason = None if run.passed else self._reason(step, run)
-        return StepResult(
-            phase=step.phase,
-            command=step.command,
-            guessed=step.guessed,
+        return _result(
+            step,
             status="passed" if run.passed else "unverified" if reason else "failed",
             reason=reason,
             started=_rounded(started),

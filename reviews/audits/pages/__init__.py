@@ -1,1 +1,0 @@
-"""What readers get of audits."""

@@ -1,7 +1,7 @@
 """An audit's working copy: its latest run, with the judgements that only an editor can make."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any, cast
@@ -132,47 +132,28 @@ def edit_audit(
 
 def add_finding(*, audit_id: int, finding: FindingData, actor: User, now: datetime) -> None:
     new = cast(FindingData, Finding.read(finding, name="finding").data())
-
-    def add(content: AuditContent) -> AuditContent:
-        findings = content.get("findings", [])
-        if new in findings:
-            return content
+    with locked_audit(audit_id, actor) as audit:
+        if new in (findings := audit.fields.get("findings", [])):
+            return
         if any(other["title"] == new["title"] for other in findings):
             raise InputError("Another finding has this title. Remove that one, or reword this.")
-        return content | {"findings": [*findings, new]}
-
-    _rewrite(audit_id, add, "added a finding", new["title"], actor, now)
+        content = audit.fields | {"findings": [*findings, new]}
+        WorkingAudit(audit).replace(content, "added a finding", new["title"], actor, now)
 
 
 def remove_finding(*, audit_id: int, title: str, actor: User, now: datetime) -> None:
     """Remove a finding that an editor added. A run's own findings can only be closed."""
-
-    def remove(content: AuditContent) -> AuditContent:
-        return content | {
-            "findings": [row for row in content.get("findings", []) if row["title"] != title],
-            "closed": [other for other in content.get("closed", []) if other != title],
-        }
-
-    _rewrite(audit_id, remove, "removed a finding", title, actor, now)
+    with locked_audit(audit_id, actor) as audit:
+        findings = [row for row in audit.fields.get("findings", []) if row["title"] != title]
+        closed = [other for other in audit.fields.get("closed", []) if other != title]
+        content = audit.fields | {"findings": findings, "closed": closed}
+        WorkingAudit(audit).replace(content, "removed a finding", title, actor, now)
 
 
 def close_finding(*, audit_id: int, title: str, closed: bool, actor: User, now: datetime) -> None:
     """Close a finding, or open it again. Readers see a closed one, marked as closed."""
-
-    def close(content: AuditContent) -> AuditContent:
-        titles = set(content.get("closed", []))
-        return content | {"closed": sorted(titles | {title} if closed else titles - {title})}
-
-    _rewrite(audit_id, close, f"{'closed' if closed else 'reopened'} a finding", title, actor, now)
-
-
-def _rewrite(
-    audit_id: int,
-    revise: Callable[[AuditContent], AuditContent],
-    verb: str,
-    detail: str,
-    actor: User,
-    now: datetime,
-) -> None:
-    with locked_audit(audit_id, actor):
-        WorkingAudit.rewrite(audit_id, lambda old: revise(old.content), verb, detail, actor, now)
+    verb = f"{'closed' if closed else 'reopened'} a finding"
+    with locked_audit(audit_id, actor) as audit:
+        others = set(audit.fields.get("closed", [])) - {title}
+        content = audit.fields | {"closed": sorted(others | {title} if closed else others)}
+        WorkingAudit(audit).replace(content, verb, title, actor, now)

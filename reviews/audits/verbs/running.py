@@ -40,14 +40,8 @@ def start_run(*, audit_id: int, actor: User, now: datetime) -> None:
         if is_busy(audit):
             return
         require_turn(actor)
-        AuditRun.objects.create(
-            audit=audit,
-            job=jobs.enqueue("audit", {}, document=audit, actor=actor, now=now),
-            commit=audit.commit,
-            archive=audit.archive,
-            plan=audit.plan,
-            plan_note=planning.describe(audit),
-        )
+        job = jobs.enqueue("audit", {}, document=audit, actor=actor, now=now)
+        audit.runs.create(job=job, plan_note=planning.describe(audit), **_subject(audit))
         log(audit, "started a run", actor=actor, now=now)
 
 
@@ -148,18 +142,14 @@ def calibrate_all(*, now: datetime) -> None:
     """Repeat each member's run, on the same files with the same plan. No report changes."""
     behind = Job.objects.filter(kind="calibration", state__in=Job.OPEN)
     members = Audit.objects.filter(calibrated=True).exclude(jobs__in=behind)
-    for run in (
-        AuditRun.objects.filter(pk__in=members.values("run")).defer("outcome").order_by("pk")
-    ):
-        AuditRun.objects.create(
-            audit=run.audit,
-            job=jobs.enqueue("calibration", {}, document=run.audit, actor=None, now=now),
-            nightly=True,
-            commit=run.commit,
-            archive=run.archive,
-            plan=run.plan,
-            plan_note=run.plan_note,
-        )
+    latest = AuditRun.objects.filter(pk__in=members.values("run")).defer("outcome")
+    for run in latest.order_by("pk"):
+        job = jobs.enqueue("calibration", {}, document=run.audit, actor=None, now=now)
+        run.audit.runs.create(job=job, nightly=True, plan_note=run.plan_note, **_subject(run))
+
+
+def _subject(of: Audit | AuditRun) -> dict[str, Any]:
+    return {"commit": of.commit, "archive": of.archive, "plan": of.plan}
 
 
 def series(runs: QuerySet[AuditRun]) -> Series:

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from reviews.evidence.snapshots.licences import identify_licence
-from reviews.evidence.snapshots.readme import MAX_README, find_readme
+from reviews.evidence.snapshots.limits import MB
 from scoring.formats import InputError
 from scoring.formats.text import decode
 
@@ -32,6 +32,20 @@ class About:
     name: str = ""
     description: str = ""
     licence: str = ""
+
+
+MAX_README = MB
+
+_README = re.compile(r"(\.github/|docs/)?readme(\.(md|markdown|mdx|rst|adoc|txt))?", re.IGNORECASE)
+
+
+def find_readme(paths: Iterable[str]) -> str | None:
+    """The README among these paths: the top folder's first, and Markdown before the rest."""
+    return min(
+        filter(_README.fullmatch, paths),
+        key=lambda path: ("/" in path, not path.lower().endswith(".md"), path),
+        default=None,
+    )
 
 
 def describe(folder: Path) -> About:

@@ -15,18 +15,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from reviews.evidence.snapshots import writer
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress, amount
-from reviews.evidence.snapshots.writer import (
-    CHUNK,
-    MAX_PATH_BYTES,
-    Entry,
-    File,
-    HardLink,
-    Snapshot,
-    Symlink,
-    decode_name,
-    write_snapshot,
-)
 from scoring.formats import InputError
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -52,7 +42,7 @@ def unpack(
     unwrap: bool = True,
     limits: Limits = LIMITS,
     progress: Progress | None = None,
-) -> Snapshot:
+) -> writer.Snapshot:
     """Unpack a zip or a tarball (plain, gzip, bzip2 or xz) as the new folder `into`.
 
     `unwrap` drops a single top folder; turn it off for what `pack` wrote. An `InputError` starts
@@ -66,12 +56,12 @@ def unpack(
         entries = _zip_entries(file, meter) if is_zip else _tar_entries(file, opening, limits)
         try:
             meter.begin("Unpacking")
-            return write_snapshot(entries, into, meter, unwrap=unwrap)
+            return writer.write_snapshot(entries, into, meter, unwrap=unwrap)
         except InputError as error:
             raise InputError(f"{name or archive.name}: {error}") from None
 
 
-def _zip_entries(file: IO[bytes], meter: Meter) -> Iterator[Entry]:
+def _zip_entries(file: IO[bytes], meter: Meter) -> Iterator[writer.Entry]:
     with _reading(), zipfile.ZipFile(file) as archive:
         members = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
         # Declared sizes refuse an honest archive at once. The writer counts the real bytes.
@@ -86,9 +76,11 @@ def _zip_entries(file: IO[bytes], meter: Meter) -> Iterator[Entry]:
             mode = info.external_attr >> 16
             with archive.open(info) as content:
                 if stat.S_ISLNK(mode):
-                    yield Symlink(name, decode_name(content.read(MAX_PATH_BYTES + 1)))
+                    yield writer.Symlink(
+                        name, writer.decode_name(content.read(writer.MAX_PATH_BYTES + 1))
+                    )
                 else:
-                    yield File(name, _chunks(content), bool(mode & stat.S_IXUSR))
+                    yield writer.File(name, _chunks(content), bool(mode & stat.S_IXUSR))
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
@@ -100,7 +92,7 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
         return name
 
 
-def _tar_entries(file: IO[bytes], opening: bytes, limits: Limits) -> Iterator[Entry]:
+def _tar_entries(file: IO[bytes], opening: bytes, limits: Limits) -> Iterator[writer.Entry]:
     opener = next((by for magic, by in _DECOMPRESSORS.items() if opening.startswith(magic)), None)
     with _reading(), _TarStream(opener(file) if opener else file, limits) as stream:
         try:
@@ -110,18 +102,18 @@ def _tar_entries(file: IO[bytes], opening: bytes, limits: Limits) -> Iterator[En
         for member in archive:
             name, target = _tar_name(member.name), _tar_name(member.linkname)
             if member.issym():
-                yield Symlink(name, target)
+                yield writer.Symlink(name, target)
             elif member.islnk():
-                yield HardLink(name, target)
+                yield writer.HardLink(name, target)
             elif member.isfile() and (content := archive.extractfile(member)):
-                yield File(name, _chunks(content), bool(member.mode & stat.S_IXUSR))
+                yield writer.File(name, _chunks(content), bool(member.mode & stat.S_IXUSR))
             elif not member.isdir():
                 raise InputError(f"{name!r} is not a file, a folder or a link")
         stream.finish()
 
 
 def _tar_name(name: str) -> str:
-    return decode_name(name.encode(errors="surrogateescape"))
+    return writer.decode_name(name.encode(errors="surrogateescape"))
 
 
 class _TarStream(io.BufferedIOBase):
@@ -133,7 +125,7 @@ class _TarStream(io.BufferedIOBase):
         self._last_read = b""
 
     def read(self, size: int | None = -1) -> bytes:
-        if size is None or not 0 <= size <= 2 * CHUNK:
+        if size is None or not 0 <= size <= 2 * writer.CHUNK:
             raise tarfile.HeaderError("a header is too large")
         self._check(self.tell() + size)
         self._last_read = self._source.read(size)
@@ -153,17 +145,20 @@ class _TarStream(io.BufferedIOBase):
         """tarfile takes a cut or a bad header for the end, and stops short of the checksum."""
         if self._last_read != bytes(tarfile.BLOCKSIZE):
             raise EOFError("it has no end marker")
-        while self.read(CHUNK):
+        while self.read(writer.CHUNK):
             pass
 
     def _check(self, position: int) -> None:
-        if position > self._limits.size + self._limits.files * _TAR_HEADERS_PER_FILE + 2 * CHUNK:
+        if (
+            position
+            > self._limits.size + self._limits.files * _TAR_HEADERS_PER_FILE + 2 * writer.CHUNK
+        ):
             raise InputError(f"it unpacks to more than the limit of {amount(self._limits.size)}")
 
 
 def _chunks(content: IO[bytes]) -> Iterator[bytes]:
     with _reading():
-        yield from iter(partial(content.read, CHUNK), b"")
+        yield from iter(partial(content.read, writer.CHUNK), b"")
 
 
 @contextmanager

@@ -6,17 +6,10 @@ from dataclasses import dataclass
 from typing import IO
 
 from reviews.evidence.provenance import Commit, summarise
+from reviews.evidence.snapshots import writer
+from reviews.evidence.snapshots.about import MAX_README, find_readme
 from reviews.evidence.snapshots.git import Git, GitError
 from reviews.evidence.snapshots.limits import amount
-from reviews.evidence.snapshots.readme import MAX_README, find_readme
-from reviews.evidence.snapshots.writer import (
-    CHUNK,
-    MAX_PATH_BYTES,
-    Entry,
-    File,
-    Symlink,
-    decode_name,
-)
 from scoring.formats import InputError
 from scoring.formats.provenance import Provenance
 
@@ -45,18 +38,18 @@ def list_tree(git: Git, commit: str, *paths: str, recurse: bool = True) -> list[
     files = git.meter.limits.files
     with git.output(
         *("ls-tree", "-z", "--long", *(["-r"] if recurse else []), commit, *paths),
-        limit=(files + 1) * (MAX_PATH_BYTES + 100),
+        limit=(files + 1) * (writer.MAX_PATH_BYTES + 100),
         too_much=f"it holds more than the limit of {files:,} files",
     ) as output:
         items = []
         for found in _LISTED.finditer(output.read()):
-            mode, object_id, size, path = map(decode_name, found.groups())
+            mode, object_id, size, path = map(writer.decode_name, found.groups())
             items.append(TreeItem(mode, object_id, int(size) if size.isdigit() else 0, path))
             git.meter.check_totals(files=len(items), size=0)
     return items
 
 
-def entries(git: Git, blobs: list[TreeItem]) -> Iterator[Entry]:
+def entries(git: Git, blobs: list[TreeItem]) -> Iterator[writer.Entry]:
     """The committed bytes. `checkout` and `archive` would apply the repository's attributes."""
     size = sum(blob.size for blob in blobs)
     git.meter.check_totals(files=len(blobs), size=size)
@@ -68,10 +61,10 @@ def entries(git: Git, blobs: list[TreeItem]) -> Iterator[Entry]:
             output.seek(start + 1)
             start += blob.size + 2
             if blob.is_link:
-                target = output.read(min(blob.size, MAX_PATH_BYTES + 1))
-                yield Symlink(blob.path, decode_name(target))
+                target = output.read(min(blob.size, writer.MAX_PATH_BYTES + 1))
+                yield writer.Symlink(blob.path, writer.decode_name(target))
             else:
-                yield File(blob.path, _chunks(output, blob.size), blob.mode == "100755")
+                yield writer.File(blob.path, _chunks(output, blob.size), blob.mode == "100755")
 
 
 def diff_from_merge_base(git: Git, base: str, head: str) -> tuple[str, str]:
@@ -88,7 +81,7 @@ def diff_from_merge_base(git: Git, base: str, head: str) -> tuple[str, str]:
 
 def renames(git: Git, old: str, new: str) -> dict[str, str]:
     with git.output(*_DIFF, "--diff-filter=R", "--name-status", "-z", old, new) as output:
-        fields = [decode_name(field) for field in output.read().split(b"\0")]
+        fields = [writer.decode_name(field) for field in output.read().split(b"\0")]
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
@@ -117,5 +110,5 @@ def _readme(git: Git, commit: str) -> tuple[str, bytes] | None:
 
 
 def _chunks(output: IO[bytes], size: int) -> Iterator[bytes]:
-    for start in range(0, size, CHUNK):
-        yield output.read(min(CHUNK, size - start))
+    for start in range(0, size, writer.CHUNK):
+        yield output.read(min(writer.CHUNK, size - start))

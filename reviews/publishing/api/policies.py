@@ -1,6 +1,5 @@
 """What every endpoint does: ask for a role, and keep decimals in JSON exactly as written."""
 
-from collections.abc import Mapping
 from typing import IO, Any
 
 from django.conf import settings
@@ -16,12 +15,7 @@ from scoring.formats import InputError, jsontext
 class ExactJSONParser(BaseParser):
     media_type = "application/json"
 
-    def parse(
-        self,
-        stream: IO[Any],
-        media_type: str | None = None,
-        parser_context: Mapping[str, Any] | None = None,
-    ) -> Any:
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if len(body := stream.read(limit + 1)) > limit:
             raise InputError(f"request body: larger than the limit of {limit // 1024**2} MB")
@@ -35,12 +29,7 @@ class ExactJSONRenderer(BaseRenderer):
     format = "json"
     charset = None
 
-    def render(
-        self,
-        data: Any,
-        accepted_media_type: str | None = None,
-        renderer_context: Mapping[str, Any] | None = None,
-    ) -> bytes:
+    def render(self, data: Any, *args: Any, **kwargs: Any) -> bytes:
         return b"" if data is None else jsontext.dumps(data).encode()
 
 

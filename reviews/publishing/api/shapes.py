@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers as s
 
 from reviews.models import Document
+from reviews.publishing.content import outline
 from scoring.formats.schema import unknown_key
 
 ANY_OBJECT = {"type": "object", "additionalProperties": True}
@@ -79,6 +80,9 @@ class Change(Shape):
     path = s.CharField(help_text="Such as `install.minutes` or `claims.c1.text`")
     was = Value(allow_null=True, help_text="The value that you read; null for an empty field")
     value = Value(allow_null=True)
+
+    def validate(self, attrs: Any) -> outline.Change:
+        return outline.Change(**attrs)
 
 
 class Changes(Shape):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,16 +10,21 @@ from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.decorators import action
 from rest_framework.mixins import ListModelMixin
 from rest_framework.pagination import CursorPagination
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from reviews.models import Document, User
+from reviews.models import Document
 from reviews.publishing.api import shapes
 from reviews.publishing.content.frozen import Frozen
-from reviews.publishing.content.outline import Change
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import approval, publication
+
+if TYPE_CHECKING:
+    from rest_framework.decorators import ViewSetAction
+
+Decorator = Callable[[Callable[..., Response]], "ViewSetAction[Callable[..., Response]]"]
 
 REFUSALS = (400, 401, 403, 404, 409)
 
@@ -29,20 +34,29 @@ class NewestFirst(CursorPagination):
     page_size = 50
 
 
+def endpoint(method: Any, body: Any, responses: dict[int, Any], **route: Any) -> Decorator:
+    """Route and document a method of one document. Its address is its name, with hyphens."""
+    if "file" in getattr(body, "_declared_fields", ()):
+        route["parser_classes"] = [MultiPartParser]
+
+    def add(take: Callable[..., Response]) -> Any:
+        route.setdefault("url_path", take.__name__.replace("_", "-"))
+        routed = action([method], detail=True, **route)(take)
+        return extend_schema(request=body, responses=responses)(routed)
+
+    return add
+
+
 def _step(name: str, verb: Callable[..., None], shape: type[shapes.Shape] | None, doc: str) -> Any:
     """An endpoint that passes its body to one verb, and answers with how things then stand."""
 
     def take(self: "DocumentViewSet", request: Request, slug: str) -> Response:
+        verb(**self.on(shape, "document"))
         document = self.get_object()
-        asked = shapes.read(shape, request.data) if shape else {}
-        verb(document_id=document.pk, actor=self.actor, now=timezone.now(), **asked)
-        document.refresh_from_db()
         return Response(signable(document, kind_of(document).freeze(document)))
 
     take.__name__, take.__doc__ = name, doc
-    endpoint = action(["post"], detail=True, url_path=name.replace("_", "-"))(take)
-    responses = shapes.answers(shapes.Signable, *REFUSALS)
-    return extend_schema(request=shape, responses=responses)(endpoint)
+    return endpoint("post", shape, shapes.answers(shapes.Signable, *REFUSALS))(take)
 
 
 @extend_schema_view(
@@ -56,18 +70,14 @@ class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
     pagination_class = NewestFirst
     serializer_class = shapes.Standing
 
-    @property
-    def actor(self) -> User:
-        assert isinstance(self.request.user, User)
-        return self.request.user
+    def by(self, shape: type[shapes.Shape] | None = None) -> dict[str, Any]:
+        """The arguments that every verb takes, with those in a body of this shape."""
+        asked = shapes.read(shape, self.request.data) if shape else {}
+        return asked | {"actor": self.request.user, "now": timezone.now()}
 
-    def on(self) -> dict[str, Any]:
-        """The arguments that every verb of this kind takes, such as `review_id`."""
-        return {f"{self.kind}_id": self.get_object().pk, "actor": self.actor, "now": timezone.now()}
-
-    def changes(self) -> list[Change]:
-        asked = shapes.read(shapes.Changes, self.request.data)
-        return [Change(**item) for item in asked["changes"]]
+    def on(self, shape: type[shapes.Shape] | None = None, name: str = "") -> dict[str, Any]:
+        """With the document's too, such as `review_id`."""
+        return {f"{name or self.kind}_id": self.get_object().pk} | self.by(shape)
 
     def get_queryset(self) -> QuerySet[Document]:
         return Document.objects.filter(kind=self.kind, private=False).select_related("live")
@@ -87,14 +97,11 @@ class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
     shelve = _step("shelve", approval.shelve, None, "Take a draft out of the queues.")
     comment = _step("comment", approval.comment, shapes.Comment, "Comment on a section.")
 
-    @extend_schema(responses=shapes.answers(shapes.Event(many=True), 401, 403, 404))
-    @action(["get"], detail=True)
+    @endpoint("get", None, shapes.answers(shapes.Event(many=True), 401, 403, 404))
     def history(self, request: Request, slug: str) -> Response:
         """Every step, newest first."""
-        events = self.get_object().events.select_related("actor")
-        return self.get_paginated_response(
-            shapes.Event(self.paginate_queryset(events), many=True).data
-        )
+        found = self.paginate_queryset(self.get_object().events.select_related("actor"))
+        return self.get_paginated_response(shapes.Event(found, many=True).data)
 
 
 def signable(document: Document, frozen: Frozen) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Text(forms.CharField):
             raise forms.ValidationError(str(error)) from None
 
     def prepare_value(self, value: Any) -> str:
-        return "" if value is None else self.spell(value)
+        return (value or "") if isinstance(value, str | None) else self.spell(value)
 
     def parse(self, text: str) -> Any:
         # A passage may start with indented code.
@@ -67,7 +67,7 @@ class Number(Text):
         return int(number) if text.strip().isdecimal() else number
 
     def spell(self, value: Any) -> str:
-        return value if isinstance(value, str) else figure(value)
+        return figure(value)
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
         return {"inputmode": "decimal"}

@@ -136,10 +136,7 @@ def _guarded(view: View, role: Role | None) -> View:
         except (InputError, Refused) as error:
             status = 400 if isinstance(error, InputError) else 409
             status = 403 if isinstance(error, Forbidden) else status
-            if request.htmx:
-                return fragment(
-                    request, "publishing/desk/parts/problem.html", {"error": error}, status
-                )
-            return render(request, "publishing/desk/refused.html", {"error": error}, status=status)
+            shown = "parts/problem" if request.htmx else "refused"
+            return fragment(request, f"publishing/desk/{shown}.html", {"error": error}, status)
 
     return door

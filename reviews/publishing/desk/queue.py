@@ -54,9 +54,7 @@ def queue(request: Request) -> HttpResponse:
         found = found.filter(state=state)
     if (owner := request.GET.get("owner", "")).isdecimal() and len(owner) < 10:
         found = found.filter(owner_id=int(owner))
-    related = [
-        name for kind in KINDS.values() if chosen in kind.queues for name in kind.queue_joins
-    ]
+    related = [join for kind in KINDS.values() for join in kind.queue_joins.get(chosen, ())]
     found = found.select_related("owner", "live__approval__revision", *related)
 
     context = {

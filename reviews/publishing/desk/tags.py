@@ -20,6 +20,7 @@ register.filter("as_anchor", saving.anchor)
 register.filter("as_text", as_text)
 register.filter("as_json", jsontext.dumps)
 register.simple_tag(join, name="path_of")
+register.simple_tag(lambda: settings.SENDS_MAIL, name="sends_mail")
 
 
 @register.inclusion_tag("publishing/desk/parts/field.html", takes_context=True)
@@ -53,8 +54,3 @@ def next_step_url(document: Document) -> str:
     """The workspace, at the tab for signing if a revision waits there."""
     tab = kind_of(document).publish_tab
     return document.get_absolute_url() + (f"{tab}/" if tab and document.revision_id else "")
-
-
-@register.simple_tag
-def sends_mail() -> bool:
-    return settings.SENDS_MAIL

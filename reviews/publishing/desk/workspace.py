@@ -11,15 +11,8 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from reviews.models import Job
-from reviews.publishing.desk import saving, signing
-from reviews.publishing.desk.http import (
-    Request,
-    fragment,
-    page,
-    page_or_action,
-    require_role,
-    visible_or_404,
-)
+from reviews.publishing.desk import http, saving, signing
+from reviews.publishing.desk.http import Request, page
 from reviews.publishing.errors import Clash
 from reviews.publishing.kinds import Context, Kind
 from reviews.publishing.pages import shell
@@ -53,7 +46,7 @@ def show(request: Request, kind: Kind, pk: int, tab: str = "") -> HttpResponse:
     return render(request, f"{kind.article.feature}/desk/tabs/{tab}.html", context)
 
 
-@page_or_action(None)
+@http.page_or_action(None)
 def field(request: Request, kind: Kind, pk: int, tab: str) -> HttpResponse:
     """Save one field, or after a clash show it afresh."""
     document = _document(request, kind, pk)
@@ -77,7 +70,7 @@ def saved(
 ) -> HttpResponse:
     """Bring all that depends on a field up to date. A save never replaces the input itself."""
     context = _context(request, kind, copy, tab, form.path) | {"form": form, "swap": True}
-    return fragment(request, f"{kind.article.feature}/desk/saved.html", context | more)
+    return http.fragment(request, f"{kind.article.feature}/desk/saved.html", context | more)
 
 
 @page()
@@ -88,8 +81,8 @@ def preview(request: Request, kind: Kind, pk: int) -> HttpResponse:
 
 
 def _document(request: Request, kind: Kind, pk: int) -> Any:
-    require_role(request, kind.role)
-    return visible_or_404(request, kind.working_copy.model, pk)
+    http.require_role(request, kind.role)
+    return http.visible_or_404(request, kind.working_copy.model, pk)
 
 
 def _context(

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.db import connection
+from django.db.models import Model
 
+from reviews.models import Listing
 from reviews.publishing.listings import keys
 from reviews.publishing.listings.query import Query
 
@@ -12,7 +14,7 @@ PAGE_SIZE = 25
 SEARCH_DEPTH = 300
 HIGH_SCORE = 85
 
-Column = Literal["card", "score_json", "summary_json", "review_json", "badge", "head", "body"]
+Column = Literal["card", "score_json", "summary_json", "review_json"]
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,9 @@ class Page:
     """What to ask for to get the next page, if there is one."""
 
 
-def find(slug: str, *columns: Column) -> tuple[Any, ...] | None:
-    """One review's columns, followed by whether it was retracted."""
-    sql = f"SELECT {', '.join(columns)}, retracted FROM reviews_listing WHERE slug = %s"
+def find(slug: str, *columns: str, model: type[Model] = Listing) -> tuple[Any, ...] | None:
+    """One listing's columns, followed by whether it was retracted."""
+    sql = f"SELECT {', '.join(columns)}, retracted FROM {model._meta.db_table} WHERE slug = %s"
     return next(iter(_rows(sql, [slug])), None)
 
 

@@ -1,9 +1,13 @@
-"""What a reader asked the list for."""
+"""What a reader asked the list for, and how often they may search."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
+
+from django.conf import settings
+from django.core.cache.backends.locmem import LocMemCache
+from rest_framework.throttling import SimpleRateThrottle
 
 from reviews.publishing.listings.keys import Filter
 from scoring.formats import InputError
@@ -77,3 +81,22 @@ def _whole(name: str, value: str, most: int) -> int | None:
     if not (value.isascii() and value.isdecimal()) or int(value) > most:
         raise InputError(f"{name}: should be a whole number from 0 to {most}")
     return int(value)
+
+
+class SearchThrottle(SimpleRateThrottle):
+    """Each web process counts for itself, so that a search never writes to the database."""
+
+    cache = LocMemCache("searches", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
+
+    def get_rate(self) -> str | None:
+        limit = settings.SEARCHES_PER_MINUTE
+        return f"{limit}/minute" if limit else None
+
+    def get_cache_key(self, request: Any, view: Any) -> str:
+        return self.get_ident(request)[:100].encode().hex()
+
+
+def seconds_to_wait(request: Any) -> int:
+    """Count a search against its client's address. It may go ahead if this is 0."""
+    throttle: Any = SearchThrottle()
+    return 0 if throttle.allow_request(request, None) else int(throttle.wait() or 0) + 1

@@ -29,10 +29,12 @@ def page(head: str, body: str) -> str:
 
 
 class Loader(filesystem.Loader):
-    """Templates without their indentation, which would be a third of every page."""
+    """Templates without their line breaks and indentation, which would be a third of each page."""
 
     def get_contents(self, origin: Origin) -> str:
-        return re.sub(r"(?m)^ +", "", super().get_contents(origin))
+        source = super().get_contents(origin)
+        laid_out = origin.name.endswith(".html") and not settings.DEBUG
+        return re.sub(r"\n\s*", " ", source) if laid_out else source
 
 
 @cache

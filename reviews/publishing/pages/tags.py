@@ -26,11 +26,8 @@ _TONES = {
 }
 
 register.filter("markdown", prose.to_html)
-
-
-@register.simple_tag
-def site_name() -> str:
-    return settings.SITE_NAME
+register.filter("safety_kind", lambda kind: wording.SAFETY_KINDS[kind])
+register.simple_tag(lambda: settings.SITE_NAME, name="site_name")
 
 
 @register.filter
@@ -65,11 +62,6 @@ def brief(value: Decimal | int) -> Any:
 @register.filter
 def percent(share: Decimal | int) -> str:
     return f"{wording.figure(100 * share, 0)}%"
-
-
-@register.filter
-def safety_kind(kind: str) -> str:
-    return wording.SAFETY_KINDS[kind]
 
 
 @register.simple_tag(takes_context=True)

@@ -3,12 +3,12 @@
 from django.conf import settings
 from django.contrib.sitemaps import Sitemap
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.models import Publication
 from reviews.publishing.kinds import KINDS
+from reviews.publishing.listings import lookup
 from reviews.publishing.pages import shell
 from reviews.publishing.pages.article import Article
 from reviews.publishing.pages.shell import serve
@@ -16,8 +16,9 @@ from reviews.publishing.pages.shell import serve
 
 @require_safe
 def live(request: HttpRequest, article: type[Article], slug: str) -> HttpResponse:
-    listing = get_object_or_404(article.listing._default_manager.only("head", "body"), slug=slug)
-    return serve(request, shell.page(listing.head, listing.body))
+    if not (row := lookup.find(slug, "head", "body", model=article.listing)):
+        raise Http404
+    return serve(request, shell.page(row[0], row[1]))
 
 
 @require_safe

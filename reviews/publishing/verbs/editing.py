@@ -1,6 +1,6 @@
 """A working copy, and the one way that its content changes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
@@ -77,8 +77,8 @@ class WorkingCopy(Generic[D, C]):
     @classmethod
     def edit(cls, document_id: int, changes: Sequence[Change], actor: User, now: datetime) -> Self:
         """Apply all of the changes or none. Raises `Clash` if a field is not as its writer saw."""
-
-        def apply(copy: Self) -> C:
+        with locked(document_id):
+            copy = cls.get(document_id)
             copy.admit(actor, changes)
             content, conflicts = copy.content, []
             for change in changes:
@@ -91,27 +91,14 @@ class WorkingCopy(Generic[D, C]):
                     conflicts.append(Conflict(change.path, current, change.value))
             if conflicts:
                 raise Clash(conflicts, cls.outline)
-            return content
+            detail = ", ".join(cls.outline.label(change.path) for change in changes)
+            return copy.replace(content, "edited", detail, actor, now)
 
-        detail = ", ".join(cls.outline.label(change.path) for change in changes)
-        return cls.rewrite(document_id, apply, "edited", detail, actor, now)
-
-    @classmethod
-    def rewrite(
-        cls,
-        document_id: int,
-        revise: Callable[[Self], C],
-        verb: str,
-        detail: str,
-        actor: User | None,
-        now: datetime,
-    ) -> Self:
-        """Replace the content under the document's lock. The same content writes nothing."""
-        with locked(document_id):
-            before = cls.get(document_id)
-            after = cls(before.document, before.tidy(revise(before)))
-            if after.content != before.content:
-                after.save(before.content, verb, detail, actor, now)
+    def replace(self, new: C, verb: str, detail: str, actor: User | None, now: datetime) -> Self:
+        """Store new content, while the document is locked. The same content writes nothing."""
+        after = type(self)(self.document, self.tidy(new))
+        if after.content != self.content:
+            after.save(self.content, verb, detail, actor, now)
         return after
 
 

@@ -97,12 +97,7 @@ class Attempt:
 
 
 def enqueue(
-    kind: str,
-    args: dict[str, Any],
-    *,
-    document: Document | None = None,
-    actor: User | None,
-    now: datetime,
+    kind: str, args: Any, *, document: Document | None = None, actor: User | None, now: datetime
 ) -> Job:
     """Call this inside the transaction of the change that needs the job."""
     job = Job.objects.create(

@@ -1,6 +1,5 @@
 """E-mail about a document, sent by a job, when the site has a mail server."""
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from django.conf import settings
@@ -13,7 +12,7 @@ from reviews.publishing.verbs import jobs
 
 def approvers(document: Document, did: str, *, actor: User, now: datetime) -> None:
     people = Q(role__in=[Role.APPROVER, Role.ADMIN]) | Q(pk=document.owner_id or 0)
-    _tell(User.objects.filter(people), document, did, "", actor, now)
+    _tell(people, document, did, "", actor, now)
 
 
 def authors(
@@ -22,7 +21,7 @@ def authors(
     """Tell the owner, and whoever submitted the revision under review."""
     submitter_id = document.revision.submitted_by_id if document.revision else None
     ids = [pk for pk in (document.owner_id, submitter_id) if pk]
-    _tell(User.objects.filter(pk__in=ids), document, did, note, actor, now)
+    _tell(Q(pk__in=ids), document, did, note, actor, now)
 
 
 def queue_mail(*, to: str, subject: str, body: str, actor: User | None, now: datetime) -> None:
@@ -41,18 +40,13 @@ def send_mail(attempt: jobs.Attempt) -> None:
 
 
 def _tell(
-    people: Iterable[User],
-    document: Document,
-    did: str,
-    note: str,
-    actor: User | None,
-    now: datetime,
+    people: Q, document: Document, did: str, note: str, actor: User | None, now: datetime
 ) -> None:
     if not settings.SENDS_MAIL:
         return
     subject = f"{actor or 'Rocky'} {did} “{document}”"
     link = settings.SITE_URL + document.get_absolute_url()
     body = "\n\n".join(filter(None, [f"{subject}.", note, link]))
-    for person in people:
+    for person in User.objects.filter(people):
         if person != actor and person.holds(Role.EDITOR):
             queue_mail(to=person.email, subject=subject, body=body, actor=actor, now=now)

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from importlib.resources import files
+from operator import attrgetter
 from pathlib import Path
 
 from django.conf import settings
@@ -13,14 +14,8 @@ from django.utils import timezone
 from reviews.models import Approval, Document, Publication, Role, Site, User
 from reviews.publishing.errors import Forbidden, Refused
 from reviews.publishing.kinds import kind_of
+from reviews.publishing.verbs import approval as signing
 from reviews.publishing.verbs import notify
-from reviews.publishing.verbs.approval import (
-    STALE,
-    names_what_is_live,
-    new_revision,
-    unchanged,
-    under_review,
-)
 from reviews.publishing.verbs.common import locked, log, reopen, require, step, written
 from scoring.formats import InputError
 
@@ -30,6 +25,8 @@ State = Document.State
 
 MAX_DELAY = timedelta(days=36_525)
 
+_standing = attrgetter("edition", "state", "revision_id", "live_id", "publish_at")
+
 
 def publish(
     *, document_id: int, sha256: str, actor: User, now: datetime, at: datetime | None = None
@@ -38,7 +35,7 @@ def publish(
     require(actor, Role.EDITOR)
     _require_future(at, now)
     seen = _read(document_id)
-    if names_what_is_live(seen, sha256):
+    if signing.names_what_is_live(seen, sha256):
         return
     approval = _approval(seen, sha256)
     if at is None:
@@ -62,12 +59,12 @@ def publish_alone(
     if not Site.current().solo:
         raise Forbidden("Solo mode is off, so a second person must approve.")
     _require_future(at, now)
-    _sign_alone(_read(document_id), Approval.Mode.SOLO, sha256=sha256, at=at, actor=actor, now=now)
+    _sign_alone(document_id, actor, now, sha256, at)
 
 
 def publish_imported(*, document_id: int, now: datetime) -> None:
     """Publish work that was approved elsewhere. Readers are told that it was imported."""
-    _sign_alone(_read(document_id), Approval.Mode.IMPORTED, actor=None, now=now)
+    _sign_alone(document_id, None, now, None, None)
 
 
 def unschedule(*, document_id: int, actor: User, now: datetime) -> None:
@@ -147,28 +144,23 @@ def _read(document_id: int) -> Document:
 
 
 def _approval(document: Document, sha256: str) -> Approval:
-    revision = under_review(document, sha256)
+    revision = signing.under_review(document, sha256)
     if document.state != State.APPROVED:
         raise Refused("This revision has not been approved yet.")
     return revision.approval
 
 
 def _sign_alone(
-    seen: Document,
-    mode: Approval.Mode,
-    *,
-    actor: User | None,
-    now: datetime,
-    sha256: str | None = None,
-    at: datetime | None = None,
+    document_id: int, actor: User | None, now: datetime, sha256: str | None, at: datetime | None
 ) -> None:
+    seen = _read(document_id)
     if seen.state == State.SETTLED:
         return
-    revision = new_revision(seen, sha256=sha256, actor=actor, now=now)
+    revision = signing.new_revision(seen, sha256=sha256, actor=actor, now=now)
     approval = Approval(
         revision=revision,
         sha256=revision.sha256,
-        mode=mode,
+        mode=Approval.Mode.SOLO if actor else Approval.Mode.IMPORTED,
         submitter=actor,
         submitter_name=str(actor or ""),
         at=now,
@@ -176,7 +168,7 @@ def _sign_alone(
     if at is None:
         _publish(seen, approval, actor=actor, now=now)
         return
-    with unchanged(seen) as document:
+    with signing.unchanged(seen) as document:
         if document.publish_at != at and document.state != State.SETTLED:
             _sign(document, approval, actor=actor, now=now)
             _schedule(document, at, actor=actor, now=now)
@@ -201,10 +193,10 @@ def _publish(seen: Document, approval: Approval, *, actor: User | None, now: dat
     )
     store = _render(seen, publication)
     with locked(seen.pk) as document:
-        if names_what_is_live(document, approval.sha256):
+        if signing.names_what_is_live(document, approval.sha256):
             return
         if _standing(document) != _standing(seen):
-            raise Refused(STALE)
+            raise Refused(signing.STALE)
         if approval.pk is None:
             _sign(document, approval, actor=actor, now=now)
         publication.save()
@@ -215,16 +207,6 @@ def _publish(seen: Document, approval: Approval, *, actor: User | None, now: dat
         detail = f"{publication}, revision {approval.revision}"
         step(document, "published", detail, actor=actor, now=now)
         kind_of(document).settle(document)
-
-
-def _standing(document: Document) -> tuple[object, ...]:
-    return (
-        document.edition,
-        document.state,
-        document.revision_id,
-        document.live_id,
-        document.publish_at,
-    )
 
 
 def _render(document: Document, publication: Publication) -> Callable[[], None]:

@@ -1,16 +1,14 @@
 """Reviews' working copies, with their snapshots, findings, files and watch."""
 
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from reviews.models import Job, Review, Upload
 from reviews.publishing.api.shapes import ANY_OBJECT, Changes, answers, read
-from reviews.publishing.api.views import REFUSALS, DocumentViewSet, signable
+from reviews.publishing.api.views import REFUSALS, DocumentViewSet, endpoint, signable
 from reviews.tool_reviews.api import shapes
 from reviews.tool_reviews.verbs import editing, snapshots, uploads, watch
 from reviews.tool_reviews.verbs.uploads import Importing
@@ -31,8 +29,7 @@ class DraftViewSet(DocumentViewSet):
     @extend_schema(request=shapes.NewDraft, responses=answers(shapes.Draft, *REFUSALS, status=201))
     def create(self, request: Request) -> Response:
         """Start a draft. It may be unfinished."""
-        asked = read(shapes.NewDraft, request.data)
-        review = editing.create_review(**asked, actor=self.actor, now=timezone.now())
+        review = editing.create_review(**self.by(shapes.NewDraft))
         return as_draft(WorkingReview.of(review), status=201)
 
     @extend_schema(responses=DRAFT)
@@ -43,68 +40,53 @@ class DraftViewSet(DocumentViewSet):
     @extend_schema(request=Changes, responses=DRAFT)
     def partial_update(self, request: Request, slug: str) -> Response:
         """Change fields, all or none. A field that is no longer as you read it answers 409."""
-        return as_draft(editing.edit_review(**self.on(), changes=self.changes()))
+        return as_draft(editing.edit_review(**self.on(Changes)))
 
-    @extend_schema(request=shapes.Measurements, responses=DRAFT)
-    @action(["put"], detail=True)
+    @endpoint("put", shapes.Measurements, DRAFT)
     def measurements(self, request: Request, slug: str) -> Response:
         """Put sections of a results file. To replace one that has a value, give that in `was`."""
-        asked = self.on() | read(shapes.Measurements, request.data)
-        return as_draft(editing.put_measurements(**asked))
+        return as_draft(editing.put_measurements(**self.on(shapes.Measurements)))
 
-    @extend_schema(request=shapes.GitSource, responses=QUEUED)
-    @action(["post"], detail=True)
+    @endpoint("post", shapes.GitSource, QUEUED)
     def snapshot(self, request: Request, slug: str) -> Response:
         """Have a job fetch a git URL and pin the review to it."""
-        asked = self.on() | read(shapes.GitSource, request.data)
-        return _queued(snapshots.request_snapshot(**asked))
+        return _queued(snapshots.request_snapshot(**self.on(shapes.GitSource)))
 
-    @extend_schema(request=shapes.File, responses=QUEUED)
-    @action(["post"], detail=True, parser_classes=[MultiPartParser])
+    @endpoint("post", shapes.File, QUEUED)
     def archive(self, request: Request, slug: str) -> Response:
         """Have a job unpack a zip or tarball and pin the review to it."""
         asked = self.on() | {"archive": read(shapes.File, request.data)["file"]}
         return _queued(snapshots.request_snapshot(**asked))
 
-    @extend_schema(responses=answers(shapes.JobState(many=True), *REFUSALS))
-    @action(["get"], detail=True)
+    @endpoint("get", None, answers(shapes.JobState(many=True), *REFUSALS))
     def jobs(self, request: Request, slug: str) -> Response:
         """The review's jobs, newest first."""
         found = self.paginate_queryset(self.get_object().jobs.all())
         return self.get_paginated_response(shapes.JobState(found, many=True).data)
 
-    @extend_schema(responses=answers(ANY_OBJECT, *REFUSALS))
-    @action(["get"], detail=True)
+    @endpoint("get", None, answers(ANY_OBJECT, *REFUSALS))
     def quotes(self, request: Request, slug: str) -> Response:
         """How each claim's quote and each finding stands, with the hint for a rejected one."""
-        quotes = WorkingReview.of(self.get_object().review).quotes
+        quotes = WorkingReview.get(self.get_object().pk).quotes
         judged = {j.finding.id: {"state": j.state, **j.found} for j in quotes.findings}
         totals = {key: quotes.report.get(key) for key in ("total", "depth")}
         return Response({"claims": quotes.claims, "findings": judged, **totals})
 
-    @extend_schema(
-        request={"application/json": ANY_OBJECT}, responses=answers(ANY_OBJECT, *REFUSALS)
-    )
-    @action(["post"], detail=True, url_path="score-findings")
+    @endpoint("post", {"application/json": ANY_OBJECT}, answers(ANY_OBJECT, *REFUSALS))
     def score_findings(self, request: Request, slug: str) -> Response:
         """The `bs-score` report of a findings file against the snapshot. Nothing is kept."""
-        review_id = self.get_object().pk
-        report = editing.score_against(review_id=review_id, payload=request.data, actor=self.actor)
-        return Response(report.data())
+        asked = {"review_id": self.get_object().pk, "actor": self.by()["actor"]}
+        return Response(editing.score_against(payload=request.data, **asked).data())
 
-    @extend_schema(request=shapes.CarryOver, responses=DRAFT)
-    @action(["post"], detail=True, url_path="carry-over")
+    @endpoint("post", shapes.CarryOver, DRAFT)
     def carry_over(self, request: Request, slug: str) -> Response:
         """Make a finding count as a safety finding or a wrong README instruction."""
-        asked = self.on() | read(shapes.CarryOver, request.data)
-        return as_draft(editing.carry_over(**asked))
+        return as_draft(editing.carry_over(**self.on(shapes.CarryOver)))
 
-    @extend_schema(request=shapes.File, responses=PROPOSAL)
-    @action(["post"], detail=True, parser_classes=[MultiPartParser])
+    @endpoint("post", shapes.File, PROPOSAL)
     def uploads(self, request: Request, slug: str) -> Response:
         """Send a file to import. The answer says what it would do; nothing changes yet."""
-        upload = uploads.receive(**self.on(), **read(shapes.File, request.data))
-        return _proposal(Importing(upload, {}))
+        return _proposal(Importing(uploads.receive(**self.on(shapes.File)), {}))
 
     @extend_schema(parameters=[shapes.Choices], responses=PROPOSAL)
     @action(["get"], detail=True, url_path=UPLOAD)
@@ -114,33 +96,26 @@ class DraftViewSet(DocumentViewSet):
         choices = read(shapes.Choices, request.query_params.dict())
         return _proposal(Importing(upload, choices))
 
-    @extend_schema(request=shapes.Confirmation, responses=DRAFT)
-    @action(["post"], detail=True, url_path=f"{UPLOAD}/confirm")
+    @endpoint("post", shapes.Confirmation, DRAFT, url_path=f"{UPLOAD}/confirm")
     def confirm(self, request: Request, slug: str, upload_id: str) -> Response:
         """Apply an uploaded file, all or nothing."""
         upload = get_object_or_404(Upload, review=self.get_object().pk, pk=upload_id)
         choices = read(shapes.Confirmation, request.data)
-        replaces, now = choices.pop("replaces"), timezone.now()
-        return as_draft(
-            uploads.confirm(
-                upload=upload, choices=choices, replaces=replaces, actor=self.actor, now=now
-            )
-        )
+        replaces = choices.pop("replaces")
+        copy = uploads.confirm(upload=upload, choices=choices, replaces=replaces, **self.by())
+        return as_draft(copy)
 
-    @extend_schema(request=shapes.File, responses=DRAFT)
-    @action(["post"], detail=True, parser_classes=[MultiPartParser])
+    @endpoint("post", shapes.File, DRAFT)
     def attachments(self, request: Request, slug: str) -> Response:
         """Attach a screenshot or a transcript. It is private until it is marked public."""
-        return as_draft(uploads.attach(**self.on(), **read(shapes.File, request.data)))
+        return as_draft(uploads.attach(**self.on(shapes.File)))
 
-    @extend_schema(request=shapes.File, responses=DRAFT)
-    @action(["post"], detail=True, parser_classes=[MultiPartParser])
+    @endpoint("post", shapes.File, DRAFT)
     def sources(self, request: Request, slug: str) -> Response:
         """Register a manifest of texts, such as prompts, that findings can quote."""
-        return as_draft(uploads.add_sources(**self.on(), **read(shapes.File, request.data)))
+        return as_draft(uploads.add_sources(**self.on(shapes.File)))
 
-    @extend_schema(responses=answers(shapes.Drift, *REFUSALS))
-    @action(["get"], detail=True)
+    @endpoint("get", None, answers(shapes.Drift, *REFUSALS))
     def watch(self, request: Request, slug: str) -> Response:
         """What the last watch found."""
         if found := watch.current_watch(self.get_object()):
@@ -153,8 +128,7 @@ class DraftViewSet(DocumentViewSet):
         """Look for every published quote at the subject's newest commit."""
         return _queued(watch.request_watch(**self.on()))
 
-    @extend_schema(request=None, responses=QUEUED)
-    @action(["post"], detail=True)
+    @endpoint("post", None, QUEUED)
     def retest(self, request: Request, slug: str) -> Response:
         """Move the working copy to the commit that the last watch saw."""
         return _queued(watch.start_retest(**self.on()))

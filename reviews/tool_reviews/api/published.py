@@ -1,6 +1,7 @@
 """What anyone may read. Each response is stored text from a listing row."""
 
 import json
+from functools import partial
 from typing import ClassVar
 from urllib.parse import urlencode
 
@@ -14,8 +15,7 @@ from rest_framework.response import Response
 from reviews.publishing.api.public import JSON, PublicView
 from reviews.publishing.api.shapes import ANY_OBJECT, answers
 from reviews.publishing.listings import lookup
-from reviews.publishing.listings.query import FILTERS, MAX_TEXT, ORDERS, Query
-from reviews.publishing.listings.throttle import seconds_to_wait
+from reviews.publishing.listings.query import FILTERS, MAX_TEXT, ORDERS, Query, seconds_to_wait
 from reviews.publishing.pages.shell import serve
 from reviews.tool_reviews.api import shapes
 from scoring.findings.payload import json_schema
@@ -27,6 +27,7 @@ PARAMETERS = [
     OpenApiParameter("after", int, description="Follow `next`; do not make this up"),
     *(OpenApiParameter(name, enum=choices) for name, choices in FILTERS.items()),
 ]
+_list = partial(extend_schema, parameters=PARAMETERS)
 
 
 class ListView(PublicView):
@@ -56,11 +57,7 @@ class DetailView(PublicView):
         return serve(request, text, JSON, status=410 if retracted else 200)
 
 
-@extend_schema_view(
-    get=extend_schema(
-        "scores_list", parameters=PARAMETERS, responses=answers(shapes.ScorePage, 400, 429)
-    )
-)
+@extend_schema_view(get=_list("scores_list", responses=answers(shapes.ScorePage, 400, 429)))
 class Scores(ListView):
     """Score JSON, 25 a page. In both score orders, reviews with no grade come last."""
 
@@ -74,11 +71,7 @@ class Score(DetailView):
     column = "score_json"
 
 
-@extend_schema_view(
-    get=extend_schema(
-        "reviews_list", parameters=PARAMETERS, responses=answers(shapes.ReviewPage, 400, 429)
-    )
-)
+@extend_schema_view(get=_list("reviews_list", responses=answers(shapes.ReviewPage, 400, 429)))
 class Reviews(ListView):
     """Published reviews in brief, 25 a page."""
 

@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from reviews.evidence.snapshots import About
-from reviews.tool_reviews.content import (
-    Described,
-    FindingData,
-    Quoting,
-    ReviewContent,
-    ScopeData,
-    paths,
-)
+from reviews.tool_reviews.content import Described, FindingData, Quoting, ReviewContent, paths
 from reviews.tool_reviews.content.quotes.drift import Followed, follow
 from reviews.tool_reviews.content.records import Pin
 from scoring.findings.locators import Locator, parse_locator
@@ -134,4 +127,4 @@ def _thawed(content: ReviewContent) -> ReviewContent:
         }
         rows.append(cast(FindingData, {k: v for k, v in row.items() if v} | {"id": key}))
     scope = {key: value for key, value in published.items() if key in ("kind", "files_read")}
-    return content | {"findings": rows, "audit": cast(ScopeData, scope)}
+    return paths.put(content | {"findings": rows}, "audit", scope)

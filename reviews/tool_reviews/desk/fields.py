@@ -7,19 +7,8 @@ from django.http import QueryDict
 
 from reviews.evidence.readers.column import read_column
 from reviews.publishing.content.frozen import ChangeKind
-from reviews.publishing.desk.fields import (
-    Checked,
-    Choice,
-    Commas,
-    Flag,
-    Inputs,
-    Lines,
-    Number,
-    Radios,
-    Rows,
-    Text,
-    choices_of,
-)
+from reviews.publishing.desk import fields
+from reviews.publishing.desk.fields import Choice, Flag, Lines, Number, Text, choices_of
 from reviews.tool_reviews.content.records import FINDING_TYPES
 from scoring.formats import InputError
 from scoring.scorecard import results, verdicts, wording
@@ -55,7 +44,7 @@ class Values(Text):
 class Packet(forms.Field):
     """A category's tasks, to tick. They are saved with their points, as they stood when run."""
 
-    widget = Inputs("tool_reviews/desk/widgets/packet.html")
+    widget = fields.Inputs("tool_reviews/desk/widgets/packet.html")
 
     def clean(self, value: QueryDict) -> Any:
         if not (done := value.getlist("done")) and "checked" not in value:
@@ -73,15 +62,10 @@ class Packet(forms.Field):
 _BETTER = {"lower": "Lower is better", "higher": "Higher is better"}
 _DONE = {"true": "Done", "false": "Not done"}
 _TARGETS = {
-    "repo": "A repository",
-    "pr": "A pull request",
-    "branch": "A branch",
-    "review": "A code review",
-    "skill": "An agent skill",
-    "agent": "An agent",
-    "prompt": "A prompt",
-    "docs": "Documentation",
-}
+    "repo": "A repository", "pr": "A pull request", "branch": "A branch",
+    "review": "A code review", "skill": "An agent skill", "agent": "An agent",
+    "prompt": "A prompt", "docs": "Documentation",
+}  # fmt: skip
 _ANSWERS = dict.fromkeys(wording.QUESTIONS, choices_of(verdicts.Value))
 _ANSWERS["works"] = _ANSWERS["works"] | {"unproven": "Unproven"}
 
@@ -110,8 +94,8 @@ FIELDS: dict[str, forms.Field] = {
     "licence": Text("Licence"),
     "repo": Text("Repository", placeholder="https://"),
     "commit": Text("Commit"),
-    "tags": Commas("Tags", "With commas between them."),
-    "keywords": Commas("Keywords", "Other words that readers may search for."),
+    "tags": fields.Commas("Tags", "With commas between them."),
+    "keywords": fields.Commas("Keywords", "Other words that readers may search for."),
     "tested_with.version": Text("Version"),
     "tested_with.date": Text("Date", type="date"),
     "tested_with.setting": Text("Setting", placeholder="System, runtime, hardware"),
@@ -124,7 +108,7 @@ FIELDS: dict[str, forms.Field] = {
     "claims.*.pasted": Text(
         "The text of that page", "The quote is checked against it. It stays private.", rows=3
     ),
-    "checks.*": Rows("Checks", _CHECK, "Add another check"),
+    "checks.*": fields.Rows("Checks", _CHECK, "Add another check"),
     "findings.*.title": Text("What is wrong"),
     "findings.*.type": Choice("Type", FINDING_TYPES, "Choose…"),
     "findings.*.quote": Text("Quote", rows=2),
@@ -160,14 +144,14 @@ FIELDS: dict[str, forms.Field] = {
         "or just “pass” or “fail” where there is no number.",
         rows=5,
     ),
-    "docs.wrong_instructions": Checked(
+    "docs.wrong_instructions": fields.Checked(
         Lines(
             "README instructions that were wrong or missing", rows=2, placeholder="One to a line"
         ),
         "I followed the README and found none",
     ),
-    "safety.findings": Checked(
-        Rows("Safety findings", _HAZARD, "Add another finding"),
+    "safety.findings": fields.Checked(
+        fields.Rows("Safety findings", _HAZARD, "Add another finding"),
         "I checked its safety and found nothing",
     ),
     "safety.scanner.tp": Number("True positives"),
@@ -178,16 +162,19 @@ FIELDS: dict[str, forms.Field] = {
     "ab.better": Choice("Direction", _BETTER, "Choose…"),
     "ab.with": Values("With the tool", "One value to a line.", rows=5),
     "ab.without": Values("Without the tool", "One value to a line.", rows=5),
-    "ab.tasks": Rows("Tasks", _TASK, "Add another task"),
+    "ab.tasks": fields.Rows("Tasks", _TASK, "Add another task"),
     "usefulness": Text(
         "Usefulness",
         "What the A/B means for a user. With no A/B, start with “Unproven”: "
         "the review is then published with its grade pending.",
         rows=2,
     ),
-    "verdict": Radios("Overall verdict", choices_of(verdicts.Overall), "Clear"),
+    "verdict": fields.Radios("Overall verdict", choices_of(verdicts.Overall), "Clear"),
     "why": Text("Why", "Readers see this first.", rows=2),
-    **{f"v2.{k}.verdict": Radios(q, _ANSWERS[k], "Clear") for k, q in wording.QUESTIONS.items()},
+    **{
+        f"v2.{k}.verdict": fields.Radios(q, _ANSWERS[k], "Clear")
+        for k, q in wording.QUESTIONS.items()
+    },
     "v2.*.why": Text("Why", placeholder="In one line"),
     "provenance_notes": Text("Provenance notes", "What the history shows.", rows=3),
     "summary": Text("Summary", "It opens the page, and shows in lists and feeds.", rows=3),

@@ -2,23 +2,57 @@
 
 from typing import Any
 
+from django import forms
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 
 from reviews.models import Review
 from reviews.publishing.content.outline import Change
+from reviews.publishing.desk.fields import Passage
 from reviews.publishing.desk.http import Request, action, done, fragment, on, page, step, valid
 from reviews.publishing.verbs.common import git_hosts
 from reviews.tool_reviews.content import archive
-from reviews.tool_reviews.desk.forms import (
-    ClaimForm,
-    FindingForm,
-    NewReviewForm,
-    SnapshotForm,
-    TakeForm,
-)
 from reviews.tool_reviews.verbs import editing, snapshots, trees, watch
 from scoring.formats import jsontext
+
+
+class SnapshotForm(forms.Form):
+    url = forms.CharField(label="Git URL", required=False)
+    ref = forms.CharField(label="Branch, tag or commit", required=False, max_length=300)
+    base = forms.CharField(label="Base", required=False, max_length=300)
+    archive = forms.FileField(required=False)
+
+
+class NewReviewForm(SnapshotForm):
+    title = forms.CharField(label="Name of the tool", required=False, max_length=300)
+
+
+class ClaimForm(forms.Form):
+    text = forms.CharField(label="Claim")
+    path = forms.CharField(required=False)
+    quote = Passage(required=False)
+
+
+class FindingForm(forms.Form):
+    title = forms.CharField(label="What is wrong")
+    type = forms.CharField()
+    path = forms.CharField(label="File and line")
+    quote = Passage()
+
+
+class TakeForm(forms.Form):
+    """The real text to put in a row, and what the row held when it was offered."""
+
+    row = forms.RegexField(r"^(claims|findings)\.[^.]+$")
+    quote = Passage()
+    path = forms.CharField(required=False)
+    was = forms.JSONField()
+
+    def clean_was(self) -> list[Any]:
+        if not isinstance(was := self.cleaned_data["was"], list):
+            raise forms.ValidationError("should be a list")
+        return was
+
 
 create = step(snapshots.start_review, None, form=NewReviewForm)
 retest = step(watch.start_retest, Review, tab="claims")
@@ -77,9 +111,8 @@ def added(request: Request, what: str, pk: int) -> HttpResponse:
     """In the file browser the page stays where it is, so that reading can go on."""
     if "stay" not in request.POST:
         return done(request)
-    return fragment(
-        request, "tool_reviews/desk/parts/added.html", {"what": what, "tab": f"{what}s", "pk": pk}
-    )
+    context = {"what": what, "tab": f"{what}s", "pk": pk}
+    return fragment(request, "tool_reviews/desk/parts/added.html", context)
 
 
 @page()

@@ -1,7 +1,7 @@
 """The form for a new version of the weights, and the reviews that those in force would move."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -11,16 +11,24 @@ from django.shortcuts import render
 
 from reviews.evidence.readers.numerals import read_number
 from reviews.models import Review
-from reviews.publishing.desk.fields import Number
+from reviews.publishing.desk.fields import Lines, Number, Text
 from reviews.publishing.desk.http import Request, page
 from reviews.tool_reviews.verbs import weights
 from scoring.formats import InputError
 from scoring.models import WeightSet
-from scoring.scorecard.rules import InstallFriction, WeightTable
+from scoring.scorecard.rules import InstallFriction, Weights, WeightTable
 from scoring.scorecard.wording import SUBSCORES, figure
 
 SPARE_CATEGORIES = 2
 REWEIGHED_AT_ONCE = 500
+
+
+class Tasks(Lines):
+    def parse(self, text: str) -> list[Any]:
+        return list(map(_task, super().parse(text)))
+
+    def spell(self, value: Any) -> str:
+        return "\n".join(f"{figure(task.points)} {task.task}" for task in value)
 
 
 class WeightsForm(forms.Form):
@@ -30,77 +38,50 @@ class WeightsForm(forms.Form):
     def __init__(self, data: Any, current: WeightSet) -> None:
         super().__init__(data, initial={"replaces": current.version}, label_suffix="")
         table = current.table
-        self.category_count = len(table.category_names) + SPARE_CATEGORIES
-        for key, label in SUBSCORES.items():
-            self._number(f"default-{key}", label, getattr(table.default, key), required=True)
-        for key, points in current.friction:
-            self._number(f"install-{key}", _FRICTION[key], points, required=True)
+        self.defaults = self._add("default", _numbers(SUBSCORES), dict(table.default))
+        self.deductions = self._add("install", _numbers(_FRICTION), dict(current.friction))
+        for each in (*self.defaults, *self.deductions):
+            each.field.required = True
+        self.categories = []
         for index, name in enumerate([*table.category_names, *[""] * SPARE_CATEGORIES]):
-            self.fields[f"{index}-name"] = forms.CharField(
-                label="Category", required=False, initial=name
-            )
-            overrides = table.categories[name].data() if name in table.categories else {}
-            for key, label in SUBSCORES.items():
-                self._number(f"{index}-{key}", label, overrides.get(key), required=False)
-            tasks = (f"{figure(task.points)} {task.task}" for task in table.packets.get(name, ()))
-            self.fields[f"{index}-packet"] = forms.CharField(
-                label="Packet",
-                required=False,
-                initial="\n".join(tasks),
-                widget=forms.Textarea({"rows": 3, "placeholder": "10 Finds the planted secret"}),
-            )
-
-    def defaults(self) -> list[forms.BoundField]:
-        return self._group("default")
-
-    def deductions(self) -> list[forms.BoundField]:
-        return self._group("install")
-
-    def categories(self) -> list[list[forms.BoundField]]:
-        return [self._group(str(index)) for index in range(self.category_count)]
+            packet = Tasks("Packet", rows=3, placeholder="10 Finds the planted secret")
+            fields = {"name": Text("Category"), **_numbers(SUBSCORES), "packet": packet}
+            shown = {"name": name, "packet": table.packets.get(name)}
+            shown |= table.categories.get(name, Weights()).data()
+            self.categories.append(self._add(str(index), fields, shown))
 
     def clean(self) -> dict[str, Any]:
         if self.errors:
             return self.cleaned_data
-        table: dict[str, Any] = {
-            "default": self._values("default"),
-            "categories": {},
-            "packets": {},
-        }
+        table = {"default": self._take(self.defaults), "categories": {}, "packets": {}}
         try:
-            for index in range(self.category_count):
-                self._add_category(table, self._values(str(index)))
-            return {
-                "table": WeightTable.read(table, name="Weights"),
-                "friction": InstallFriction.read(self._values("install"), name="Install"),
-                "note": self.cleaned_data["note"],
-                "replaces": self.cleaned_data["replaces"],
-            }
+            for values in filter(None, map(self._take, self.categories)):
+                if not (name := values.pop("name", "").lower()) or name in table["categories"]:
+                    raise InputError(_UNNAMED)
+                table["categories"][name] = values
+                if packet := values.pop("packet", None):
+                    table["packets"][name] = packet
+            friction = InstallFriction.read(self._take(self.deductions), name="Install")
+            read = {"table": WeightTable.read(table, name="Weights"), "friction": friction}
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
+        return self.cleaned_data | read
 
-    def _add_category(self, table: dict[str, Any], values: dict[str, Any]) -> None:
-        if not values:
-            return
-        name, packet = values.pop("name", "").lower(), values.pop("packet", "")
-        if not name or name in table["categories"]:
-            raise InputError("Give each category a name of its own, or empty all of its fields.")
-        table["categories"][name] = values
-        if packet:
-            table["packets"][name] = [_task(line) for line in packet.splitlines() if line.strip()]
+    def _add(self, prefix: str, fields: Mapping[str, Text], shown: Any) -> list[forms.BoundField]:
+        for key, field in fields.items():
+            self.fields[f"{prefix}-{key}"], field.initial = field, shown.get(key)
+        return [self[f"{prefix}-{key}"] for key in fields]
 
-    def _number(self, name: str, label: str, value: Decimal | None, *, required: bool) -> None:
-        field = self.fields[name] = Number(label)
-        field.initial, field.required = value, required
-
-    def _group(self, prefix: str) -> list[forms.BoundField]:
-        return [self[name] for name in self.fields if name.startswith(f"{prefix}-")]
-
-    def _values(self, prefix: str) -> dict[str, Any]:
-        values = ((field.name, self.cleaned_data[field.name]) for field in self._group(prefix))
-        return {name.partition("-")[2]: value for name, value in values if value not in (None, "")}
+    def _take(self, fields: list[forms.BoundField]) -> dict[str, Any]:
+        values = {each.name.partition("-")[2]: self.cleaned_data.pop(each.name) for each in fields}
+        return {key: value for key, value in values.items() if value is not None}
 
 
+def _numbers(labels: Mapping[str, str]) -> dict[str, Text]:
+    return {key: Number(label) for key, label in labels.items()}
+
+
+_UNNAMED = "Give each category a name of its own, or empty all of its fields."
 _FRICTION = {
     "manual_fix": "Each manual fix",
     "fails_as_written": "Fails as written",

@@ -2,20 +2,47 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
-from reviews.evidence.readers.base import Record
+from pydantic import model_validator
+
 from reviews.tool_reviews.content import Json, ReviewContent
 from reviews.tool_reviews.content.draft import Draft
 from scoring.findings.payload import parse_findings_file
 from scoring.findings.tree import Tree
 from scoring.formats import jsontext
+from scoring.formats.schema import Format
 from scoring.formats.text import decode
 
 if TYPE_CHECKING:
     from reviews.tool_reviews.imports.series import Timing
+
+
+class Foreign(Format):
+    """The part of another tool's JSON that Rocky uses. Its other keys are never kept."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _used_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        used = (field.alias or name for name, field in cls.__pydantic_fields__.items())
+        return {key: data[key] for key in used if key in data}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    def data(self) -> dict[str, Any]:
+        """The value as JSON data, with every key, `None` too."""
+        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return value.data() if isinstance(value, Record) else value
 
 
 class File:

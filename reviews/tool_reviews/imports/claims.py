@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from reviews.evidence.readers.base import Record
 from reviews.tool_reviews.content import CheckData, ClaimData, ReviewContent, paths
-from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
-from reviews.tool_reviews.imports.rows import digest
+from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading, Record
+from reviews.tool_reviews.imports.findings import digest
 from scoring.findings.normalise import normalise
 from scoring.formats import InputError
 from scoring.scorecard.fields import MAX_ROWS

@@ -1,16 +1,20 @@
-"""A findings file, as `bs-score` reads it."""
+"""A findings file, and how any file's findings are merged so that an editor's decisions survive."""
 
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from reviews.tool_reviews.content import Json, ReviewContent, ScopeData, paths
+from reviews.tool_reviews.content import FindingData, Json, ReviewContent, ScopeData, paths
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
-from reviews.tool_reviews.imports.rows import NO_SNAPSHOT, merged, what_it_quotes
-from scoring.findings.payload import MAX_LABEL_LENGTH, Finding, Payload, read_payload
+from scoring.findings.locators import parse_locator
+from scoring.findings.normalise import normalise
+from scoring.findings.payload import MAX_FINDINGS, MAX_LABEL_LENGTH, Finding, Payload, read_payload
 from scoring.findings.verify import MAX_QUOTE_LENGTH
 from scoring.findings.weights import FindingType
+from scoring.formats import InputError, jsontext
 from scoring.scorecard.wording import count
+
+NO_SNAPSHOT = "This review has no snapshot, so the quotes cannot be checked."
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,43 @@ def _salvaged(raw: Any, fault: str) -> Json:
     if str(given.get("type")).lower() in get_args(FindingType):
         row["type"] = given["type"].lower()
     return row | {"malformed": fault[:1000]}
+
+
+def merged(
+    content: ReviewContent, rows: list[FindingData], families: set[str], source: str
+) -> ReviewContent:
+    """Add the new rows. Rows that an earlier file of the same family brought go if it no longer
+    has them, unless an editor has decided on or mended them."""
+    brought = {row["identity"] for row in rows}
+    kept = [
+        row
+        for row in content.get("findings", [])
+        if row.get("identity", "").partition(":")[0] not in families
+        or row["identity"] in brought
+        or {"dismissed", "redacted"} & row.keys()
+        or "source" not in row
+    ]
+    known = {row.get("identity") for row in kept}
+    # A corrected file may quote what an editor has already mended a finding to.
+    mended = {what_it_quotes(row) for row in kept if row.get("identity") and "source" not in row}
+    fresh = paths.new_ids(content, "findings")
+    added = [
+        row | {"id": next(fresh), "source": source}
+        for row in rows
+        if row["identity"] not in known and what_it_quotes(row) not in mended
+    ]
+    if (total := len(kept) + len(added)) > MAX_FINDINGS:
+        raise InputError(f"A review holds at most {MAX_FINDINGS:,} findings, not {total:,}.")
+    return content | {"findings": kept + added}
+
+
+def what_it_quotes(row: FindingData) -> str:
+    place = parse_locator(row.get("path") or "").name
+    return digest([row.get("type"), place, normalise(row.get("quote") or row.get("title") or "")])
+
+
+def digest(value: Any) -> str:
+    return jsontext.fingerprint(value)[:20]
 
 
 def _read(file: File) -> FindingsFile | None:

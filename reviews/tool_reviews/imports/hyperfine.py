@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from reviews.evidence.readers.base import Foreign
-from reviews.tool_reviews.imports.base import ImportFormat, from_json
+from reviews.tool_reviews.imports.base import Foreign, ImportFormat, from_json
 from reviews.tool_reviews.imports.series import Duration, RunCount, Sample, Series, SeriesReading
 from scoring.formats import InputError
 from scoring.formats.schema import invalid

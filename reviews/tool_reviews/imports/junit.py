@@ -12,11 +12,17 @@ from xml.parsers.expat import errors
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from reviews.evidence.readers.base import Record
 from reviews.evidence.readers.numerals import read_number
 from reviews.publishing.content.outline import join
 from reviews.tool_reviews.content import ReviewContent, paths
-from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Question, Reading
+from reviews.tool_reviews.imports.base import (
+    File,
+    ImportFormat,
+    Importing,
+    Question,
+    Reading,
+    Record,
+)
 from scoring.exact import to_places
 from scoring.formats import InputError
 
@@ -66,9 +72,7 @@ class JUnitReading(Reading):
 
     def questions(self, importing: Importing) -> list[Question]:
         claims = {"": "Choose…"} | {claim.id: claim.text for claim in importing.draft.claims}
-        return (
-            [Question("claim", "Claim", claims)] if importing.choices.get("use") == "check" else []
-        )
+        return [Question("claim", "Claim", claims)] if importing.use == "check" else []
 
     def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
         if importing.use == "check":

@@ -7,9 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
-from reviews.evidence.readers.base import Foreign
 from reviews.tool_reviews.content import ReviewContent
-from reviews.tool_reviews.imports.base import ImportFormat, Importing, Reading, from_json
+from reviews.tool_reviews.imports.base import Foreign, ImportFormat, Importing, Reading, from_json
 from scoring.formats import InputError
 from scoring.formats.schema import Number, invalid
 

@@ -2,25 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from importlib import import_module
 
-from reviews.tool_reviews.imports import (
-    claims,
-    findings,
-    hyperfine,
-    junit,
-    openssf,
-    pytest_benchmark,
-    results,
-)
 from reviews.tool_reviews.imports.base import File, ImportFormat, Reading
-from reviews.tool_reviews.imports.sarif import reader as sarif
 from scoring.formats import InputError
 
-# Each is asked in turn, so the least particular comes last.
-FORMATS = {
-    each.FORMAT.name: each.FORMAT
-    for each in (results, findings, sarif, hyperfine, pytest_benchmark, openssf, junit, claims)
-}
+# Each has a `FORMAT`. They are asked in turn, so the least particular comes last.
+MODULES = [
+    "results", "findings", "sarif.reader", "hyperfine", "pytest_benchmark", "openssf", "junit",
+    "claims",
+]  # fmt: skip
+
+_formats = (import_module(f"{__package__}.{name}").FORMAT for name in MODULES)
+FORMATS: dict[str, ImportFormat] = {each.name: each for each in _formats}
 FOREIGN = [each for each in FORMATS.values() if not each.own]
 NEVER_PUBLIC = frozenset({"sources", *(name for name, each in FORMATS.items() if each.secret)})
 

@@ -7,9 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from reviews.evidence.readers.base import Record
 from reviews.tool_reviews.content import Json, ReviewContent, RunData
-from reviews.tool_reviews.imports.base import Importing, Reading
+from reviews.tool_reviews.imports.base import Importing, Reading, Record
 from scoring.formats import InputError
 from scoring.formats.schema import Number
 

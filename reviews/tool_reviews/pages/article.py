@@ -16,7 +16,7 @@ from reviews.publishing.pages import prose
 from reviews.publishing.pages.article import Article
 from reviews.publishing.pages.shell import ORIGIN
 from reviews.tool_reviews.content import Json, ReviewRevision
-from reviews.tool_reviews.pages import badge, plots
+from reviews.tool_reviews.pages import plots
 from reviews.tool_reviews.pages.quotes import QuotesView
 from scoring.formats import jsontext
 from scoring.scorecard import wording
@@ -153,12 +153,12 @@ class ReviewArticle(Article):
         row.title, row.published_at, row.review_json = self.title, live.at, whole
         if live.is_retraction:
             row.headline, row.lead = f"{self.title}: retracted", live.note
-            row.score_json, row.badge = whole, badge.svg("Rocky Score", "retracted", "unknown")
+            row.score_json, row.badge = whole, plots.badge("Rocky Score", "retracted", "unknown")
         else:
             row.headline, row.lead = self.headline, self.lead
             row.score_json = jsontext.dumps(self.score)
             label = "Rocky Score" + " example" * self.frozen.get("example", False)
-            row.badge = badge.svg(label, "unsafe · " * self.unsafe + self.standing, self.band)
+            row.badge = plots.badge(label, "unsafe · " * self.unsafe + self.standing, self.band)
             name = f"{self.title} {self.slug}"
             row.search_text = keys.search_text(name, self._texts(), self._facets())
 

@@ -1,8 +1,10 @@
-"""Where the marks of a page's charts go. Positions are percentages, so the charts fit any width."""
+"""The geometry of a review's charts, in percentages so that they fit any width, and its badge."""
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
+
+from django.template.loader import render_to_string
 
 MAX_DOTS = 200
 
@@ -59,3 +61,14 @@ def _dots(values: Sequence[Decimal | int], at: Callable[[Any], str]) -> list[tup
     places = [at(value) for value in sorted(values)[:: -(-len(values) // MAX_DOTS)]]
     rows = (18, 10, 26)
     return [(x, rows[places[:index].count(x) % len(rows)]) for index, x in enumerate(places)]
+
+
+COLOURS = {"good": "#1d6b3c", "mixed": "#855a00", "bad": "#a8231a", "unknown": "#595959"}
+
+
+def badge(label: str, message: str, band: str) -> str:
+    # `textLength` stretches any font to these widths, so no font metrics are needed.
+    left, right = round(6.4 * len(label)), round(6.6 * len(message))
+    sizes = {"label_width": left, "message_width": right, "split": left + 14}
+    said = {"label": label, "message": message, "colour": COLOURS[band], "width": left + right + 28}
+    return render_to_string("tool_reviews/pages/badge.svg", sizes | said)

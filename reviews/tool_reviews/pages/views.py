@@ -11,8 +11,7 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
 from reviews.publishing.listings import lookup
-from reviews.publishing.listings.query import FILTERS, Query
-from reviews.publishing.listings.throttle import seconds_to_wait
+from reviews.publishing.listings.query import FILTERS, Query, seconds_to_wait
 from reviews.publishing.pages import shell
 from reviews.publishing.pages.article import imprint
 from reviews.publishing.pages.shell import download, serve
@@ -37,13 +36,6 @@ def review_list(request: HttpRequest) -> HttpResponse:
     head, above, below = _list_frame(first_page, lookup.categories(), bool(found.items))
     body = "".join([above, *found.items, below.replace(_SLOT, _pager(query, found.after))])
     return serve(request, shell.page(head, body))
-
-
-@require_safe
-def review(request: HttpRequest, slug: str) -> HttpResponse:
-    if not (row := lookup.find(slug, "head", "body")):
-        raise Http404
-    return serve(request, shell.page(row[0], row[1]))
 
 
 @require_safe
@@ -154,6 +146,5 @@ def method(request: HttpRequest) -> HttpResponse:
         "finding_points": packaged_weights().points,
     }
     head = render_to_string("tool_reviews/pages/method_head.html")
-    return serve(
-        request, shell.page(head, render_to_string("tool_reviews/pages/method.html", context))
-    )
+    body = render_to_string("tool_reviews/pages/method.html", context)
+    return serve(request, shell.page(head, body))

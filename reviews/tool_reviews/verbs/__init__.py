@@ -1,1 +1,0 @@
-"""The verbs that are particular to reviews."""

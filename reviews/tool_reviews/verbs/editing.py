@@ -9,7 +9,7 @@ from django.db import transaction
 from reviews.models import Review, Role, User
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs.common import log, require
+from reviews.publishing.verbs.common import locked, log, require
 from reviews.tool_reviews.content import (
     ClaimData,
     FindingData,
@@ -26,6 +26,8 @@ from scoring.findings.report import Report
 from scoring.findings.score import score_findings
 from scoring.formats import InputError
 from scoring.scorecard.results import Results
+
+Revise = Callable[[ReviewContent], ReviewContent]
 
 
 def create_review(*, content: ReviewContent, actor: User, now: datetime) -> Review:
@@ -91,17 +93,12 @@ def add_review(content: ReviewContent, *, actor: User | None, now: datetime) -> 
 
 
 def rewrite(
-    review_id: int,
-    revise: Callable[[ReviewContent], ReviewContent],
-    verb: str,
-    detail: str,
-    actor: User | None,
-    now: datetime,
+    review_id: int, revise: Revise, verb: str, detail: str, actor: User | None, now: datetime
 ) -> WorkingReview:
     """Replace a review's content with what `revise` makes of it, under its lock."""
-    return WorkingReview.rewrite(
-        review_id, lambda old: revise(old.content), verb, detail, actor, now
-    )
+    with locked(review_id):
+        copy = WorkingReview.get(review_id)
+        return copy.replace(revise(copy.content), verb, detail, actor, now)
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from reviews.evidence import snapshots
 from reviews.evidence.snapshots import Snapshot
+from reviews.evidence.snapshots.limits import amount
 from reviews.models import Document, Job, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.verbs import jobs
@@ -124,9 +125,7 @@ def _wanted(url: str, ref: str, base: str, archive: File[bytes] | None) -> Wante
         raise InputError("Give either a git URL or an archive.")
     if archive:
         if archive.size > (limit := snapshots.LIMITS.download):
-            raise InputError(
-                f"{file_name(archive)}: larger than the limit of {limit // 1024**2:,} MB"
-            )
+            raise InputError(f"{file_name(archive)}: larger than the limit of {amount(limit)}")
         return {"archive": blobs.put(archive), "name": file_name(archive)}
     address = snapshots.check_url(url, git_hosts())
     is_request = (address.ref or "").startswith(("refs/pull/", "refs/merge-requests/"))

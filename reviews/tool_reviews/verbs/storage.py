@@ -20,9 +20,9 @@ VERDICT_KEYS = ("verdict", "why", "v2")
 def load(review: Review) -> ReviewContent:
     content: Json = _filled(review, COLUMNS) | review.fields
     for name, model in TABLES.items():
-        if rows := [{"id": r.key, **_filled(r, _columns(model))} for r in _rows(model, review)]:
-            content[name] = rows
-    for row in _rows(Verdict, review):
+        if rows := model._default_manager.filter(review=review):
+            content[name] = [{"id": row.key, **_filled(row, _columns(model))} for row in rows]
+    for row in review.verdicts.all():
         if row.key == Verdict.OVERALL:
             content |= _filled(row, _columns(Verdict))
         else:
@@ -84,10 +84,6 @@ def _verdict_rows(content: ReviewContent) -> list[Json]:
     overall = _named(content, _columns(Verdict))
     answers = {Verdict.OVERALL: overall, **content.get("v2", {})}
     return [{"id": key, **answer} for key, answer in answers.items() if answer]
-
-
-def _rows(model: type[Row], review: Review) -> Iterable[Row]:
-    return model._default_manager.filter(review=review)
 
 
 def _columns(model: type[Row]) -> list[str]:

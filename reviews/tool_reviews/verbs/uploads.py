@@ -27,6 +27,7 @@ from scoring.formats.jsontext import fingerprint
 
 _IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
 Choices = Mapping[str, str]
+_MOVED_ON = "The review has changed since you saw what this file would do. Look again."
 _OTHER_UPLOADS = 20
 _SMALL_UPLOAD = 5 * 1024**2
 
@@ -59,9 +60,7 @@ def confirm(
         unmoved = content == seen.before.content
         after = seen.after.content if unmoved else importing.applied_to(content)
         if after != content and replaced(content, after) != replaces:
-            raise Refused(
-                "The review has changed since you saw what this file would do. Look again."
-            )
+            raise Refused(_MOVED_ON)
         return after
 
     return editing.rewrite(upload.review_id, revise, "imported a file", upload.name, actor, now)
@@ -112,7 +111,10 @@ def _attach(
 
 
 def image_type(start: bytes) -> str | None:
-    """The media type of a picture that is safe to show in a page. SVG is not one."""
+    """The media type of a picture that is safe to show in a page. SVG is not one.
+
+    Django goes by a file's name, which cannot say whether it really is a picture.
+    """
     if start[:4] == b"RIFF" and start[8:12] == b"WEBP":
         return "image/webp"
     return next((kind for magic, kind in _IMAGES.items() if start.startswith(magic)), None)
@@ -194,10 +196,8 @@ class Importing:
     def sides(self) -> tuple[str, str]:
         """The keys of the subject and the baseline."""
         keys = list(self.timings)
-        chosen = (
-            self.choices.get("subject") or keys[0],
-            self.choices.get("baseline") or keys[:2][-1],
-        )
+        subject = self.choices.get("subject") or keys[0]
+        chosen = subject, self.choices.get("baseline") or keys[:2][-1]
         if not set(chosen) <= set(keys):
             raise InputError(f"subject and baseline: should each be one of {', '.join(keys)}")
         return chosen
@@ -211,9 +211,8 @@ class Importing:
         return [*self.reading.warnings, *self.reading.cautions(self)]
 
     def proposal(self) -> Proposal:
-        return Proposal(
-            self.copy, WorkingReview(self.copy.review, self.applied_to(self.copy.content))
-        )
+        after = self.applied_to(self.copy.content)
+        return Proposal(self.copy, WorkingReview(self.copy.review, after))
 
     def applied_to(self, content: ReviewContent) -> ReviewContent:
         known = {a["sha256"] for a in content.get("attachments", []) if a["format"] != "other"}

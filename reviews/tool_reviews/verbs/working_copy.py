@@ -12,16 +12,12 @@ from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.content.outline import Change
 from reviews.publishing.verbs.common import content_changed
 from reviews.publishing.verbs.editing import WorkingCopy, note_blockers
-from reviews.tool_reviews.content import (
-    ReviewContent,
-    ReviewRevision,
-    StoredChecks,
-    comparison,
-    paths,
-    revision,
-)
+from reviews.tool_reviews.content import ReviewContent, ReviewRevision, StoredChecks
+from reviews.tool_reviews.content.comparison import compare
 from reviews.tool_reviews.content.draft import Draft, Finished, read, tidy
+from reviews.tool_reviews.content.paths import OUTLINE, put, retiring
 from reviews.tool_reviews.content.quotes.standing import Standing
+from reviews.tool_reviews.content.revision import freeze
 from reviews.tool_reviews.verbs import changes, checking, storage
 from scoring.models import WeightSet
 from scoring.scorecard import locks, rollup
@@ -31,8 +27,8 @@ from scoring.scorecard.rules import Rules
 
 
 class WorkingReview(WorkingCopy[Review, ReviewContent]):
-    model, outline = Review, paths.OUTLINE
-    compare = staticmethod(comparison.compare)
+    model, outline = Review, OUTLINE
+    compare = staticmethod(compare)
     changed = staticmethod(changes.changed)
 
     def __init__(self, review: Review, content: ReviewContent) -> None:
@@ -103,7 +99,7 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         changes.require_typed(asked)
 
     def tidy(self, content: ReviewContent) -> ReviewContent:
-        return paths.retiring(self.content, tidy(content))
+        return retiring(self.content, tidy(content))
 
     def save(
         self, before: ReviewContent, verb: str, detail: str, actor: User | None, now: datetime
@@ -121,7 +117,7 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
     def settle(self) -> None:
         review = self.review
         review.fields.pop("change", None)
-        review.settled_as = storage.settled_as(paths.put(self.content, "change", None))
+        review.settled_as = storage.settled_as(put(self.content, "change", None))
         review.save(update_fields=["fields", "settled_as"])
         # What the last watch found still holds, unless this version is of other files or quotes.
         watch = Watch.objects.filter(review=review).select_related("publication").first()
@@ -130,7 +126,7 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
 
     @cached_property
     def _data(self) -> ReviewRevision:
-        return revision.freeze(self.draft, self.rules, self.card, self.quotes)
+        return freeze(self.draft, self.rules, self.card, self.quotes)
 
     @cached_property
     def _finished(self) -> Finished:

@@ -8,6 +8,8 @@ import pytest
 from tests.support.site import running_site
 from tests.support.team import READY
 
+pytestmark = pytest.mark.slow
+
 CROWD = 20
 
 

@@ -4,8 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.site import running_site
 from tests.support.team import READY
+
+pytestmark = pytest.mark.slow
 
 CHECKS = "not_a_server_error,content_type_conformance,response_schema_conformance"
 

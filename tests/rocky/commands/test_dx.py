@@ -1,8 +1,12 @@
 import json
 
+import pytest
+
 from rocky.commands.main import main
 from tests.support import cases, needs
 from tests.support.projects import make_project, sandbox_settings
+
+pytestmark = pytest.mark.slow
 
 
 @cases.suite("dx")

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from reviews.evidence.readers.base import Foreign
+from reviews.tool_reviews.imports.base import Foreign
 from scoring.formats.schema import Lower
 
 Level = Literal["error", "warning", "note", "none"]

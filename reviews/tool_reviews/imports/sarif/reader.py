@@ -9,22 +9,12 @@ from urllib.parse import unquote
 
 from reviews.tool_reviews.content import ReviewContent
 from reviews.tool_reviews.content.records import FINDING_TYPES
-from reviews.tool_reviews.imports.base import (
-    ImportFormat,
-    Importing,
-    Question,
-    Reading,
-    from_json,
-)
-from reviews.tool_reviews.imports.rows import NO_SNAPSHOT
+from reviews.tool_reviews.imports.base import ImportFormat, Importing, Question, Reading, from_json
+from reviews.tool_reviews.imports.findings import NO_SNAPSHOT
 from reviews.tool_reviews.imports.sarif import log
+from reviews.tool_reviews.imports.sarif import results as scanned
 from reviews.tool_reviews.imports.sarif.locate import locate_results, with_scan
-from reviews.tool_reviews.imports.sarif.results import (
-    ScanResult,
-    fingerprinted,
-    is_about_secrets,
-    withhold_secrets,
-)
+from reviews.tool_reviews.imports.sarif.results import ScanResult
 from scoring.formats import InputError
 from scoring.scorecard.wording import count
 
@@ -80,7 +70,7 @@ def read_sarif(document: dict[str, Any], name: str) -> SarifReading:
         raise InputError(f"{name}: this SARIF log has no runs, so nothing was scanned")
     stated = [(run, result) for run in runs for result in run.results or ()]
     # A suppressed result is left out only afterwards, as it still shows where a secret is.
-    screened = withhold_secrets([_result(run, result) for run, result in stated])
+    screened = scanned.withhold_secrets([_result(run, result) for run, result in stated])
     kept = [
         replace(result, quote=None, quote_from=None) if result.secret else result
         for result, (_, original) in zip(screened, stated, strict=True)
@@ -91,7 +81,7 @@ def read_sarif(document: dict[str, Any], name: str) -> SarifReading:
         raise InputError(f"{name}: the scan by {failed} failed, so no results does not mean clean")
     return SarifReading(
         tools=tuple(dict.fromkeys(map(_tool, runs))),
-        results=tuple(fingerprinted(kept)),
+        results=tuple(scanned.fingerprinted(kept)),
         skipped=len(stated) - len(kept),
         warnings=(f"The scan by {failed} failed, so results may be missing.",) if failed else (),
     )
@@ -122,7 +112,7 @@ def _result(run: log.Scan, result: log.Result) -> ScanResult:
         column=region.start_column if region.start_column > 0 else None,
         quote=snippet,
         quote_from="snippet" if snippet else None,
-        secret=is_about_secrets(_tool(run), [rule_id, message, *_labels(result, rule)]),
+        secret=scanned.is_about_secrets(_tool(run), [rule_id, message, *_labels(result, rule)]),
     )
 
 

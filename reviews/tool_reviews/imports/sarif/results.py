@@ -9,7 +9,7 @@ from typing import Literal
 
 from ahocorasick_rs import AhoCorasick
 
-from reviews.evidence.readers.base import Record
+from reviews.tool_reviews.imports.base import Record
 from reviews.tool_reviews.imports.sarif.log import Level
 from scoring.formats import jsontext
 

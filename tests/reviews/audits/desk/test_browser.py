@@ -12,6 +12,8 @@ from tests.support.projects import make_project, sandbox_settings
 from tests.support.site import running_site, wait_for
 from tests.support.team import READY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
@@ -104,3 +106,38 @@ def test_a_long_audit_does_not_hold_up_scheduled_publishing(world):
     assert call("GET", audit)["job"]["status"] == "running"
     # Otherwise the site would wait for the audit when it stops.
     site.shell("from reviews.models import Job; Job.objects.update(state='cancelled')")
+
+
+def test_a_plan_saves_as_it_is_typed_and_clashes_as_a_review_does(world, browser):
+    site, _, forge, _ = world
+    forge.create("acme/contested").commit(WORKS)
+    page, other = (sign_in(new_page(browser, site), role) for role in ("editor", "approver"))
+    page.get_by_role("link", name="Audits").click()
+    page.get_by_label("Repository URL").fill(forge.url("acme/contested"))
+    press(page, "Fetch and plan")
+    expect(page.locator(".step").first).to_be_visible()
+    other.goto(page.url)
+    mine, theirs = (each.locator(".step").first for each in (page, other))
+    for step in (mine, theirs):
+        step.get_by_text("Change this step").click()
+
+    theirs.get_by_label("Command").fill("echo theirs")
+    expect(theirs).to_contain_text("Saved")
+    mine.get_by_label("Command").fill("echo mine")
+    mine.get_by_role("button", name="Keep mine").click()
+    expect(mine.locator("pre")).to_have_text("echo mine")
+    theirs.get_by_label("Command").fill("echo theirs again")
+    theirs.get_by_role("button", name="Take theirs").click()
+    expect(theirs.get_by_label("Command")).to_have_value("echo mine")
+
+    page.get_by_text("Add a step").click()
+    adding = page.locator("form", has_text="Add the step")
+    adding.get_by_label("Command").fill("echo second")
+    adding.get_by_label("Phase").select_option("first_value")
+    press(page, "Add the step")
+    for button, first in [("Move up", "echo second"), ("Remove", "echo mine")]:
+        step = page.locator(".step", has_text="echo second")
+        step.get_by_text("Change this step").click()
+        press(page, button, step)
+        expect(page.locator(".step pre").first).to_have_text(first)
+    assert page.faults + other.faults == []

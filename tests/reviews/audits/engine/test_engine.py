@@ -23,6 +23,8 @@ from tests.support.projects import (
     sandbox_settings,
 )
 
+pytestmark = pytest.mark.slow
+
 REQUIRED = ("install", "quickstart", "build")
 
 

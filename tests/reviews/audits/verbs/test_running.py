@@ -14,6 +14,8 @@ from tests.support.audits import WORKS
 from tests.support.projects import make_project, readme
 from tests.support.team import run_jobs
 
+pytestmark = pytest.mark.slow
+
 
 def commands(audit):
     return [step["command"] for step in audit.plan["steps"]]

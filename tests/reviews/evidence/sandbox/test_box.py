@@ -12,6 +12,8 @@ from tests.support import needs
 from tests.support.cases import write_files
 from tests.support.projects import OFFLINE, sandbox_settings
 
+pytestmark = pytest.mark.slow
+
 
 def running(marker):
     """Whether any process of the host has the marker in its command line."""

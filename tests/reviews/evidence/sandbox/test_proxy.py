@@ -13,6 +13,8 @@ from tests.support.git import _self_signed
 from tests.support.loopback import Handler, listen
 from tests.support.projects import python_project
 
+pytestmark = pytest.mark.slow
+
 LOGIN = "Basic YWRhOmh1bnRlcjI="  # ada:hunter2
 
 

@@ -10,6 +10,8 @@ from scoring.formats.errors import InputError
 from tests.reviews.evidence.snapshots.contents import contents
 from tests.support import git
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def repository(forge):

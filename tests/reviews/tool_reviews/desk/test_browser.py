@@ -13,6 +13,8 @@ from tests.support.site import PASSWORD, running_site, wait_for
 from tests.support.subject import FILES, MOVED_ON, QUOTED, finding, findings_file
 from tests.support.team import READY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def forge(tmp_path_factory):
@@ -203,7 +205,7 @@ def test_from_a_git_url_to_a_page_of_verified_findings(window, forge):
     expect(shown.locator(".quoted")).to_have_text(
         [re.compile("create_connection"), re.compile("1 / count")]
     )
-    expect(shown).to_contain_text("Total (higher is worse)7DepthDeep")
+    expect(shown).to_contain_text("Total (higher is worse) 7 Depth Deep")
     expect(approver.locator("main")).not_to_contain_text("invented")
     assert serious_violations(approver) == []
 

@@ -76,7 +76,7 @@ def test_the_web_takes_only_https_on_listed_hosts(desk, url):
 
 
 def test_a_local_folder_is_pinned_from_the_command_line(subject, monkeypatch):
-    monkeypatch.setattr("rocky.commands.snapshot.open_site", lambda: None)
+    monkeypatch.setattr("rocky.commands.data.open_site", lambda: None)
     assert main(["snapshot", "local", str(subject.repository.path)]) == 0
     assert subject.team.copy(Review.objects.get(slug="local")).draft.commit == subject.commit
 
@@ -137,7 +137,7 @@ def test_findings_are_kept_merged_or_rejected_and_move_no_subscore(subject, clie
     subject.edit({"findings.f3.dismissed": "Invented.", "findings.f4.dismissed": "Not a finding."})
     page = client.get(subject.publish().public_url).text
     for shown in (
-        "Total (higher is worse)</dt><dd>2<",
+        "Total (higher is worse)</dt> <dd>2<",
         "blast radius 2 of 5",
         "A pack of skills",
         "unfinished",

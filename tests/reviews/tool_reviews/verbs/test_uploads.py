@@ -17,6 +17,7 @@ from tests.support import needs
 from tests.support.cases import sample
 from tests.support.subject import import_file, on
 from tests.support.team import CORRECTION, send, with_token
+from tests.support.text import words
 
 JUNIT = "<testsuite><testcase/><testcase/><testcase><failure/></testcase></testsuite>"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
@@ -189,7 +190,7 @@ def test_an_attachment_is_private_until_it_is_marked_public_and_approved(team, c
         answers = [client.get(f"{review.public_url}files/{file.sha256}") for file in files]
         return [answer["Content-Type"] if answer.status_code == 200 else None for answer in answers]
 
-    assert "From a private file" in client.get(review.public_url).text
+    assert "From a private file" in words(client.get(review.public_url))
     team.edit(
         review, {f"attachments.{file.id}.public": True for file in files} | {"change": CORRECTION}
     )

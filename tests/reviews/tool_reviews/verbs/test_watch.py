@@ -9,6 +9,7 @@ from reviews.publishing.verbs import jobs
 from reviews.tool_reviews.verbs import watch
 from tests.support.subject import MOVED_ON, QUOTED, on
 from tests.support.team import CORRECTION, run_jobs
+from tests.support.text import words
 
 
 def watched(subject):
@@ -28,8 +29,8 @@ def test_the_watch_reports_what_changed_follows_a_rename_and_publishes_nothing(s
         ("Defect f1", "gone", "src/app.py", ""),
         ("Defect f2", "moved", "src/loop.py", "while True: retry()"),
     ]
-    queue = desk.get("/desk/?queue=stale").text
-    assert "<del>It ships 817 ready-made skills.</del>" in queue and "<ins>It ships 790" in queue
+    queue = words(desk.get("/desk/?queue=stale"))
+    assert "Before It ships 817 ready-made skills. After It ships 790" in queue
     assert (list(Listing.objects.values()), subject.copy.review.state) == (before, "settled")
     subject.edit({"change": CORRECTION})
     subject.publish()

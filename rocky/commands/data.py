@@ -1,0 +1,92 @@
+"""The commands that read or change a site's data."""
+
+import argparse
+from pathlib import Path
+
+from django.core.management import execute_from_command_line
+from django.utils import timezone
+
+from reviews.evidence import snapshots
+from reviews.tool_reviews.content import archive
+from reviews.tool_reviews.content.tree import ResultsTree
+from rocky.commands.console import argument
+from rocky.commands.site import open_site, outages_explained, setup, upgrade, upgrade_lock
+
+
+@argument("--remove", action="store_true", help="delete the examples")
+def demo(args: argparse.Namespace) -> None:
+    open_site()
+    from reviews.tool_reviews.verbs import examples
+
+    if args.remove:
+        print(f"Removed {examples.remove_examples(actor=None, now=timezone.now())} examples.")
+    else:
+        added = examples.add_examples(actor=None, now=timezone.now())
+        print(f"Added {added} example reviews of made-up tools. `rocky serve` shows them.")
+
+
+@argument("dir", type=Path, metavar="DIR", help="the folder that holds results/")
+@argument("--publish", action="store_true", help="publish what has no blocker, marked as imported")
+def load(args: argparse.Namespace) -> None:
+    source = ResultsTree(args.dir)
+    open_site()
+    from reviews.tool_reviews.verbs.trees import import_tree
+
+    report = import_tree(source=source, publish=args.publish, now=timezone.now())
+    counts = ["created", "updated", "unchanged", *["published"] * args.publish]
+    print(", ".join(f"{len(getattr(report, name))} {name}" for name in counts))
+    if report.new_weights:
+        print(f"The tree's weights are now in force, as version {report.new_weights.version}.")
+    for slug, why in report.held_back.items():
+        print(f"Not published: {slug}: {why}")
+    for difference in report.score_differences:
+        print(f"Score differs: {difference}")
+
+
+@argument("dir", type=Path, metavar="DIR", help="a new folder, or an earlier export")
+def export(args: argparse.Namespace) -> None:
+    open_site()
+    from reviews.tool_reviews.verbs.trees import export_files
+
+    archive.to_folder(export_files(), args.dir)
+    count = sum(1 for _ in (args.dir / "results").iterdir())
+    print(f"Wrote {count} published review{'s' * (count != 1)} to {args.dir}.")
+
+
+@argument("slug", metavar="SLUG", help="the review; a draft is started if it is new")
+@argument("source", metavar="PATH_OR_URL", help="a repository, folder or archive")
+@argument("--ref", help="a branch, tag or commit")
+def snapshot(args: argparse.Namespace) -> None:
+    open_site()
+    from reviews.tool_reviews.verbs.snapshots import pin_from_this_machine
+
+    with snapshots.open_snapshot(args.source, ref=args.ref) as snapshot:
+        pin_from_this_machine(slug=args.slug, snapshot=snapshot, now=timezone.now())
+    print(f"{args.slug} is pinned to {snapshot.pin} ({snapshot.files:,} files).")
+
+
+@argument("file", type=Path, metavar="FILE", help="replaced, if an earlier backup")
+def backup(args: argparse.Namespace) -> None:
+    setup()
+    from reviews.team.verbs.backups.site import back_up
+
+    with outages_explained():
+        contents = back_up(path=args.file, now=timezone.now())
+    print(f"Wrote {contents} to {args.file}. The secret key is not among them.")
+
+
+@argument("file", type=Path, metavar="FILE", help="what `rocky backup` wrote")
+def restore(args: argparse.Namespace) -> None:
+    setup()
+    from reviews.team.verbs.backups.site import restore
+
+    with upgrade_lock():
+        contents = restore(path=args.file)
+        upgrade()
+    print(f"Restored {contents}. `rocky serve` runs the site.")
+
+
+@argument("words", nargs=argparse.REMAINDER, metavar="COMMAND ...")
+def manage(args: argparse.Namespace) -> None:
+    setup()
+    execute_from_command_line(["rocky manage", *args.words])
