@@ -15,7 +15,8 @@ settings.MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
-settings.INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes", "knox", "reviews"]
+settings.INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes", "knox"]
+settings.INSTALLED_APPS += ["reviews", "scoring"]
 application = get_wsgi_application()
 
 from reviews.models import Claim  # noqa: E402
