@@ -7,7 +7,7 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import Model
 from django.forms import ModelForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.html import format_html
@@ -17,7 +17,7 @@ from reviews.publishing.errors import Refused
 from reviews.team.verbs import people
 from reviews.tool_reviews.desk.weights import WeightsForm
 from reviews.tool_reviews.verbs import weights
-from scoring.formats import jsontext
+from scoring.formats import InputError, jsontext
 from scoring.models import WeightSet
 
 
@@ -56,6 +56,9 @@ class UserAdmin(ReadOnly):
         except Refused as refusal:
             messages.error(request, str(refusal))
             return redirect(request.path)
+
+    def response_post_save_change(self, request: HttpRequest, obj: User) -> HttpResponseRedirect:
+        return redirect("desk:team")
 
     def save_model(self, request: Any, obj: User, form: ModelForm[User], change: bool) -> None:
         people.change_person(
@@ -98,7 +101,7 @@ class WeightSetAdmin(ReadOnly):
         if form.is_valid():
             try:
                 weights.add_weight_set(**form.cleaned_data, actor=request.user, now=timezone.now())
-            except Refused as refusal:
+            except (InputError, Refused) as refusal:
                 form.add_error(None, str(refusal))
             else:
                 messages.success(request, "These weights are now in force.")

@@ -22,6 +22,14 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _error(request, 403, "Not allowed", "Your account may not do this.")
 
 
+def outdated_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = (
+        "Nothing was done. That page was opened before you last signed in, or cookies are "
+        "blocked. Go back, load it again, and repeat the step."
+    )
+    return _error(request, 403, "That page is out of date", message)
+
+
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _error(request, 404, "Not found", "Nothing is at this address.")
 

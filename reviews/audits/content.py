@@ -3,11 +3,17 @@
 from typing import Any, TypedDict
 
 from reviews.publishing.content.frozen import ChangeNote, Noted
+from reviews.publishing.content.outline import Outline
 from scoring.dx.editing import EditorInput
 
 
 class Judgement(EditorInput):
     change: ChangeNote | None = None
+
+
+class AuditOutline(Outline):
+    names = {**Outline.names, "areas": "area", "gates": "gate", "serves": "is a server"}
+    unspoken = frozenset({"quote", "substitutions", "placeholders", "hosts", "started"})
 
 
 class FindingData(TypedDict, total=False):

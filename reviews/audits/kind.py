@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from django.db.models import Q
 from django.urls import reverse
 
 from reviews.audits.desk.forms import FIELDS
@@ -9,14 +10,14 @@ from reviews.audits.desk.tabs import TABS
 from reviews.audits.pages.article import AuditArticle
 from reviews.audits.verbs import access, private, running
 from reviews.audits.verbs.judging import WorkingAudit
-from reviews.models import Document, Job
+from reviews.models import Audit, Document, Job
 from reviews.publishing.kinds import Context, Kind, register
 
 
 class Audits(Kind):
     working_copy, article = WorkingAudit, AuditArticle
     tabs, fields = TABS, FIELDS
-    role = None
+    role, list_route = None, "desk:audits"
     jobs = {
         "fetch_and_plan": (Job.Queue.DEFAULT, "reviews.audits.verbs.starting.fetch_and_plan"),
         "private_download": (Job.Queue.DEFAULT, "reviews.audits.verbs.private.download"),
@@ -36,6 +37,13 @@ class Audits(Kind):
 
     def save_url(self, document: Document, tab: str) -> str:
         return reverse("desk:save-input", args=[document.pk])
+
+    def files_of(self, document: Document) -> set[str]:
+        audit = Audit.objects.get(pk=document.pk)
+        return {audit.archive, *audit.runs.values_list("archive", flat=True)}
+
+    def uses_file(self, sha256: str) -> bool:
+        return Audit.objects.filter(Q(archive=sha256) | Q(runs__archive=sha256)).exists()
 
     def start_nightly_jobs(self, *, now: datetime) -> None:
         running.calibrate_all(now=now)

@@ -1,7 +1,15 @@
 """Rows and the constraints that back them. The rules are in each feature's `verbs`."""
 
 from reviews.models.audits import Audit, AuditListing, AuditRun, BoardEntry, Journey, RepoToken
-from reviews.models.documents import Approval, Comment, Document, Event, Publication, Revision
+from reviews.models.documents import (
+    Approval,
+    Comment,
+    Document,
+    Event,
+    Publication,
+    Revision,
+    Withholding,
+)
 from reviews.models.jobs import Job
 from reviews.models.listings import BaseListing, Facet, Listing
 from reviews.models.people import ApiToken, Invitation, Role, User

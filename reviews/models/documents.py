@@ -162,8 +162,8 @@ class Approval(models.Model):
 
 class PublicationQuerySet(models.QuerySet["Publication"]):
     def signed(self) -> Self:
-        """With each one's approval and revision."""
-        return self.select_related("approval__revision")
+        """With each one's approval, revision and any withholding."""
+        return self.select_related("approval__revision", "withholding")
 
 
 class Publication(models.Model):
@@ -207,6 +207,34 @@ class Publication(models.Model):
     @property
     def is_retraction(self) -> bool:
         return self.kind == self.Kind.RETRACTION
+
+    @property
+    def withheld(self) -> "Withholding | None":
+        return getattr(self, "withholding", None)
+
+    @property
+    def readable(self) -> Revision | None:
+        """Its revision, unless readers get only a notice."""
+        return self.approval.revision if self.approval and not self.withheld else None
+
+
+class Withholding(models.Model):
+    """Takes a publication from readers for good. They keep its hash, and get this reason."""
+
+    publication = models.OneToOneField(
+        Publication, models.CASCADE, primary_key=True, related_name="withholding"
+    )
+    reason = models.TextField()
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=~Q(reason=""), name="withholding_has_a_reason")
+        ]
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 class Event(models.Model):

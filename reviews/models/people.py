@@ -37,6 +37,10 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]
     is_active = models.BooleanField(
         "active", default=True, help_text="People are deactivated, never deleted."
     )
+    reset_salt = models.CharField(
+        max_length=32, blank=True, help_text="A new one ends this person's password reset links."
+    )
+    reset_link_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     date_joined = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -56,6 +60,11 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]
     def holds(self, role: Role) -> bool:
         """Whether this person is active, with that role or a higher one."""
         return self.is_active and self.role in Role.values[Role.values.index(role) :]
+
+    @property
+    def standing(self) -> str:
+        state = "active" if self.is_active else "deactivated"
+        return f"{self.name}: {self.role or 'no role'}, {state}"
 
     @property
     def is_approver(self) -> bool:

@@ -22,6 +22,9 @@ class Review(Document):
     fields = ExactJSONField(default=dict, help_text="Measurements, prose and other single values.")
     evidence = ExactJSONField(default=dict, help_text="Derived: the last check of its quotes.")
     imported = ExactJSONField(null=True, help_text="Hashes of what the last import brought.")
+    repository = models.TextField(blank=True, db_index=True, help_text="Spelt in one way.")
+    about = ExactJSONField(default=dict, help_text="Derived: what its snapshot says of the tool.")
+    started_as = models.CharField(max_length=64, blank=True, help_text="The hash of the request.")
 
 
 class Row(models.Model):
@@ -53,6 +56,7 @@ class Claim(Row):
     seen = models.CharField(max_length=10, blank=True)
     pasted = models.TextField(blank=True)
     identity = models.CharField(max_length=80, blank=True)
+    mended = models.TextField(blank=True)
 
 
 class Finding(Row):
@@ -68,6 +72,7 @@ class Finding(Row):
     confidence = ExactJSONField(null=True)
     origin = models.TextField(blank=True)
     identity = models.CharField(max_length=80, blank=True)
+    mended = models.TextField(blank=True)
     source = models.CharField(max_length=64, blank=True)
     malformed = models.TextField(blank=True)
     unaccepted = models.BooleanField(default=False)
@@ -108,6 +113,7 @@ class Upload(models.Model):
     name = models.TextField()
     sha256 = models.CharField(max_length=64)
     size = models.PositiveBigIntegerField()
+    commit = models.CharField(max_length=64, blank=True, help_text="Set when the review moves on.")
 
     class Meta:
         ordering = ["-pk"]

@@ -56,6 +56,12 @@ def read(sha256: str) -> bytes:
         return bytes(file.read())
 
 
+def remove(sha256: str) -> None:
+    """Delete a stored file, and this machine's unpacked copy if it is a tree."""
+    default_storage.delete(blob_name(sha256))
+    shutil.rmtree(_cache() / sha256, ignore_errors=True)
+
+
 def put_tree(folder: Path) -> str:
     with scratch() as work:
         snapshots.pack(folder, work / "tree")

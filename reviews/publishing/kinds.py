@@ -42,6 +42,8 @@ class Kind:
 
     publish_tab: str | None = None
     """The tab on which people sign. With none, they sign beside every tab."""
+    list_route: str = "desk:queue"
+    """Where the desk lists documents of this kind."""
     role: Role | None = Role.EDITOR
     """Who may open the workspace. With none, whoever can see the document."""
     jobs: Mapping[str, tuple[Job.Queue, str]] = {}
@@ -72,6 +74,18 @@ class Kind:
 
     def save_url(self, document: Document, tab: str) -> str:
         return f"{document.get_absolute_url()}{tab}/save/"
+
+    def rules_version(self) -> int:
+        """Changes with the rules that a working copy is scored by."""
+        return 0
+
+    def files_of(self, document: Document) -> set[str]:
+        """The hashes of the stored files that a document names."""
+        return set()
+
+    def uses_file(self, sha256: str) -> bool:
+        """Whether any working copy of this kind names the file."""
+        return False
 
     def start_nightly_jobs(self, *, now: datetime) -> None:
         """Called once a day, inside a transaction."""

@@ -3,7 +3,7 @@ from django.urls import include, path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from reviews.publishing.desk import history, jobs, queue, signing
+from reviews.publishing.desk import history, jobs, queue, signing, workspace
 from reviews.publishing.kinds import KINDS
 from reviews.publishing.pages import health, views
 from reviews.publishing.verbs.jobs import cancel_job, retry_job
@@ -33,6 +33,9 @@ _document = [
     path("publish-alone/", signing.publish_alone, name="publish-alone"),
     path("unschedule/", signing.unschedule, name="unschedule"),
     path("retract/", signing.retract, name="retract"),
+    path("withhold/", signing.withhold, name="withhold"),
+    path("delete/", signing.delete, name="delete"),
+    path("here/", workspace.here, name="here"),
     path("shelve/", signing.shelve, name="shelve"),
     path("comment/", signing.comment, name="comment"),
     path("revisions/<id:revision_id>/", history.revision, name="revision"),

@@ -6,8 +6,10 @@ from allauth.account.utils import perform_login
 from django import forms
 from django.contrib.auth import password_validation
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -24,6 +26,13 @@ RECENT_EVENTS = 30
 class InviteForm(forms.Form):
     email = forms.EmailField(label="E-mail address", max_length=254)
     role = forms.ChoiceField(choices=Role.choices)
+
+
+class PersonForm(forms.Form):
+    name = forms.CharField(max_length=150)
+    role = forms.ChoiceField(choices=Role.choices, required=False)
+    is_active = forms.BooleanField(required=False)
+    seen = forms.CharField(required=False)
 
 
 class TokenForm(forms.Form):
@@ -83,10 +92,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 
 @page(Role.ADMIN)
 def team(request: Request) -> HttpResponse:
-    invitations = Invitation.objects.filter(invited_by__isnull=False, expires_at__gt=timezone.now())
     context = {
         "people": User.objects.all(),
-        "invitations": invitations,
+        "invitations": _invitations(),
         "roles": Role.choices,
         "solo": Site.current().solo,
         "has_examples": Document.objects.filter(example=True).exists(),
@@ -99,7 +107,17 @@ def team(request: Request) -> HttpResponse:
 def invite(request: Request) -> HttpResponse:
     asked = valid(InviteForm(request.POST)).cleaned_data
     link = people.invite(**asked, **by(request))
-    return _show_once(request, f"Invitation link for {asked['email']}, good for 7 days", link)
+    label = f"Invitation link for {asked['email']}, good for 7 days"
+    return _show_once(request, label, link, invitations=_invitations())
+
+
+@action(Role.ADMIN)
+def change_person(request: Request, pk: int) -> HttpResponse:
+    asked = valid(PersonForm(request.POST)).cleaned_data
+    people.change_person(user_id=pk, **asked, **by(request))
+    stepped_down = pk == request.user.pk and asked["role"] != Role.ADMIN
+    to = reverse("desk:queue" if stepped_down else "desk:team")
+    return done(request, f"Saved {asked['name']}.", to=to)
 
 
 @action(Role.ADMIN)
@@ -129,15 +147,14 @@ def toggle_examples(request: Request) -> HttpResponse:
 
 @page()
 def account(request: Request) -> HttpResponse:
-    tokens = ApiToken.objects.filter(user=request.user)
-    return render(request, "team/account.html", {"tokens": tokens})
+    return render(request, "team/account.html", {"tokens": _tokens(request)})
 
 
 @action()
 def create_token(request: Request) -> HttpResponse:
     name = valid(TokenForm(request.POST)).cleaned_data["name"]
     token = people.create_token(name=name, **by(request))
-    return _show_once(request, f"The token “{name}”", token)
+    return _show_once(request, f"The token “{name}”", token, tokens=_tokens(request))
 
 
 @action()
@@ -158,5 +175,15 @@ def _join(invitation: Invitation, form: JoinForm) -> User:
     return user
 
 
-def _show_once(request: Request, label: str, secret: str) -> HttpResponse:
-    return fragment(request, "team/secret.html", {"label": label, "secret": secret})
+def _invitations() -> QuerySet[Invitation]:
+    return people.open_invitations(now=timezone.now()).exclude(invited_by=None)
+
+
+def _tokens(request: Request) -> QuerySet[ApiToken]:
+    found: QuerySet[ApiToken] = ApiToken.objects.filter(user=request.user)
+    return found
+
+
+def _show_once(request: Request, label: str, secret: str, **listed: Any) -> HttpResponse:
+    """`listed` is the list that the new thing has joined."""
+    return fragment(request, "team/secret.html", {"label": label, "secret": secret, **listed})

@@ -7,6 +7,7 @@ desk = [
     path("team/", views.team, name="team"),
     path("team/invite/", views.invite, name="invite"),
     path("team/invitations/<id:pk>/revoke/", views.revoke_invitation, name="revoke-invitation"),
+    path("team/people/<id:pk>/", views.change_person, name="change-person"),
     path("team/people/<id:pk>/reset-link/", views.reset_link, name="reset-link"),
     path("team/solo/", views.solo, name="solo"),
     path("team/examples/", views.toggle_examples, name="examples"),

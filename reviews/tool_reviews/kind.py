@@ -4,15 +4,18 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from reviews.models import Job
+from reviews.models import Attachment, Document, Job, Review, Upload
 from reviews.publishing.kinds import Context, Kind, register
-from reviews.tool_reviews.content import paths
+from reviews.publishing.verbs.deletion import holding
+from reviews.tool_reviews.content import carrying, paths, subject
 from reviews.tool_reviews.desk.fields import FIELDS
-from reviews.tool_reviews.desk.tabs import TABS
+from reviews.tool_reviews.desk.tabs import TABS, on_the_desk
 from reviews.tool_reviews.pages.article import ReviewArticle
 from reviews.tool_reviews.pages.feeds import ReviewSitemap
 from reviews.tool_reviews.verbs import watch
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
+from scoring.models import WeightSet
+from scoring.scorecard import locks, wording
 
 
 class Reviews(Kind):
@@ -29,16 +32,34 @@ class Reviews(Kind):
     index_pages = ["public:list", "public:method"]
 
     def context(self, copy: WorkingReview, saved: str | None) -> Context:
-        # The desk names private files too.
-        files = {"attachments": copy.content.get("attachments", [])}
-        context: Context = {"review": ReviewArticle(copy.signed | files)}
+        context: Context = {"review": (shown := on_the_desk(copy))}
+        context |= {"why_pending": locks.why_pending(copy.draft), "hazards": wording.SAFETY_KINDS}
+        if saved == "tested_with.version":
+            context["tag"] = subject.tested_tag(copy.draft, copy.facts)
         if saved and (row := copy.outline.row_of(saved)):
             # Removing a row carries the whole row as it was seen, which now includes this edit.
             rows, key = paths.split(row)
             context |= {"path": row, "values": paths.get(copy.content, row), "rows": rows}
             context["found"] = copy.quotes.claims.get(key)
+            context["origins"] = shown.origins_of(paths.checks_of(copy.content, key))
+            context["carried"] = carrying.carried(copy.content).get(key)
+            context["hides"] = copy.content.get("hides", {}).get(key)
             context["judged"] = next((j for j in copy.quotes.findings if j.finding.id == key), None)
         return context
+
+    def rules_version(self) -> int:
+        return WeightSet.objects.values_list("version", flat=True).first() or 0
+
+    def files_of(self, document: Document) -> set[str]:
+        review = Review.objects.get(pk=document.pk)
+        pin, kept = review.fields.get("snapshot", {}), (review.attachments, review.uploads)
+        files = {sha256 for rows in kept for sha256 in rows.values_list("sha256", flat=True)}
+        files |= {job.args.get("archive", "") for job in review.jobs.all()}
+        return files | {pin.get("archive", ""), pin.get("diff", "")}
+
+    def uses_file(self, sha256: str) -> bool:
+        kept = (model.objects.filter(sha256=sha256) for model in (Attachment, Upload))
+        return any(rows.exists() for rows in (*kept, holding(Review, "fields", sha256)))
 
     def start_nightly_jobs(self, *, now: datetime) -> None:
         watch.watch_all(now=now)

@@ -90,6 +90,18 @@ def warnings(
             yield Notice("The A/B does not say whether higher or lower is better.", "ab")
 
 
+def why_pending(verdicts: Verdicts) -> Notice | None:
+    """The word that keeps a grade pending, and where it stands."""
+    said = "The grade stays pending while"
+    if verdicts.verdict == "UNPROVEN":
+        return Notice(f"{said} the overall verdict is UNPROVEN.", "verdict")
+    if verdicts.v2.works.verdict == "unproven":
+        return Notice(f"{said} Works is “Unproven”.", "v2.works.verdict")
+    if verdicts.pending_reason:
+        return Notice(f"{said} the usefulness text starts with “Unproven”.", "usefulness")
+    return None
+
+
 def _headline_warnings(results: Results, ledger: Ledger, said: str) -> Iterator[Notice]:
     tested = {check.claim for check in results.claim_checks}
     missed = {check.claim for check in results.claim_checks if check.outcome == "miss"}

@@ -18,6 +18,7 @@ SECTIONS = ("claim_checks", "performance", "install", "runs", "docs", "safety", 
 class Measurement(Format):
     source: f.Name | None = Field(None, description="Hash of the file that it was read from")
     commit: f.Name | None = Field(None, description="The commit that it was taken on")
+    origin: f.Name | None = Field(None, description="Any other origin, such as `finding:f3`")
 
 
 class ClaimCheck(Measurement):
@@ -45,6 +46,7 @@ class Performance(Measurement):
     better: Better = "lower"
     baseline_name: f.Name = ""
     baseline_source: f.Name | None = None
+    packet_from: Measurement | None = Field(None, description="If not from where the rest is")
 
     @model_validator(mode="after")
     def _has_a_result(self) -> Self:
@@ -77,6 +79,9 @@ class Run(Measurement):
 
 class Docs(Measurement):
     wrong_instructions: f.Lines
+    lines_from: tuple[Measurement, ...] = Field(
+        (), max_length=f.MAX_ROWS, description="The origin of each line, where they differ"
+    )
 
 
 class SafetyFinding(Measurement):

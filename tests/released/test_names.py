@@ -42,7 +42,9 @@ def test_every_released_name_imports_and_takes_the_same_arguments(names):
         found = attrgetter(name)(import_module(module))
         if is_callable and name != "Kind":  # It was a protocol, which nobody could call.
             old, now = released.split(), parameters(found)
-            if now[: len(old)] != old or not all(word[-1] == "=" for word in now[len(old) :]):
+            placed = next((n for n, word in enumerate(old) if word[0] == "*"), len(old))
+            kept = now[:placed] == old[:placed] and set(old) <= set(now)
+            if not kept or not all(word[-1] == "=" for word in set(now) - set(old)):
                 changed[line] = now
     assert changed == {}
 

@@ -17,17 +17,21 @@ ROLES = ["anonymous", "visitor", "editor", "approver", "admin"]
 # The least role that gets past the door, where it is not the editor's.
 DOORS = {
     "anonymous": {"desk:join"},
-    "visitor": {"desk:job", "desk:cancel-job", "desk:retry-job"},
+    "visitor": {"desk:job", "desk:cancel-job", "desk:retry-job", "desk:delete"},
     "approver": {
-        "desk:retract",
+        *("desk:retract", "desk:withhold", "api:draft-withhold"),
         "desk:publish-alone",
         "api:draft-retract",
         "api:draft-publish-alone",
     },
     "admin": {
         *("desk:team", "desk:invite", "desk:revoke-invitation"),
-        *("desk:reset-link", "desk:solo", "desk:examples"),
+        *("desk:reset-link", "desk:solo", "desk:change-person", "desk:examples"),
     },
+}
+BODIES = {
+    "api:draft-retract": {"note": "Why."},
+    "api:draft-withhold": {"versions": [1], "reason": "Why."},
 }
 
 
@@ -57,7 +61,7 @@ def test_every_route_with_every_role(role, request, team):
         least = next((role for role, names in DOORS.items() if name in names), "editor")
         allowed = ROLES.index(role) >= ROLES.index(least)
         if name.startswith("api"):
-            body = {"note": "Why."} if name.endswith("retract") else {}
+            body = BODIES.get(name, {})
             answers = [
                 getattr(caller, method)(
                     url, None if method == "get" else body, content_type="application/json"

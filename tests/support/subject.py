@@ -6,7 +6,7 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from reviews.tool_reviews.verbs import snapshots, uploads
-from reviews.tool_reviews.verbs.uploads import Importing
+from reviews.tool_reviews.verbs.proposals import Importing
 from tests.support.team import run_jobs
 
 SECRET = "sk9Zx7Qw41LmNopQ"

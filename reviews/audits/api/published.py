@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from reviews.audits.api import shapes
 from reviews.audits.pages.board import Board
 from reviews.models import AuditListing
-from reviews.publishing.api.public import JSON, PublicView
+from reviews.publishing.api.public import JSON, PublicView, page_of, with_warnings
 from reviews.publishing.api.shapes import answers
 from reviews.publishing.listings import lookup
 from reviews.publishing.pages.shell import serve
@@ -33,9 +33,9 @@ class Audits(PublicView):
         pager = LatestFirst()
         listings: QuerySet[AuditListing] = AuditListing.objects.filter(retracted=False)
         page = pager.paginate_queryset(listings.only("summary_json"), request) or []
-        results = ",".join(listing.summary_json for listing in page)
-        following = jsontext.dumps(pager.get_next_link())
-        return serve(request, f'{{"results":[{results}],"next":{following}}}', JSON)
+        results = (listing.summary_json for listing in page)
+        warnings = with_warnings(request.query_params, ["cursor"])
+        return serve(request, page_of(results, pager.get_next_link(), warnings), JSON)
 
 
 class Audit(PublicView):

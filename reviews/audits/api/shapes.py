@@ -5,7 +5,7 @@ from typing import get_args
 from rest_framework import serializers as s
 
 from reviews.models import Job
-from reviews.publishing.api.shapes import Object, Paged, Shape, Signable
+from reviews.publishing.api.shapes import Object, Paged, Shape, Signable, example
 from scoring.dx import judge, standard
 
 
@@ -66,11 +66,13 @@ class AuditDraft(Signable):
     job = AuditJob(allow_null=True, help_text="The last job, unless it is done")
 
 
+@example(url="https://github.com/owner/name")
 class NewAudit(Shape):
     url = s.CharField()
     ref = s.CharField(required=False, max_length=300, help_text="A branch, tag or commit")
 
 
+@example(plan={"steps": [{"phase": "first_value", "command": "make run"}]}, was={"steps": []})
 class NewPlan(Shape):
     plan = Object()
     was = Object(help_text="The plan that this replaces, as you read it")

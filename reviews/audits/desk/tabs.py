@@ -66,7 +66,11 @@ def live(audit: Audit) -> Context:
     if not ((job := access.current_job(audit)) and (going := audit.runs.filter(job=job).first())):
         return {}
     source = {"url": audit.url, "commit": going.commit}
-    return {"live_steps": timeline(going.plan, going.live, source=source), "running": job.is_open}
+    steps = [
+        step | {"status": "stopped"} if step["status"] == "running" and not job.is_open else step
+        for step in going.live
+    ]
+    return {"live_steps": timeline(going.plan, steps, source=source), "running": job.is_open}
 
 
 def ended(audit: Audit, run: AuditRun) -> Context:

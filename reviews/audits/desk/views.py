@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from reviews.audits.desk import forms, tabs
-from reviews.audits.kind import AUDITS
 from reviews.audits.pages.board import Board
 from reviews.audits.verbs import access, judging, offers, planning, repositories, running, starting
 from reviews.audits.verbs.judging import WorkingAudit
@@ -26,7 +25,7 @@ add_step = step(planning.add_step, Audit, form=forms.NewStep, role=None)
 fill_step = step(planning.fill_placeholder, Audit, form=forms.FillForm, role=None)
 move_step_up = step(planning.move_step_up, Audit, form=forms.SeenStep, role=None)
 remove_step = step(planning.remove_step, Audit, form=forms.SeenStep, role=None)
-audit_review = step(starting.audit_review, Review)
+audit_review = step(starting.audit_review, Review, edits=False)
 confirm_offer = step(offers.confirm_offer, Review, form=forms.OfferForm)
 start = step(starting.start_audit, None, form=forms.StartForm)
 join_board = step(
@@ -52,7 +51,7 @@ def past_run(request: Request, pk: int, run_id: int) -> HttpResponse:
 
 @action()
 def calibrate(request: Request, pk: int) -> HttpResponse:
-    running.set_calibrated(calibrated="join" in request.POST, **on(request, Audit, pk))
+    running.set_calibrated(calibrated="join" in request.POST, **on(request, Audit, pk, edits=False))
     return done(request)
 
 
@@ -74,6 +73,7 @@ def close_finding(request: Request, pk: int) -> HttpResponse:
 @http.page_or_action(None)
 def change_step(request: Request, pk: int, index: int) -> HttpResponse:
     """Save a step as it is typed, or after a clash show it afresh."""
+    before = http.visible_or_404(request, Audit, pk)
     if request.method == "POST":
         asked = on(request, Audit, pk) | valid(forms.SeenStep(request.POST)).cleaned_data
         asked |= valid(forms.NewStep(request.POST)).cleaned_data
@@ -82,14 +82,14 @@ def change_step(request: Request, pk: int, index: int) -> HttpResponse:
         except Clash as clash:
             if clash.conflicts[0].current is None:
                 raise Refused(GONE) from None
-            return saving.clashed(request, clash)
-    copy = WorkingAudit(http.visible_or_404(request, Audit, pk))
+            return saving.clashed(request, clash, before)
+    copy = WorkingAudit.get(pk)
     if request.method == "GET":
         if not (copy.plan and copy.plan.steps[index:]):
             raise Refused(GONE)
         shown = copy.plan.steps[index]
     row = tabs.Row(copy.audit, index, shown)
-    return workspace.saved(request, AUDITS, copy, "plan", row.form, row=row)
+    return workspace.saved(request, before, copy, "plan", row.form, row=row)
 
 
 @page(None)

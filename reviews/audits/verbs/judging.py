@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, cast
 
-from reviews.audits.content import AuditContent, AuditRevision, FindingData, Judgement
+from reviews.audits.content import AuditContent, AuditOutline, AuditRevision, FindingData, Judgement
 from reviews.audits.engine.outcome import Outcome, StepResult
 from reviews.audits.engine.plan import Plan
 from reviews.audits.verbs.access import locked_audit, require_hand
@@ -26,7 +26,7 @@ _PATH = re.compile(r"(areas|gates)\.\w+|findings|closed|change")
 
 
 class WorkingAudit(WorkingCopy[Audit, AuditContent]):
-    model = Audit
+    model, outline = Audit, AuditOutline()
 
     def __init__(self, audit: Audit, content: AuditContent | None = None) -> None:
         self.audit = self.document = audit

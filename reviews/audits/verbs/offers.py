@@ -11,12 +11,14 @@ from django.db.models import F, Q
 from reviews.audits.engine.offers import offer_measurements
 from reviews.audits.engine.outcome import Outcome
 from reviews.audits.verbs.starting import pin_of
-from reviews.models import Audit, Review, Role, User
+from reviews.models import Audit, Role, User
 from reviews.publishing.content.outline import Change
-from reviews.publishing.errors import Refused
-from reviews.publishing.verbs.common import require
-from reviews.tool_reviews.content import ReviewContent, paths
-from reviews.tool_reviews.verbs import editing, storage
+from reviews.publishing.errors import Clash, Conflict, Refused
+from reviews.publishing.verbs.common import locked, require
+from reviews.tool_reviews.content import ReviewContent, origins, paths
+from reviews.tool_reviews.content.origins import Taken
+from reviews.tool_reviews.imports.matching import digest
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
 
 
 @dataclass(frozen=True)
@@ -48,25 +50,41 @@ def offers(audit: Audit, content: ReviewContent) -> Iterator[Offer]:
     if not audit.run:
         return
     seen = offer_measurements(Outcome.model_validate(audit.run.outcome))
-    origin = {"commit": audit.run.commit}
+    dated = {"commit": audit.run.commit}
+    origin = dated | {"origin": f"audit:{audit.run_id}"}
 
-    def offer(key: str, observed: Any, path: str, value: Any) -> Offer:
-        return Offer(key, observed, Change(path, paths.get(content, path), value))
+    def offer(key: str, observed: Any, name: str, parts: list[Taken]) -> Offer:
+        is_new = parts != origins.split(content, name)
+        after = origins.with_section(content, name, parts) if is_new else content
+        return Offer(key, observed, Change(name, content.get(name), after.get(name)))
+
+    def adding(name: str, rows: list[Any]) -> list[Taken]:
+        """An id outlasts rewording and later runs, so that nothing is offered twice."""
+        parts = origins.split(content, name)
+        known = {each.origin.get("origin", "").rpartition(":")[2] for each in parts}
+        known |= {digest(each.value.get("note")) for each in parts}
+        new = [
+            Taken("row", row, origin | {"origin": f"{origin['origin']}:{digest(row['note'])}"})
+            for row in rows
+            if digest(row["note"]) not in known
+        ]
+        if not (parts or new):
+            return [Taken("rest", {origins.LISTS[name]: []}, origin)]
+        return [each for each in parts if not (new and each.part == "rest")] + new
 
     if install := seen.get("install"):
-        kept = {key: value for key, value in content.get("install", {}).items() if key != "source"}
-        yield offer("install", install, "install", kept | install | origin)
+        typed = {
+            k: v for k, v in origins.bare(content.get("install", {})).items() if k not in install
+        }
+        mixed = Taken("rest", typed | install, dated if typed else origin)
+        yield offer("install", install, "install", [mixed])
     if docs := seen.get("docs"):
-        listed = paths.get(content, "docs.wrong_instructions") or []
-        wrong = list(dict.fromkeys([*listed, *docs["wrong_instructions"]]))
-        yield offer("docs", docs, "docs", {"wrong_instructions": wrong} | origin)
+        lines = [{"note": line} for line in docs["wrong_instructions"]]
+        yield offer("docs", docs, "docs", adding("docs", lines))
     if runs := seen.get("runs"):
-        yield offer("runs", runs, "runs", [run | origin for run in runs])
-    recorded = paths.get(content, "safety.findings") or []
+        yield offer("runs", runs, "runs", [Taken("row", run, origin) for run in runs])
     for finding in seen.get("safety", {}).get("findings", []):
-        known = any(other.get("note") == finding["note"] for other in recorded)
-        findings = recorded if known else [*recorded, finding | origin]
-        yield offer(finding["note"], finding, "safety.findings", findings)
+        yield offer(finding["note"], finding, "safety", adding("safety", [finding]))
 
 
 def confirm_offer(
@@ -74,10 +92,21 @@ def confirm_offer(
 ) -> None:
     """Record one offer of the run that the editor saw, in place of the value that they saw."""
     require(actor, Role.EDITOR)
-    content = storage.load(Review.objects.get(pk=review_id))
-    audit = audit_of(review_id, content)
-    standing = offers(audit, content) if audit and audit.run_id == run_id else ()
-    if not (offer := next((offer for offer in standing if offer.key == key), None)):
-        raise Refused("The audit or the review’s commit has changed. Load the page again.")
-    change = Change(offer.change.path, was, offer.change.value)
-    editing.edit_review(review_id=review_id, changes=[change], actor=actor, now=now)
+    with locked(review_id):
+        copy = WorkingReview.get(review_id)
+        audit = audit_of(review_id, copy.content)
+        standing = offers(audit, copy.content) if audit and audit.run_id == run_id else ()
+        if not (offer := next((offer for offer in standing if offer.key == key), None)):
+            raise Refused("The audit or the review’s commit has changed. Load the page again.")
+        change = offer.change
+        # The other offers only add to a list, and so replace nothing.
+        if (
+            key in ("install", "runs")
+            and not offer.taken
+            and origins.bare(was) != origins.bare(change.was)
+        ):
+            raise Clash([Conflict(change.path, change.was, change.value)], paths.OUTLINE)
+        content = paths.put(copy.content, change.path, change.value)
+        copy.replace(
+            content, "confirmed an audit’s measurement", paths.label(change.path), actor, now
+        )

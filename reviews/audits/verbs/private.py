@@ -23,6 +23,7 @@ from reviews.publishing import blobs
 from reviews.publishing.errors import Forbidden, Refused
 from reviews.publishing.verbs import jobs
 from reviews.publishing.verbs.common import log
+from reviews.publishing.verbs.deletion import forget_files
 from scoring.formats import InputError, jsontext
 
 TOKEN_LIFE = timedelta(minutes=10)
@@ -85,7 +86,11 @@ def download(attempt: jobs.Attempt) -> None:
         snapshot = snapshots.unpack(work / "tarball", work / "files", progress=attempt.report)
         commit = _commit_of(work / "tarball") or snapshot.pin
         archive = blobs.put_tree(snapshot.folder)
-    take_up(attempt, commit=commit, archive=archive)
+    try:
+        take_up(attempt, commit=commit, archive=archive)
+    finally:
+        # If the audit was cancelled or deleted meanwhile, its files must not outlast it.
+        forget_files([archive])
 
 
 def _take_token(job: Job) -> str:

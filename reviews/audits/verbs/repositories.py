@@ -6,14 +6,9 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.db import transaction
 
-from reviews.evidence.snapshots import check_url
+from reviews.evidence.snapshots import check_url, identity
 from reviews.models import BoardEntry, Role, User
 from reviews.publishing.verbs.common import git_hosts, log, require, written
-
-
-def identity(url: str) -> str:
-    """The same for every spelling of one repository's checked URL."""
-    return url.lower().partition("://")[2].removesuffix(".git")
 
 
 def short_name(url: str) -> str:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from reviews.audits.verbs import planning
 from reviews.audits.verbs.access import is_busy, locked_audit
-from reviews.audits.verbs.repositories import identity, short_name
+from reviews.audits.verbs.repositories import short_name
 from reviews.evidence import snapshots
 from reviews.models import Audit, Review, Role, User
 from reviews.publishing import blobs
@@ -109,7 +109,7 @@ def _add(title: str, source: dict[str, Any], *, actor: User, now: datetime) -> A
         kind=Audit.KIND,
         slug=Audit.free_slug(title.replace("/", " ")),
         title=title,
-        repository=identity(source["url"]),
+        repository=snapshots.identity(source["url"]),
         owner=actor,
         updated_at=now,
         **source,

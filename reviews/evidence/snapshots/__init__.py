@@ -1,7 +1,7 @@
 """Pinned copies of a subject's files, taken without running anything of the subject's."""
 
 from reviews.evidence.snapshots.about import About, describe
-from reviews.evidence.snapshots.addresses import FORGES, Address, check_url, permalink
+from reviews.evidence.snapshots.addresses import FORGES, Address, check_url, identity, permalink
 from reviews.evidence.snapshots.archives import unpack
 from reviews.evidence.snapshots.folders import pack
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Progress

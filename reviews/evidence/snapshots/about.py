@@ -1,4 +1,4 @@
-"""A subject's name, description and licence, as its own files give them."""
+"""A subject's name, description, licence and version, as its own files give them."""
 
 import configparser
 import json
@@ -32,6 +32,7 @@ class About:
     name: str = ""
     description: str = ""
     licence: str = ""
+    version: str = ""
 
 
 MAX_README = MB
@@ -55,6 +56,7 @@ def describe(folder: Path) -> About:
         name=_first((answer.name for answer in answers), MAX_NAME),
         description=_first((answer.description for answer in answers), MAX_DESCRIPTION),
         licence=_first((answer.licence for answer in answers), MAX_NAME),
+        version=_first((a.version for a in answers if re.match(r"v?\d", a.version)), MAX_NAME),
     )
 
 
@@ -92,6 +94,7 @@ def _from_manifests(folder: Path) -> Iterator[About]:
             name=_string(manifest, *table, "name"),
             description=_string(manifest, *table, "description"),
             licence=_licence(manifest, table),
+            version=_string(manifest, *table, "version"),
         )
 
 

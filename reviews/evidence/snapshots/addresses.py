@@ -71,6 +71,11 @@ def check_url(url: str, hosts: Collection[str] | None = FORGES) -> Address:
     return Address(f"https://{host}{path}", _ref_of(page))
 
 
+def identity(url: str) -> str:
+    """The same for every spelling of one repository's URL."""
+    return url.lower().partition("://")[2].rstrip("/").removesuffix(".git")
+
+
 def permalink(
     url: str, commit: str, path: str, line: int | None = None, end_line: int | None = None
 ) -> str | None:

@@ -35,6 +35,11 @@ class Remote:
     refs: dict[str, str]
     pasted_ref: str | None = None
 
+    @property
+    def tags(self) -> dict[str, str]:
+        names = (ref for ref in self.refs if ref.startswith("refs/tags/") and ref[-1] != "}")
+        return {n.removeprefix("refs/tags/"): self.refs.get(n + "^{}", self.refs[n]) for n in names}
+
     def find(self, ref: str | None) -> Target:
         """Resolve a branch, tag, full ref or commit; by default the URL's own, or else HEAD."""
         if ref := (ref or "").strip():

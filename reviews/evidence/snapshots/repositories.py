@@ -83,6 +83,7 @@ def take_snapshot(
         merge_base=merge_base,
         diff=diff,
         renames=renames,
+        tags=remote.tags,
     )
 
 

@@ -34,6 +34,7 @@ class Snapshot:
     merge_base: str | None = None
     diff: str | None = None
     renames: Mapping[str, str] | None = None  # old path to new
+    tags: Mapping[str, str] | None = None  # every tag of the repository, to its commit
 
     @property
     def pin(self) -> str:

@@ -1,7 +1,9 @@
 """The API's requests and responses, as they are validated and documented."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+from drf_spectacular.utils import OpenApiExample, extend_schema_serializer
 from rest_framework import serializers as s
 
 from reviews.models import Document
@@ -9,6 +11,13 @@ from reviews.publishing.content import outline
 from scoring.formats.schema import unknown_key
 
 ANY_OBJECT = {"type": "object", "additionalProperties": True}
+HASH = "paste the working copy's sha256"
+STATES = (
+    "Of the working copy, whatever is live. `settled` means that it holds nothing newer than what "
+    "was last published, so there is nothing to submit. Any change makes it a `draft` again."
+)
+
+S = TypeVar("S", bound=type[s.Serializer[Any]])
 
 
 class Shape(s.Serializer[Any]):
@@ -32,6 +41,11 @@ class Object(s.DictField):
     child = Value(allow_null=True)
 
 
+def example(**body: Any) -> Callable[[S], S]:
+    """Give a request the body that the API's page offers to send."""
+    return extend_schema_serializer(examples=[OpenApiExample("Example", body, request_only=True)])
+
+
 class Notice(Shape):
     message = s.CharField()
     field = s.CharField(help_text="The path of the field to mend")
@@ -51,12 +65,15 @@ class Problem(Shape):
 
 class Paged(Shape):
     next = s.CharField(allow_null=True, help_text="The address of the next page")
+    warnings = s.ListField(
+        child=s.CharField(), required=False, help_text="Parameters that were ignored"
+    )
 
 
 class Standing(Shape):
     slug = s.CharField()
     title = s.CharField(allow_blank=True)
-    state = s.ChoiceField(Document.State.choices)
+    state = s.ChoiceField(Document.State.choices, help_text=STATES)
     is_live = s.BooleanField()
     publish_at = s.DateTimeField(allow_null=True)
     updated_at = s.DateTimeField()
@@ -85,14 +102,17 @@ class Change(Shape):
         return outline.Change(**attrs)
 
 
+@example(changes=[{"path": "change", "was": None, "value": {"kind": "update", "note": "Why."}}])
 class Changes(Shape):
     changes = s.ListField(child=Change(), allow_empty=False, max_length=500)
 
 
+@example()
 class Seen(Shape):
     sha256 = s.CharField(required=False, help_text="Refuse unless the content has this hash")
 
 
+@example(sha256=HASH)
 class Signed(Shape):
     sha256 = s.CharField()
 
@@ -101,6 +121,20 @@ class Note(Shape):
     note = s.CharField()
 
 
+@example(note="The measurements were of another tool.")
+class Retract(Note):
+    withhold = s.ListField(
+        child=s.IntegerField(), required=False, help_text="Versions to take down"
+    )
+
+
+@example(versions=[1], reason="It showed a credential.")
+class Withhold(Shape):
+    versions = s.ListField(child=s.IntegerField(), help_text="The live one retracts the document")
+    reason = s.CharField(help_text="Readers see it in their place")
+
+
+@example(sha256=HASH, note="Say what the baseline was.")
 class SendBack(Signed, Note):
     pass
 
@@ -109,14 +143,17 @@ class Timed(Shape):
     at = s.DateTimeField(required=False, help_text="With no offset, in the site's time zone")
 
 
+@example(sha256=HASH)
 class Publish(Signed, Timed):
     pass
 
 
+@example()
 class PublishAlone(Seen, Timed):
     pass
 
 
+@example(section="claims", text="Is this the headline claim?")
 class Comment(Shape):
     section = s.CharField()
     text = s.CharField()

@@ -17,9 +17,10 @@ from rest_framework.viewsets import GenericViewSet
 
 from reviews.models import Document
 from reviews.publishing.api import shapes
+from reviews.publishing.api.public import with_warnings
 from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.kinds import kind_of
-from reviews.publishing.verbs import approval, publication
+from reviews.publishing.verbs import approval, deletion, publication, retraction
 
 if TYPE_CHECKING:
     from rest_framework.decorators import ViewSetAction
@@ -32,6 +33,16 @@ REFUSALS = (400, 401, 403, 404, 409)
 class NewestFirst(CursorPagination):
     ordering = "-pk"
     page_size = 50
+    request: Request
+
+    def get_paginated_response(self, data: Any) -> Response:
+        page = super().get_paginated_response(data).data
+        return Response(page | with_warnings(self.request.GET, ["cursor"]))
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        page = super().get_paginated_response_schema(schema)
+        page["properties"]["warnings"] = {"type": "array", "items": {"type": "string"}}
+        return page
 
 
 def endpoint(method: Any, body: Any, responses: dict[int, Any], **route: Any) -> Decorator:
@@ -82,6 +93,12 @@ class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
     def get_queryset(self) -> QuerySet[Document]:
         return Document.objects.filter(kind=self.kind, private=False).select_related("live")
 
+    @extend_schema(responses=shapes.answers(None, *REFUSALS, status=204))
+    def destroy(self, request: Request, slug: str) -> Response:
+        """Delete a draft that was never submitted, with its files."""
+        deletion.delete(**self.on(name="document"))
+        return Response(status=204)
+
     submit = _step("submit", approval.submit, shapes.Seen, "Freeze the working copy for approval.")
     withdraw = _step("withdraw", approval.withdraw, None, "Take a submission back.")
     approve = _step("approve", approval.approve, shapes.Signed, "Countersign a revision.")
@@ -93,7 +110,10 @@ class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
     unschedule = _step(
         "unschedule", publication.unschedule, None, "Cancel a scheduled publication."
     )
-    retract = _step("retract", publication.retract, shapes.Note, "Replace it with a public notice.")
+    retract = _step(
+        "retract", retraction.retract, shapes.Retract, "Replace it with a public notice."
+    )
+    withhold = _step("withhold", retraction.withhold, shapes.Withhold, "Take versions down.")
     shelve = _step("shelve", approval.shelve, None, "Take a draft out of the queues.")
     comment = _step("comment", approval.comment, shapes.Comment, "Comment on a section.")
 
@@ -105,11 +125,11 @@ class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
 
 
 def signable(document: Document, frozen: Frozen) -> dict[str, Any]:
-    signed = document.revision or frozen
+    signed, settled = document.revision or frozen, document.state == Document.State.SETTLED
     return {
         **shapes.Standing(document).data,
         "sha256": signed.sha256,
         "revision": signed.data,
-        "blockers": list(map(asdict, frozen.blockers)),
+        "blockers": [] if settled else list(map(asdict, frozen.blockers)),
         "warnings": list(map(asdict, frozen.warnings)),
     }

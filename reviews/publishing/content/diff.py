@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from reviews.publishing.content.outline import MAX_PATH_DEPTH, PLAIN, Outline, join
-from scoring.formats import jsontext
+from reviews.publishing.content.outline import MAX_PATH_DEPTH, PLAIN, Outline, as_text, join
 
 # Word matching is quadratic, so a longer passage is shown whole, before and after.
 MAX_WORDS_MATCHED = 3_000
@@ -22,6 +21,15 @@ class Difference:
     row: str = ""
     """The words of the row that the path is in, to show in place of its id."""
     outline: Outline = PLAIN
+    raw: bool = False
+    """Whether to show every key, and not only what a person would say."""
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        key = self.path.rpartition(".")[2]
+        values = self.before, self.after
+        before, after = (v if self.raw else self.outline.worded(key, v) for v in values)
+        return as_text(before), as_text(after)
 
     @property
     def label(self) -> str:
@@ -33,8 +41,7 @@ class Difference:
     @property
     def pieces(self) -> list[tuple[str, str]]:
         """Both texts as one run of `same`, `removed` and `added` pieces."""
-        before, after = as_text(self.before), as_text(self.after)
-        old, new = ([f"{line}\n" for line in text.splitlines()] for text in (before, after))
+        old, new = ([f"{line}\n" for line in text.splitlines()] for text in self.texts)
         pieces = [(fate, text) for fate, text in _align(old, new, True) if text]
         return [*pieces[:-1], (pieces[-1][0], pieces[-1][1].removesuffix("\n"))] if pieces else []
 
@@ -61,25 +68,6 @@ def differences(
     else:
         for key in new | old:
             yield from differences(old.get(key), new.get(key), (*at, key or "?"), outline)
-
-
-def as_text(value: Any) -> str:
-    """Any field's value as an editor would write it."""
-    match value:
-        case None:
-            return ""
-        case str():
-            return value
-        case bool():
-            return "yes" if value else "no"
-        case []:
-            return "(none)"
-        case list():
-            long = any(isinstance(item, dict | str) for item in value)
-            return ("\n" if long else ", ").join(map(as_text, value))
-        case dict():
-            return ", ".join(f"{key}: {as_text(item)}" for key, item in sorted(value.items()))
-    return jsontext.dumps(value)
 
 
 def _fields(value: Any, has_rows: bool) -> dict[str, Any] | None:

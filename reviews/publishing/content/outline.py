@@ -1,11 +1,12 @@
 """Reading, writing and naming one field of a working copy, by its dotted path."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, unquote
 
-from scoring.formats import InputError
+from scoring.formats import InputError, jsontext
 
 MAX_PATH_DEPTH = 5
 
@@ -34,6 +35,8 @@ class Outline:
     """Other fields whose keys are the ids of rows."""
     names: Mapping[str, str] = {"change": "note for readers"}
     """What editors call a key, if not its own words. An empty name is left out."""
+    unspoken: frozenset[str] = frozenset()
+    """Keys that Rocky keeps for itself, and that a person comparing two values is not shown."""
 
     def split(self, path: str) -> list[str]:
         keys = [unquote(key) for key in path.split(".")]
@@ -66,6 +69,42 @@ class Outline:
             keys, value = keys[:1], list(by_id.values()) or None
         return cast(C, _with(content, keys, value))
 
+    def typed(self, path: str, value: Any) -> Any:
+        """A field's value without what Rocky adds to it, which is no cause for a clash."""
+        return value
+
+    def is_shared(self, path: str) -> bool:
+        """Whether the field is a list whose rows stand alone, so that two edits can both land."""
+        return False
+
+    def merged(self, path: str, was: Any, current: Any, yours: Any) -> list[Any] | None:
+        """A shared list with both edits, or `None` if they are of the same row."""
+        was, current = was or [], list(current or [])
+        if not (self.is_shared(path) and yours and isinstance(was, list)):
+            return None
+        typed = partial(self.typed, path)
+        removed, added = _less(was, yours, typed), _less(yours, was, typed)
+        if _less(removed, current, typed) or not (removed or added):
+            return None
+        added = _less(added, _less(current, was, typed), typed)
+        for row in removed:
+            at = list(map(typed, current)).index(typed(row))
+            current[at : at + 1], added = added[:1], added[1:]
+        return [*current, *added]
+
+    def worded(self, key: str, value: Any) -> Any:
+        """The value of a key as a person would put it: objects become lines of text."""
+        if isinstance(value, list):
+            return [self.worded(key, item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        said = ((name, item) for name, item in value.items() if name not in self.unspoken)
+        return "\n".join(
+            f"{self.label(join(name or '?'))}: {as_text(self.worded(name, item))}"
+            for name, item in said
+            if item not in (None, "", [], {})
+        )
+
     def row_of(self, path: str) -> str | None:
         """The path of the row that a field is in, if it is in one."""
         keys = self.split(path)
@@ -73,7 +112,7 @@ class Outline:
 
     def label(self, path: str) -> str:
         """`claims.c1.text` is "Claim c1 › text"."""
-        keys = self.split(path)
+        keys = Outline.split(self, path)
         words: list[str] = []
         for before, key in zip(["", *keys], keys, strict=False):
             if before in self.rows | self.keyed:
@@ -85,6 +124,36 @@ class Outline:
 
 
 PLAIN = Outline()
+
+
+def as_text(value: Any) -> str:
+    """Any field's value as an editor would write it."""
+    match value:
+        case None:
+            return ""
+        case str():
+            return value
+        case bool():
+            return "yes" if value else "no"
+        case []:
+            return "(none)"
+        case list():
+            long = any(isinstance(item, dict | str) for item in value)
+            return ("\n" if long else ", ").join(map(as_text, value))
+        case dict():
+            return ", ".join(f"{key}: {as_text(item)}" for key, item in sorted(value.items()))
+    return jsontext.dumps(value)
+
+
+def _less(rows: list[Any], others: list[Any], key: Callable[[Any], Any]) -> list[Any]:
+    """The rows that are left when each of the others takes away one that is like it."""
+    left, spare = [], list(map(key, others))
+    for row in rows:
+        if key(row) in spare:
+            spare.remove(key(row))
+        else:
+            left.append(row)
+    return left
 
 
 def _with(parent: Mapping[str, Any], keys: list[str], value: Any) -> dict[str, Any]:

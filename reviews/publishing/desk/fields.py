@@ -9,6 +9,7 @@ from django import forms
 from django.http import QueryDict
 
 from reviews.evidence.readers.numerals import read_number
+from reviews.publishing.desk import widgets
 from reviews.publishing.desk.http import valid
 from scoring.formats import InputError
 from scoring.scorecard.wording import figure
@@ -24,7 +25,7 @@ class Text(forms.CharField):
     """One line, or with `rows` a passage. Other keywords are attributes of the input."""
 
     def __init__(self, label: str = "", help: str = "", **attrs: Any) -> None:
-        widget = forms.Textarea(attrs) if "rows" in attrs else forms.TextInput(attrs)
+        widget = forms.Textarea(attrs) if "rows" in attrs else widgets.TextInput(attrs)
         super().__init__(label=label, help_text=help, widget=widget, required=False)
 
     def to_python(self, value: Any) -> Any:
@@ -75,6 +76,8 @@ class Number(Text):
 
 class Choice(forms.TypedChoiceField):
     """A menu whose first entry, `blank`, records nothing. `true` and `false` are booleans."""
+
+    widget: Any = widgets.Select
 
     def __init__(self, label: str, choices: Mapping[str, str], blank: str = "Not recorded") -> None:
         super().__init__(
@@ -177,7 +180,6 @@ class Checked(forms.Field):
     def __init__(self, inner: forms.Field, statement: str) -> None:
         super().__init__(label=inner.label, required=False)
         self.inner, self.statement = inner, statement
-        self.columns = getattr(inner, "columns", ())
 
     def clean(self, value: QueryDict) -> Any:
         typed = self.inner.widget.value_from_datadict(value, {}, "value")
@@ -185,7 +187,8 @@ class Checked(forms.Field):
 
     def prepare_value(self, value: Any) -> dict[str, Any]:
         inner = _bare(self.inner, "value", value or None)
-        return {"inner": inner, "checked": value == [], "statement": self.statement}
+        state = {"checked": value == [], "filled": bool(value)}
+        return {"inner": inner, "statement": self.statement, **state}
 
 
 def _bare(field: forms.Field, name: str, value: Any) -> str:

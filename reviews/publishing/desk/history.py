@@ -23,7 +23,7 @@ def context(copy: WorkingCopy[Any, Any], params: Params) -> Context:
         latest.detail = ", ".join(dict.fromkeys(e.detail for e in reversed([latest, *earlier])))
         entries.append(latest)
     revisions = document.revisions.defer("text").select_related(
-        "submitted_by", "approval__publication"
+        "submitted_by", "approval__publication__withholding"
     )
     return {"events": entries, "revisions": revisions}
 

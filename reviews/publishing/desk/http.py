@@ -18,6 +18,7 @@ from django_htmx.middleware import HtmxDetails
 
 from reviews.models import Document, Role, User
 from reviews.publishing.errors import Forbidden, Refused
+from reviews.publishing.verbs.outdated import require_seen
 from scoring.formats import InputError
 
 
@@ -85,9 +86,15 @@ def by(request: Request) -> dict[str, Any]:
     return {"actor": request.user, "now": timezone.now()}
 
 
-def on(request: Request, model: type[Document], pk: int) -> dict[str, Any]:
-    """With the document's too, such as `review_id`."""
-    return by(request) | {f"{model._meta.model_name}_id": visible_or_404(request, model, pk).pk}
+def on(request: Request, model: type[Document], pk: int, *, edits: bool = True) -> dict[str, Any]:
+    """With the document's too, such as `review_id`.
+
+    An action that `edits` is refused if it would void a submission that its page did not show.
+    """
+    document = visible_or_404(request, model, pk)
+    if edits and document.revision_id:
+        require_seen(document, request.POST.get("seen", ""))
+    return by(request) | {f"{model._meta.model_name}_id": document.pk}
 
 
 def step(
@@ -98,6 +105,7 @@ def step(
     said: str = "",
     tab: str = "",
     role: Role | None = Role.EDITOR,
+    edits: bool = True,
 ) -> View:
     """An action that passes its route, a form, and the texts with these names to one verb.
 
@@ -106,7 +114,7 @@ def step(
 
     @action(role)
     def take(request: Request, pk: int = 0, **route: Any) -> HttpResponse:
-        target = on(request, model, pk) if model else by(request)
+        target = on(request, model, pk, edits=edits) if model else by(request)
         asked = valid(form(request.POST, request.FILES)).cleaned_data
         made = verb(**target, **route, **asked, **{key: request.POST.get(key, "") for key in names})
         to = made.get_absolute_url() if isinstance(made, Document) else ""

@@ -1,16 +1,17 @@
 """Saving one field as it is typed: its `path`, what it `was`, and its new `value`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse, QueryDict
 
+from reviews.models import Document
 from reviews.publishing.content.diff import differences
 from reviews.publishing.content.outline import Change
 from reviews.publishing.desk.http import Request, fragment
 from reviews.publishing.errors import Clash
-from reviews.publishing.kinds import Kind
+from reviews.publishing.kinds import Kind, kind_of
 from scoring.formats import InputError, jsontext
 
 
@@ -49,27 +50,22 @@ def change_in(data: QueryDict, field: forms.Field) -> Change:
     form.fields["value"] = field
     if not form.is_valid():
         raise InputError(" ".join(map(str, form.errors["value"])))
-    value = form.cleaned_data["value"]
-    if value and (columns := getattr(field, "columns", ())):
-        value = _with_origins(value, was, columns)
-    return Change(str(data.get("path", "")), was, value)
+    return Change(str(data.get("path", "")), was, form.cleaned_data["value"])
 
 
-def clashed(request: Request, clash: Clash) -> HttpResponse:
+def clashed(request: Request, clash: Clash, document: Document) -> HttpResponse:
     """Show both texts in the field's status line, and leave what was typed alone."""
     [conflict] = clash.conflicts
+    outline = kind_of(document).working_copy.outline
+    at = tuple(outline.split(conflict.path))
+    found = differences(conflict.current, conflict.yours, at, outline)
+    last = document.events.filter(verb="edited", detail=outline.label(conflict.path)).first()
     context = {
         "conflict": conflict,
-        "differences": list(differences(conflict.current, conflict.yours)),
+        "differences": [
+            each for each in found if outline.unspoken.isdisjoint(each.path.split("."))
+        ],
         "path": request.POST.get("path", ""),
+        "changed_by": last and last.actor,
     }
     return fragment(request, "publishing/desk/parts/clash.html", context, 409)
-
-
-def _with_origins(rows: list[Any], was: Any, typed: Collection[str]) -> list[Any]:
-    """A row that was not retyped keeps what the form does not show, such as its source file."""
-    old: dict[tuple[Any, ...], list[Any]] = {}
-    for row in reversed(was if isinstance(was, list) else []):
-        if isinstance(row, dict) and not any(isinstance(v, dict | list) for v in row.values()):
-            old.setdefault(tuple(map(row.get, typed)), []).append(row)
-    return [same.pop() if (same := old.get(tuple(map(row.get, typed)))) else row for row in rows]

@@ -1,13 +1,18 @@
 """The steps from submission to publication, for any kind of document."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
+from django.http import HttpResponse
+from django.urls import reverse
 from django.utils import timezone
 
 from reviews.models import Document, Revision, Role, Site, User
-from reviews.publishing.desk.http import step
-from reviews.publishing.verbs import approval, publication
+from reviews.publishing.desk import http
+from reviews.publishing.kinds import kind_of
+from reviews.publishing.verbs import approval, deletion, outdated, publication, retraction
 from reviews.publishing.verbs.editing import WorkingCopy
 
 
@@ -21,19 +26,54 @@ class PublishForm(forms.Form):
         return self.cleaned_data["at"]
 
 
-submit = step(approval.submit, Document, "sha256", said="Submitted for approval.")
-withdraw = step(approval.withdraw, Document, said="It is a draft again.")
-approve = step(approval.approve, Document, "sha256", said="Approved.")
-send_back = step(approval.send_back, Document, "sha256", "note")
-shelve = step(approval.shelve, Document, said="Shelved. Any edit brings it back.")
-comment = step(approval.comment, Document, "section", "text")
-publish = step(publication.publish, Document, form=PublishForm, said="Published.")
-publish_alone = step(
-    publication.publish_alone, Document, form=PublishForm, said="Published.", role=Role.APPROVER
+class Versions(forms.TypedMultipleChoiceField):
+    """Their numbers. The verb says which ones exist."""
+
+    def __init__(self) -> None:
+        super().__init__(coerce=int, required=False)
+
+    def valid_value(self, value: Any) -> bool:
+        return True
+
+
+class RetractForm(forms.Form):
+    withhold = Versions()
+
+
+class WithholdForm(forms.Form):
+    versions = Versions()
+
+
+def _step(verb: Callable[..., None], *names: str, **options: Any) -> http.View:
+    """The verb itself compares what was seen, under the document's lock."""
+    return http.step(verb, Document, "seen", *names, edits=False, **options)
+
+
+_approvers_step = partial(_step, role=Role.APPROVER)
+
+submit = http.step(approval.submit, Document, "sha256", said="Submitted for approval.", edits=False)
+withdraw = _step(approval.withdraw, said="It is a draft again.")
+approve = _step(approval.approve, "sha256", said="Approved.")
+send_back = _step(approval.send_back, "sha256", "note")
+shelve = _step(approval.shelve, said="Shelved. Any edit brings it back.")
+comment = http.step(approval.comment, Document, "section", "text", edits=False)
+publish = _step(publication.publish, form=PublishForm, said="Published.")
+publish_alone = _approvers_step(publication.publish_alone, form=PublishForm, said="Published.")
+unschedule = _step(publication.unschedule, said="It is no longer scheduled.")
+retract = _approvers_step(
+    retraction.retract, "note", form=RetractForm, said="Retracted. Readers now see your notice."
 )
-unschedule = step(publication.unschedule, Document, said="It is no longer scheduled.")
-_RETRACTED = "Retracted. Readers now see your notice."
-retract = step(publication.retract, Document, "note", said=_RETRACTED, role=Role.APPROVER)
+withhold = _approvers_step(
+    retraction.withhold, "reason", form=WithholdForm, said="Withheld. Readers now see your reason."
+)
+
+
+@http.action(None)
+def delete(request: http.Request, pk: int) -> HttpResponse:
+    document = http.visible_or_404(request, Document, pk)
+    deletion.delete(document_id=pk, **http.by(request))
+    to = reverse(kind_of(document).list_route)
+    return http.done(request, f"“{document}” is deleted, with its files.", to=to)
 
 
 def context(copy: WorkingCopy[Any, Any], user: User) -> dict[str, Any]:
@@ -42,6 +82,9 @@ def context(copy: WorkingCopy[Any, Any], user: User) -> dict[str, Any]:
     bases = _bases(document)
     return {
         "sha256": (document.revision or copy.frozen).sha256,
+        "seen": outdated.standing(document),
+        "deletable": not (bases or document.live_id or document.revision_id),
+        "readable": document.publications.filter(approval__isnull=False, withholding=None),
         "solo": user.is_approver and Site.current().solo,
         "why_not_approver": approval.why_not_approver(document, user),
         "zone": timezone.get_current_timezone_name(),

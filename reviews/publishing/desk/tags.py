@@ -8,16 +8,17 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from reviews.models import Document
-from reviews.publishing.content.diff import Difference, as_text
+from reviews.publishing.content.diff import Difference
 from reviews.publishing.content.outline import join
 from reviews.publishing.desk import saving
 from reviews.publishing.kinds import kind_of
+from reviews.publishing.verbs import outdated
 from scoring.formats import jsontext
 
 register = template.Library()
 
 register.filter("as_anchor", saving.anchor)
-register.filter("as_text", as_text)
+register.filter("standing", outdated.standing)
 register.filter("as_json", jsontext.dumps)
 register.simple_tag(join, name="path_of")
 register.simple_tag(lambda: settings.SENDS_MAIL, name="sends_mail")

@@ -10,13 +10,13 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from reviews.models import Job
+from reviews.models import Document, Job
 from reviews.publishing.desk import http, saving, signing
 from reviews.publishing.desk.http import Request, page
 from reviews.publishing.errors import Clash
-from reviews.publishing.kinds import Context, Kind
+from reviews.publishing.kinds import Context, Kind, kind_of
 from reviews.publishing.pages import shell
-from reviews.publishing.verbs import publication
+from reviews.publishing.verbs import presence, publication
 from reviews.publishing.verbs.editing import WorkingCopy
 from scoring.formats import jsontext
 
@@ -52,25 +52,41 @@ def field(request: Request, kind: Kind, pk: int, tab: str) -> HttpResponse:
     document = _document(request, kind, pk)
     path = (request.POST or request.GET).get("path", "")
     typed_in = saving.field_at(kind, path)
-    if request.method == "POST":
-        change = saving.change_in(request.POST, typed_in)
-        try:
-            copy = kind.working_copy.edit(pk, [change], request.user, timezone.now())
-        except Clash as clash:
-            return saving.clashed(request, clash)
-    else:
-        copy = kind.working_copy.of(document)
-    stored = copy.outline.get(copy.content, path)
-    form = saving.FieldForm(typed_in, path, stored, kind.save_url(document, tab))
-    return saved(request, kind, copy, tab, form)
+    change = saving.change_in(request.POST, typed_in) if request.method == "POST" else None
+    try:
+        edit = kind.working_copy.edit
+        copy = (
+            edit(pk, [change], request.user, timezone.now())
+            if change
+            else kind.working_copy.of(document)
+        )
+    except Clash as clash:
+        return saving.clashed(request, clash, document)
+    stored = shown = copy.outline.get(copy.content, path)
+    if change and copy.outline.is_shared(path):
+        # The inputs do not show a row that someone else added, so the next save must not name it.
+        shown = copy.would_hold(change)
+    form = saving.FieldForm(typed_in, path, shown, kind.save_url(document, tab))
+    merged = copy.outline.typed(path, shown) != copy.outline.typed(path, stored)
+    return saved(request, document, copy, tab, form, merged=merged)
 
 
 def saved(
-    request: Request, kind: Kind, copy: Copy, tab: str, form: saving.FieldForm, **more: Any
+    request: Request, before: Document, copy: Copy, tab: str, form: saving.FieldForm, **more: Any
 ) -> HttpResponse:
     """Bring all that depends on a field up to date. A save never replaces the input itself."""
+    kind = kind_of(before)
     context = _context(request, kind, copy, tab, form.path) | {"form": form, "swap": True}
+    context["voided"] = before if before.revision_id and not copy.document.revision_id else None
     return http.fragment(request, f"{kind.article.feature}/desk/saved.html", context | more)
+
+
+@http.action()
+def here(request: Request, pk: int) -> HttpResponse:
+    """Polled while a workspace is open."""
+    document = http.visible_or_404(request, Document, pk)
+    others = presence.check_in(document_id=document.pk, actor=request.user)
+    return http.fragment(request, "publishing/desk/parts/here.html", {"others": others})
 
 
 @page()

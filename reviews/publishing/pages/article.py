@@ -67,9 +67,8 @@ class Article:
         article = cls(next(p.approval for p in reversed(history) if p.approval).revision.data)
         row = cls.listing(slug=article.slug, retracted=live.is_retraction)
         if live.is_retraction:
-            about = {"title": article.title, "url": article.url, "notice": live, "history": history}
-            row.head = render_to_string("publishing/pages/retracted_head.html", about)
-            row.body = render_to_string("publishing/pages/retracted.html", about)
+            article.title = readable_title(cls, history)
+            row.head, row.body = notice(article.title, article.url, live, history)
             whole = {"detail": f"This {cls.kind} was retracted.", **imprint(live)}
         else:
             row.head, row.body = article.html(live, history)
@@ -88,13 +87,29 @@ class Article:
         return store
 
 
+def notice(
+    title: str, url: str, shown: Publication, history: Sequence[Publication]
+) -> tuple[str, str]:
+    """The head and body that stand in for a retracted document, or for a withheld version."""
+    context = {"title": title, "url": url, "publication": shown, "history": history}
+    head = render_to_string("publishing/pages/retracted_head.html", context)
+    return head, render_to_string("publishing/pages/retracted.html", context)
+
+
+def readable_title(article: type[Article], history: Sequence[Publication]) -> str:
+    """The newest title that is not withheld, or else the address."""
+    revision = next((each.readable for each in reversed(history) if each.readable), None)
+    return article(revision.data).title if revision else history[0].document.slug
+
+
 def imprint(publication: Publication) -> dict[str, Any]:
-    """Who signed a publication, and when."""
+    """Who signed a publication, and when. Its note is withheld along with it."""
+    withheld = publication.withheld
     approval = publication.approval
     return {
         "version": publication.number,
         "kind": str(publication.kind),
-        "note": publication.note,
+        "note": "" if withheld else publication.note,
         "published_at": publication.at.isoformat(),
         "approval": approval
         and {
@@ -104,4 +119,6 @@ def imprint(publication: Publication) -> dict[str, Any]:
             "approved_by": approval.approver_name or None,
             "at": approval.at.isoformat(),
         },
-    }
+    } | (
+        {"withheld": {"reason": withheld.reason, "at": withheld.at.isoformat()}} if withheld else {}
+    )

@@ -10,7 +10,7 @@ from reviews.models import Publication
 from reviews.publishing.kinds import KINDS
 from reviews.publishing.listings import lookup
 from reviews.publishing.pages import shell
-from reviews.publishing.pages.article import Article
+from reviews.publishing.pages.article import Article, notice, readable_title
 from reviews.publishing.pages.shell import serve
 
 
@@ -26,6 +26,9 @@ def version(request: HttpRequest, article: type[Article], slug: str, number: int
     shown, history = published(article, slug, number)
     if not shown.approval:
         raise Http404
+    if shown.withheld:
+        page = notice(readable_title(article, history), shown.document.public_url, shown, history)
+        return serve(request, shell.page(*page), status=410)
     return serve(request, shell.page(*article(shown.approval.revision.data).html(shown, history)))
 
 

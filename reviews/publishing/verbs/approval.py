@@ -10,6 +10,7 @@ from reviews.publishing.errors import Blocked, Forbidden, Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import notify
 from reviews.publishing.verbs.common import locked, log, reopen, require, step, written
+from reviews.publishing.verbs.outdated import require_seen
 from scoring.formats import InputError
 
 State = Document.State
@@ -34,7 +35,7 @@ def submit(*, document_id: int, actor: User, now: datetime, sha256: str | None =
         notify.approvers(document, "submitted", actor=actor, now=now)
 
 
-def approve(*, document_id: int, sha256: str, actor: User, now: datetime) -> None:
+def approve(*, document_id: int, sha256: str, actor: User, now: datetime, seen: str = "") -> None:
     """Countersign the revision that has this hash, and no other."""
     require(actor, Role.EDITOR)
     with locked(document_id) as document:
@@ -45,6 +46,7 @@ def approve(*, document_id: int, sha256: str, actor: User, now: datetime) -> Non
             raise Forbidden(why_not)
         if document.state == State.APPROVED:
             return
+        require_seen(document, seen)
         Approval.objects.create(
             revision=revision,
             sha256=revision.sha256,
@@ -60,7 +62,9 @@ def approve(*, document_id: int, sha256: str, actor: User, now: datetime) -> Non
         notify.authors(document, "approved", actor=actor, now=now)
 
 
-def send_back(*, document_id: int, sha256: str, note: str, actor: User, now: datetime) -> None:
+def send_back(
+    *, document_id: int, sha256: str, note: str, actor: User, now: datetime, seen: str = ""
+) -> None:
     require(actor, Role.EDITOR)
     note = written(note, asking="Say what should change.")
     with locked(document_id) as document:
@@ -70,25 +74,29 @@ def send_back(*, document_id: int, sha256: str, note: str, actor: User, now: dat
         under_review(document, sha256)
         if why_not := why_not_approver(document, actor):
             raise Forbidden(why_not)
+        require_seen(document, seen)
         notify.authors(document, "sent back", note, actor=actor, now=now)
         reopen(document)
         document.sent_back = True
         step(document, "sent back", note, actor=actor, now=now)
 
 
-def withdraw(*, document_id: int, actor: User, now: datetime) -> None:
+def withdraw(*, document_id: int, actor: User, now: datetime, seen: str = "") -> None:
     """Take a submission back, with any approval and schedule."""
     require(actor, Role.EDITOR)
     with locked(document_id) as document:
+        if document.state != State.DRAFT:
+            require_seen(document, seen)
         if document.revision_id:
             reopen(document)
             step(document, "withdrew the submission", actor=actor, now=now)
 
 
-def shelve(*, document_id: int, actor: User, now: datetime) -> None:
+def shelve(*, document_id: int, actor: User, now: datetime, seen: str = "") -> None:
     """Take a draft out of the queues. Nothing is deleted, and an edit brings it back."""
     require(actor, Role.EDITOR)
     with locked(document_id) as document:
+        require_seen(document, seen)
         if document.state not in (State.SHELVED, State.SETTLED):
             reopen(document, State.SHELVED)
             document.sent_back = False

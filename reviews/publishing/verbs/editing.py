@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, Self, TypeVar
 
-from reviews.models import Document, Role, User
+from reviews.models import Document, Revision, Role, User
 from reviews.publishing.content.diff import Comparison, differences
 from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
 from reviews.publishing.content.outline import PLAIN, C, Change, Outline
@@ -42,9 +42,16 @@ class WorkingCopy(Generic[D, C]):
         raise NotImplementedError
 
     @property
+    def signed_revision(self) -> Revision | None:
+        """The revision under review or, if the working copy holds nothing newer, the live one."""
+        document = self.document
+        is_settled = document.state == Document.State.SETTLED
+        return document.live.readable if is_settled and document.live else document.revision
+
+    @property
     def signed(self) -> Any:
-        """What a signature would be on: the revision under review, even if the rules have moved."""
-        return (self.document.revision or self.frozen).data
+        """What is, or would be, signed: never scored again, even if the rules have moved since."""
+        return (self.signed_revision or self.frozen).data
 
     @classmethod
     def compare(cls, before: Any, after: Any) -> Comparison:
@@ -65,6 +72,19 @@ class WorkingCopy(Generic[D, C]):
     def changed(self, content: C, change: Change) -> C:
         return self.outline.put(content, change.path, change.value)
 
+    def retyped(self, content: C) -> C:
+        """What a person's changes come to, once all are made."""
+        return content
+
+    @property
+    def exposed(self) -> list[int]:
+        """The readable versions that show something which is now to be kept from readers."""
+        return []
+
+    def secret_in(self, text: str) -> str | None:
+        """The part of a text that must be kept from readers, if there is one."""
+        return None
+
     def save(self, before: C, verb: str, detail: str, actor: User | None, now: datetime) -> None:
         self.document.fields = self.content  # type: ignore[attr-defined]
         content_changed(self.document, verb, detail, actor=actor, now=now)
@@ -84,15 +104,29 @@ class WorkingCopy(Generic[D, C]):
             for change in changes:
                 if (current := cls.outline.get(content, change.path)) == change.value:
                     continue
-                changed = copy.changed(content, change)
-                if current == change.was:
-                    content = changed
-                elif cls.outline.get(copy.tidy(changed), change.path) != current:
+                if (changed := copy._applied(content, change, current)) is None:
                     conflicts.append(Conflict(change.path, current, change.value))
+                else:
+                    content = changed
             if conflicts:
                 raise Clash(conflicts, cls.outline)
             detail = ", ".join(cls.outline.label(change.path) for change in changes)
-            return copy.replace(content, "edited", detail, actor, now)
+            return copy.replace(copy.retyped(content), "edited", detail, actor, now)
+
+    def would_hold(self, change: Change, content: C | None = None) -> Any:
+        """The field as a change would store it, if nobody else had touched it."""
+        return self.outline.get(
+            self.tidy(self.changed(content or self.content, change)), change.path
+        )
+
+    def _applied(self, content: C, change: Change, current: Any) -> C | None:
+        typed = partial(self.outline.typed, change.path)
+        if typed(current) == typed(change.was):
+            return self.changed(content, change)
+        if typed(yours := self.would_hold(change, content)) == typed(current):
+            return content
+        both = self.outline.merged(change.path, change.was, current, yours)
+        return None if both is None else self.changed(content, Change(change.path, current, both))
 
     def replace(self, new: C, verb: str, detail: str, actor: User | None, now: datetime) -> Self:
         """Store new content, while the document is locked. The same content writes nothing."""

@@ -1,4 +1,4 @@
-"""Making an approved revision public, now or later, and retracting it."""
+"""Making an approved revision public, now or later."""
 
 import hashlib
 import logging
@@ -16,7 +16,8 @@ from reviews.publishing.errors import Forbidden, Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import approval as signing
 from reviews.publishing.verbs import notify
-from reviews.publishing.verbs.common import locked, log, reopen, require, step, written
+from reviews.publishing.verbs.common import locked, log, reopen, require, step
+from reviews.publishing.verbs.outdated import require_seen
 from scoring.formats import InputError
 
 logger = logging.getLogger(__name__)
@@ -25,25 +26,34 @@ State = Document.State
 
 MAX_DELAY = timedelta(days=36_525)
 
-_standing = attrgetter("edition", "state", "revision_id", "live_id", "publish_at")
+_standing = attrgetter("edition", "state", "revision_id", "live_id", "publish_at", "updated_at")
 
 
 def publish(
-    *, document_id: int, sha256: str, actor: User, now: datetime, at: datetime | None = None
+    *,
+    document_id: int,
+    sha256: str,
+    actor: User,
+    now: datetime,
+    at: datetime | None = None,
+    seen: str = "",
 ) -> None:
     """Publish the approved revision that has this hash: now, or at a later time."""
     require(actor, Role.EDITOR)
     _require_future(at, now)
-    seen = _read(document_id)
-    if signing.names_what_is_live(seen, sha256):
+    read = _read(document_id)
+    if signing.names_what_is_live(read, sha256):
         return
-    approval = _approval(seen, sha256)
+    approval = _approval(read, sha256)
     if at is None:
-        _publish(seen, approval, actor=actor, now=now)
+        require_seen(read, seen)
+        _publish(read, approval, actor=actor, now=now)
         return
     with locked(document_id) as document:
         _approval(document, sha256)
-        _schedule(document, at, actor=actor, now=now)
+        if document.publish_at != at:
+            require_seen(document, seen)
+            _schedule(document, at, actor=actor, now=now)
 
 
 def publish_alone(
@@ -53,23 +63,29 @@ def publish_alone(
     now: datetime,
     sha256: str | None = None,
     at: datetime | None = None,
+    seen: str = "",
 ) -> None:
     """Solo mode's one step. Readers are told that no second person approved."""
     require(actor, Role.APPROVER)
     if not Site.current().solo:
         raise Forbidden("Solo mode is off, so a second person must approve.")
     _require_future(at, now)
-    _sign_alone(document_id, actor, now, sha256, at)
+    read = _read(document_id)
+    if read.state != State.SETTLED and not (at and read.publish_at == at):
+        require_seen(read, seen)
+    _sign_alone(read, actor, now, sha256, at)
 
 
 def publish_imported(*, document_id: int, now: datetime) -> None:
     """Publish work that was approved elsewhere. Readers are told that it was imported."""
-    _sign_alone(document_id, None, now, None, None)
+    _sign_alone(_read(document_id), None, now, None, None)
 
 
-def unschedule(*, document_id: int, actor: User, now: datetime) -> None:
+def unschedule(*, document_id: int, actor: User, now: datetime, seen: str = "") -> None:
     require(actor, Role.EDITOR)
     with locked(document_id) as document:
+        if document.publish_at or document.state == State.SETTLED:
+            require_seen(document, seen)
         if document.publish_at:
             document.publish_at = document.scheduled_by = None
             step(document, "cancelled the schedule", actor=actor, now=now)
@@ -77,41 +93,16 @@ def unschedule(*, document_id: int, actor: User, now: datetime) -> None:
 
 def publish_due(*, now: datetime) -> None:
     for document_id in Document.objects.filter(publish_at__lte=now).values_list("pk", flat=True):
-        seen = _read(document_id)
-        if not (seen.revision and seen.publish_at and seen.publish_at <= now):
+        read = _read(document_id)
+        if not (read.revision and read.publish_at and read.publish_at <= now):
             continue
         try:
-            _publish(seen, seen.revision.approval, actor=seen.scheduled_by, now=now)
+            _publish(read, read.revision.approval, actor=read.scheduled_by, now=now)
         except Refused as refusal:
-            logger.warning("%s was not published on schedule: %s", seen.slug, refusal)
+            logger.warning("%s was not published on schedule: %s", read.slug, refusal)
         except Exception:
             # One document that cannot be published must not hold up those behind it.
-            logger.exception("%s could not be published on schedule", seen.slug)
-
-
-def retract(*, document_id: int, note: str, actor: User, now: datetime) -> None:
-    """Replace what is live with a notice. Anything approved beforehand must be approved again."""
-    require(actor, Role.APPROVER)
-    note = written(note, asking="Tell readers why it is retracted.")
-    seen = _read(document_id)
-    if seen.live is None:
-        raise Refused("Nothing has been published yet.")
-    if seen.live.is_retraction:
-        _require_repeat(seen.live, note)
-        return
-    notice = Publication(kind=Publication.Kind.RETRACTION, note=note, by=actor, at=now)
-    store = _render(seen, notice)
-    with locked(document_id) as document:
-        if document.live and document.live != seen.live:
-            _require_repeat(document.live, note)
-            return
-        notice.save()
-        store()
-        document.live = notice
-        notify.authors(document, "retracted", note, actor=actor, now=now)
-        if document.revision_id:
-            reopen(document)
-        step(document, "retracted", note, actor=actor, now=now)
+            logger.exception("%s could not be published on schedule", read.slug)
 
 
 def rebuild_listings(*, force: bool = False) -> int:
@@ -131,13 +122,6 @@ def history(document: Document) -> list[Publication]:
     return list(Publication.objects.filter(document=document).signed())
 
 
-def _require_repeat(live: Publication, note: str) -> None:
-    if not live.is_retraction:
-        raise Refused("A new version was just published. Read it before you retract.")
-    if live.note != note:
-        raise Refused(f"It has already been retracted, with this note: {live.note}")
-
-
 def _read(document_id: int) -> Document:
     related = Document.objects.select_related("revision__approval", "live__approval")
     return related.get(pk=document_id)
@@ -151,12 +135,11 @@ def _approval(document: Document, sha256: str) -> Approval:
 
 
 def _sign_alone(
-    document_id: int, actor: User | None, now: datetime, sha256: str | None, at: datetime | None
+    read: Document, actor: User | None, now: datetime, sha256: str | None, at: datetime | None
 ) -> None:
-    seen = _read(document_id)
-    if seen.state == State.SETTLED:
+    if read.state == State.SETTLED:
         return
-    revision = signing.new_revision(seen, sha256=sha256, actor=actor, now=now)
+    revision = signing.new_revision(read, sha256=sha256, actor=actor, now=now)
     approval = Approval(
         revision=revision,
         sha256=revision.sha256,
@@ -166,9 +149,9 @@ def _sign_alone(
         at=now,
     )
     if at is None:
-        _publish(seen, approval, actor=actor, now=now)
+        _publish(read, approval, actor=actor, now=now)
         return
-    with signing.unchanged(seen) as document:
+    with signing.unchanged(read) as document:
         if document.publish_at != at and document.state != State.SETTLED:
             _sign(document, approval, actor=actor, now=now)
             _schedule(document, at, actor=actor, now=now)
@@ -182,20 +165,20 @@ def _sign(document: Document, approval: Approval, *, actor: User | None, now: da
     log(document, "signed without a second person", detail, actor=actor, now=now)
 
 
-def _publish(seen: Document, approval: Approval, *, actor: User | None, now: datetime) -> None:
+def _publish(read: Document, approval: Approval, *, actor: User | None, now: datetime) -> None:
     change = approval.revision.data.get("change", {})
     publication = Publication(
         approval=approval,
-        kind=change["kind"] if seen.live_id else Publication.Kind.FIRST,
+        kind=change["kind"] if read.live_id else Publication.Kind.FIRST,
         note=change.get("note", ""),
         by=actor,
         at=now,
     )
-    store = _render(seen, publication)
-    with locked(seen.pk) as document:
+    store = render_next(read, publication)
+    with locked(read.pk) as document:
         if signing.names_what_is_live(document, approval.sha256):
             return
-        if _standing(document) != _standing(seen):
+        if _standing(document) != _standing(read):
             raise Refused(signing.STALE)
         if approval.pk is None:
             _sign(document, approval, actor=actor, now=now)
@@ -209,17 +192,17 @@ def _publish(seen: Document, approval: Approval, *, actor: User | None, now: dat
         kind_of(document).settle(document)
 
 
-def _render(document: Document, publication: Publication) -> Callable[[], None]:
+def render_next(document: Document, publication: Publication) -> Callable[[], None]:
+    """Number and render a new publication. The result stores its listing, once it is saved."""
     earlier = history(document)
     publication.document, publication.number = document, len(earlier) + 1
     return kind_of(document).render(document, [*earlier, publication])
 
 
 def _schedule(document: Document, at: datetime, *, actor: User | None, now: datetime) -> None:
-    if document.publish_at != at:
-        document.publish_at, document.scheduled_by = at, actor
-        when = f"For {timezone.localtime(at):%Y-%m-%d %H:%M %Z}"
-        step(document, "scheduled", when, actor=actor, now=now)
+    document.publish_at, document.scheduled_by = at, actor
+    when = f"For {timezone.localtime(at):%Y-%m-%d %H:%M %Z}"
+    step(document, "scheduled", when, actor=actor, now=now)
 
 
 def _require_future(at: datetime | None, now: datetime) -> None:
@@ -230,14 +213,16 @@ def _require_future(at: datetime | None, now: datetime) -> None:
 
 
 def _rendering_stamp() -> str:
-    """A hash of the code and templates that listings are made with."""
+    """A hash of the settings, code and templates that listings are made with."""
     code = Path(str(files("reviews")))
     sources = [
         *code.glob("*/pages/**/*.py"),
         *code.glob("publishing/listings/*.py"),
         *settings.TEMPLATE_DIR.glob("*/pages/**/*.*"),
     ]
-    digest = hashlib.sha256(timezone.get_default_timezone_name().encode())
+    digest = hashlib.sha256(
+        f"{settings.SITE_NAME}\n{timezone.get_default_timezone_name()}".encode()
+    )
     for path in sorted(sources):
         digest.update(path.read_bytes())
     return digest.hexdigest()

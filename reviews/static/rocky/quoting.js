@@ -2,6 +2,7 @@
 
 const source = document.getElementById("source");
 const quoting = document.getElementById("quoting");
+let offered;
 
 function selectedLines() {
   const selection = getSelection();
@@ -25,6 +26,8 @@ function offerSelection() {
   const text = lines.map((line) => line.text).join("\n").trim();
   const numbers = [...new Set([lines[0].number, lines.at(-1).number])].join("-");
   const values = { text, path: `${source.dataset.path}:${numbers}`, brief: text.replace(/\s+/g, " ").slice(0, 300) };
+  if (!quoting.hidden && offered === values.path + text) return;
+  offered = values.path + text;
   for (const element of quoting.querySelectorAll("[data-quote]")) {
     element[element.matches("input") ? "value" : "textContent"] = values[element.dataset.quote];
   }

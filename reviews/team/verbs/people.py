@@ -8,6 +8,7 @@ from allauth.account.utils import user_pk_to_url_str
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from reviews.models import ApiToken, Invitation, Role, Site, User
@@ -53,7 +54,13 @@ def revoke_invitation(*, invitation_id: int, actor: User, now: datetime) -> None
 
 
 def open_invitation(*, token: str, now: datetime) -> Invitation | None:
-    return Invitation.objects.filter(token_hash=sha256(token), expires_at__gt=now).first()
+    return open_invitations(now=now).filter(token_hash=sha256(token)).first()
+
+
+def open_invitations(*, now: datetime) -> QuerySet[Invitation]:
+    """An invitation holds only while whoever sent it could send it again."""
+    vouched = Q(invited_by=None) | Q(invited_by__role=Role.ADMIN, invited_by__is_active=True)
+    return Invitation.objects.filter(vouched, expires_at__gt=now)
 
 
 def accept_invitation(
@@ -62,9 +69,9 @@ def accept_invitation(
     email = (invitation.email or email).strip().lower()
     user = User(email=email, name=name, role=invitation.role, password=make_password(password))
     with transaction.atomic():
-        used, _ = Invitation.objects.filter(pk=invitation.pk).delete()
+        used, _ = open_invitations(now=now).filter(pk=invitation.pk).delete()
         if not used:
-            raise Refused("This link has just been used.")
+            raise Refused("This link has just been used, or revoked.")
         if User.objects.filter(email__iexact=email).exists():
             raise Refused(f"{email} already has an account. Sign in with it.")
         user.save()
@@ -73,26 +80,48 @@ def accept_invitation(
 
 
 def change_person(
-    *, user_id: int, name: str, role: str, is_active: bool, actor: User, now: datetime
+    *,
+    user_id: int,
+    name: str,
+    role: str,
+    is_active: bool,
+    actor: User,
+    now: datetime,
+    seen: str = "",
 ) -> None:
+    """Lowering or deactivating someone ends the links made by them and for them.
+
+    `seen`, if given, is the person's `standing` as the admin saw it.
+    """
     require(actor, Role.ADMIN)
     with transaction.atomic():
         admins = User.objects.select_for_update().filter(role=Role.ADMIN, is_active=True)
         if [admin.pk for admin in admins] == [user_id] and not (is_active and role == Role.ADMIN):
             raise Refused("The site needs at least one active admin.")
-        person = User.objects.filter(pk=user_id)
         fields = {"name": name, "role": role, "is_active": is_active}
-        if person.exclude(**fields).update(**fields):
-            standing = f"{role or 'no role'}, {'active' if is_active else 'deactivated'}"
-            log(None, "changed a person", f"{name}: {standing}", actor=actor, now=now)
+        if not (before := User.objects.filter(pk=user_id).exclude(**fields).first()):
+            return
+        if seen and seen != before.standing:
+            raise Refused(
+                f"Since you opened this page it became “{before.standing}”. Load it again."
+            )
+        User.objects.filter(pk=user_id).update(**fields)
+        after = User(**fields)
+        if not (before.is_staff and after.is_staff):
+            Invitation.objects.filter(invited_by=before).delete()
+        if not is_active or (before.role and not after.holds(Role(before.role))):
+            _end_reset_links(Q(pk=user_id) | Q(reset_link_by=before))
+        log(None, "changed a person", after.standing, actor=actor, now=now)
 
 
 def password_reset_link(*, user_id: int, actor: User, now: datetime) -> str:
-    """For an admin to hand over where the site sends no mail."""
+    """For an admin to hand over where the site sends no mail. It replaces any earlier one."""
     require(actor, Role.ADMIN)
-    if not (user := User.objects.filter(pk=user_id, is_active=True).first()):
-        raise Refused("That person has no active account.")
-    log(None, "made a password reset link", f"For {user}", actor=actor, now=now)
+    with transaction.atomic():
+        if not _end_reset_links(Q(pk=user_id, is_active=True), new_one_by=actor):
+            raise Refused("That person has no active account.")
+        user = User.objects.get(pk=user_id)
+        log(None, "made a password reset link", f"For {user}", actor=actor, now=now)
     key = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
     return settings.SITE_URL + reverse("account_reset_password_from_key", kwargs=key)
 
@@ -131,3 +160,8 @@ def _new_invitation(*, email: str, role: Role, actor: User | None, now: datetime
         expires_at=now + INVITATION_LIFE,
     )
     return settings.SITE_URL + reverse("desk:join", args=[token])
+
+
+def _end_reset_links(people: Q, new_one_by: User | None = None) -> int:
+    salt = secrets.token_hex(16)
+    return User.objects.filter(people).update(reset_salt=salt, reset_link_by=new_one_by)

@@ -1,7 +1,7 @@
 """Reviews' working copies, with their snapshots, findings, files and watch."""
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiExample, OpenApiRequest, extend_schema
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -11,13 +11,15 @@ from reviews.publishing.api.shapes import ANY_OBJECT, Changes, answers, read
 from reviews.publishing.api.views import REFUSALS, DocumentViewSet, endpoint, signable
 from reviews.tool_reviews.api import shapes
 from reviews.tool_reviews.verbs import editing, snapshots, uploads, watch
-from reviews.tool_reviews.verbs.uploads import Importing
+from reviews.tool_reviews.verbs.proposals import Importing
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError
 
 DRAFT = answers(shapes.Draft, *REFUSALS)
 QUEUED = answers(shapes.JobState, *REFUSALS, status=202)
 PROPOSAL = answers(shapes.Proposal, *REFUSALS)
+_NO_FINDINGS = OpenApiExample("Example", {"version": 2, "target_kind": "repo", "findings": []})
+FINDINGS = {"application/json": OpenApiRequest(ANY_OBJECT, examples=[_NO_FINDINGS])}
 UPLOAD = "uploads/(?P<upload_id>[0-9]{1,18})"
 
 
@@ -72,7 +74,7 @@ class DraftViewSet(DocumentViewSet):
         totals = {key: quotes.report.get(key) for key in ("total", "depth")}
         return Response({"claims": quotes.claims, "findings": judged, **totals})
 
-    @endpoint("post", {"application/json": ANY_OBJECT}, answers(ANY_OBJECT, *REFUSALS))
+    @endpoint("post", FINDINGS, answers(ANY_OBJECT, *REFUSALS))
     def score_findings(self, request: Request, slug: str) -> Response:
         """The `bs-score` report of a findings file against the snapshot. Nothing is kept."""
         asked = {"review_id": self.get_object().pk, "actor": self.by()["actor"]}

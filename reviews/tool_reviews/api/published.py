@@ -1,6 +1,5 @@
 """What anyone may read. Each response is stored text from a listing row."""
 
-import json
 from functools import partial
 from typing import ClassVar
 from urllib.parse import urlencode
@@ -12,7 +11,7 @@ from rest_framework.exceptions import NotFound, Throttled
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from reviews.publishing.api.public import JSON, PublicView
+from reviews.publishing.api.public import JSON, PublicView, page_of, with_warnings
 from reviews.publishing.api.shapes import ANY_OBJECT, answers
 from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import FILTERS, MAX_TEXT, ORDERS, Query, seconds_to_wait
@@ -43,8 +42,8 @@ class ListView(PublicView):
         if found.after is not None:
             onward = urlencode({**params.dict(), "after": found.after})
             following = f"{settings.SITE_URL}{request.path}?{onward}"
-        text = f'{{"results":[{",".join(found.items)}],"next":{json.dumps(following)}}}'
-        return serve(request, text, JSON)
+        warnings = with_warnings(params, [each.name for each in PARAMETERS])
+        return serve(request, page_of(found.items, following, warnings), JSON)
 
 
 class DetailView(PublicView):

@@ -5,7 +5,7 @@ from typing import get_args
 from rest_framework import serializers as s
 
 from reviews.models import Job
-from reviews.publishing.api.shapes import Object, Paged, Shape, Signable
+from reviews.publishing.api.shapes import Object, Paged, Shape, Signable, example
 from scoring.scorecard import rollup, verdicts
 from scoring.scorecard.wording import SUBSCORES
 
@@ -18,6 +18,7 @@ class JobState(Shape):
     error = s.CharField(allow_blank=True)
 
 
+@example(url="https://github.com/owner/name")
 class GitSource(Shape):
     url = s.CharField()
     ref = s.CharField(required=False, help_text="A branch, tag or commit")
@@ -34,8 +35,14 @@ class Choices(Shape):
     baseline = s.CharField(required=False, help_text="A key of the proposal's `series`")
     claim = s.CharField(required=False, help_text="The id of the claim that tests check")
     type = s.CharField(required=False, help_text="The type of finding that a scan's results get")
+    taken = s.ChoiceField(
+        ["earlier", "now"],
+        required=False,
+        help_text="`now` if a file from before a retest is of the new commit too",
+    )
 
 
+@example(replaces="paste the proposal's replaces")
 class Confirmation(Choices):
     replaces = s.CharField(help_text="From the proposal that you read")
 
@@ -51,6 +58,7 @@ class Proposal(Shape):
     replaces = s.CharField(required=False)
 
 
+@example(finding_id="f1", to="docs")
 class CarryOver(Shape):
     finding_id = s.CharField()
     to = s.CharField(help_text="`docs`, or the kind of safety finding")
@@ -108,10 +116,12 @@ class Draft(Signable):
     score = Score()
 
 
+@example(content={"title": "My Tool", "verdict": "UNPROVEN", "why": "No A/B yet."})
 class NewDraft(Shape):
     content = Object()
 
 
+@example(results={"install": {"minutes": 3, "fails_as_written": False}})
 class Measurements(Shape):
     results = Object(help_text="Sections of a results file; the others stay as they are")
     was = Object(required=False, help_text="The sections that these replace, as you read them")

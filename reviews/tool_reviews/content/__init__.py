@@ -12,10 +12,14 @@ from reviews.publishing.content.frozen import Noted
 Json = dict[str, Any]
 """An object that Rocky passes on to a page or a file, and validates or compares only whole."""
 
+# Keys that Rocky keeps for the desk alone. No revision and no tree holds them.
+BOOKKEEPING = ("retired", "hides", "set_aside")
+
 
 class Measured(TypedDict, total=False):
     source: str
     commit: str
+    origin: str
 
 
 class CheckData(Measured, total=False):
@@ -67,6 +71,7 @@ class Quoting(TypedDict, total=False):
     path: str
     quote: str
     identity: str
+    mended: str
 
 
 class ClaimData(Quoting, total=False):
@@ -152,6 +157,7 @@ class PublishedFindingsData(ScopeData, total=False):
     weights: int
     depth: Json
     tree_files: int
+    files_withheld: int
 
 
 class Quotes(TypedDict, total=False):
@@ -182,6 +188,8 @@ class ReviewContent(ResultsData, VerdictsData, Carried, total=False):
     audit: ScopeData
     frozen_evidence: Quotes
     retired: dict[str, int]
+    hides: dict[str, list[Quoting]]
+    set_aside: Json
 
 
 class ReviewRevision(Carried, Quotes, total=False):

@@ -6,15 +6,13 @@ from typing import Any
 
 from reviews.publishing.content import diff
 from reviews.publishing.content.diff import Comparison, Difference
-from reviews.tool_reviews.content import Json, ReviewRevision, paths
+from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent, ReviewRevision, paths
 
 # Rocky works these out from the rest, and they would bury it.
-_DERIVED = frozenset(
-    {
-        *("working", "basis", "provenance", "snapshot", "quotes", "context", "files", "sha256"),
-        *("first_line", "last_line", "tree_files", "source", "baseline_source", "commit"),
-    }
-)
+_DERIVED = paths.OUTLINE.unspoken - {"id"} | {
+    *("working", "basis", "provenance", "snapshot", "quotes", "context", "files"),
+    *("first_line", "last_line", "tree_files", "size", *BOOKKEEPING),
+}
 
 
 def differences(before: Any, after: Any, at: tuple[str, ...] = ()) -> Iterator[Difference]:
@@ -22,28 +20,40 @@ def differences(before: Any, after: Any, at: tuple[str, ...] = ()) -> Iterator[D
 
 
 def compare(before: ReviewRevision, after: ReviewRevision) -> Comparison:
-    old, new = _as_written(before), _as_written(after)
-    written = [_named(found, new, old) for found in differences(old, new)]
-    return Comparison(written, list(differences(before, after)))
+    everything = [replace(found, raw=True) for found in differences(before, after)]
+    return Comparison(_between(_as_written(before), _as_written(after)), everything)
+
+
+def compare_drafts(before: ReviewContent, after: ReviewContent) -> list[Difference]:
+    """What an import would change, apart from keeping its file."""
+    old, new = (_without_derived(each) | {"attachments": None} for each in (before, after))
+    return _between(*(_with_checks(each, each.pop("claim_checks", [])) for each in (old, new)))
+
+
+def _between(old: Json, new: Json) -> list[Difference]:
+    return [_named(found, new, old) for found in differences(old, new)]
 
 
 def _as_written(frozen: ReviewRevision) -> Json:
-    """In the desk's own shape, with each claim's checks beside it."""
+    """In the desk's own shape."""
     if frozen.get("kind") != "review":
         return dict(frozen)
-    results = _without_derived(frozen["results"])
-    checks = results.pop("claim_checks", [])
-    claims: Json = {claim["id"]: dict(claim) for claim in frozen.get("claims", [])}
-    for check in checks:
-        key = check.pop("claim")
-        claims.setdefault(key, {"id": key}).setdefault("checks", []).append(check)
     rest: Json = _without_derived(frozen)
-    return rest | {
+    results = rest["results"] | {"commit": frozen["results"].get("commit")}
+    return _with_checks(rest, results.pop("claim_checks", [])) | {
         "verdicts": frozen["verdicts"],
-        "results": results | {"commit": frozen["results"].get("commit", "")[:12] or None},
-        "claims": list(claims.values()) or None,
+        "results": results,
         "findings": rest.get("audit", {}).pop("findings", None) or None,
     }
+
+
+def _with_checks(review: Json, checks: list[Json]) -> Json:
+    """With each claim's checks beside it."""
+    claims: Json = {claim["id"]: dict(claim) for claim in review.get("claims", [])}
+    for check in checks:
+        key = check.pop("claim", "?")
+        claims.setdefault(key, {"id": key}).setdefault("checked", []).append(check)
+    return review | {"claims": list(claims.values()) or None}
 
 
 def _without_derived(value: Any) -> Any:

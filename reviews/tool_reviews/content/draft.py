@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from pydantic import Field, StrictBool, ValidationError
 from pydantic_core import ErrorDetails
@@ -13,13 +13,20 @@ from reviews.tool_reviews.content import Json, ReviewContent, paths, records
 from scoring.findings.payload import MAX_FINDINGS
 from scoring.formats import InputError, jsontext
 from scoring.formats.provenance import Provenance
-from scoring.formats.schema import describe
+from scoring.formats.schema import Format, describe
 from scoring.scorecard import fields as f
 from scoring.scorecard.ledger import Ledger
 from scoring.scorecard.locks import Notice
-from scoring.scorecard.results import SECTIONS, Results
+from scoring.scorecard.results import SECTIONS, Measurement, Results
 from scoring.scorecard.rules import Rules
 from scoring.scorecard.verdicts import Verdicts
+
+
+class SetAside(Format):
+    """What returns to a sub-score: a dismissed finding's rows, or "checked, and found nothing"."""
+
+    rows: tuple[dict[str, str], ...] = ()
+    clean: Measurement | None = None
 
 
 class Draft(Results, Verdicts, Ledger):
@@ -40,6 +47,10 @@ class Draft(Results, Verdicts, Ledger):
     rules: Rules | None = Field(None, description="Imported rules, used in place of the site's")
     example: StrictBool = False
     retired: dict[str, f.Count] = Field({}, description="The highest ids of removed rows")
+    hides: dict[str, tuple[records.Hidden, ...]] = Field(
+        {}, description="By finding, after retests"
+    )
+    set_aside: dict[Literal["safety", "docs"], SetAside] = {}
 
     @property
     def source_files(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from reviews.tool_reviews.content import Json, ReviewContent
+from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent
 from scoring.formats import InputError
 from scoring.formats.jsontext import fingerprint
 
@@ -10,12 +10,14 @@ Prints = dict[str, str]
 
 # A tree holds these frozen, and that form must not replace the real thing.
 _EVIDENCE = ("snapshot", "frozen_evidence", "attachments")
-_PRIVATE_IN_CLAIMS = ("pasted", "identity")
+_PRIVATE_IN_CLAIMS = ("pasted", "identity", "mended")
 
 
 def fingerprints(content: ReviewContent) -> Prints:
     """A hash of each field as a tree would hold it. A note belongs to one publication alone."""
-    work: Json = {key: value for key, value in content.items() if key not in ("change", "retired")}
+    work: Json = {
+        key: value for key, value in content.items() if key not in ("change", *BOOKKEEPING)
+    }
     if "claims" in work:
         work["claims"] = [
             {key: value for key, value in claim.items() if key not in _PRIVATE_IN_CLAIMS}

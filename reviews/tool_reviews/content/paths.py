@@ -8,8 +8,9 @@ from itertools import count
 from typing import Any
 
 from reviews.publishing.content.outline import C, Outline
-from reviews.tool_reviews.content import CheckData, ReviewContent
+from reviews.tool_reviews.content import CheckData, ReviewContent, origins, wording
 from scoring.formats import InputError
+from scoring.scorecard.results import SECTIONS
 from scoring.scorecard.wording import VERDICTS
 
 ROWS_BY_ID = frozenset({"claims", "findings", "attachments"})
@@ -18,6 +19,7 @@ NAMES = {
     "repo": "repository",
     "claim_checks": "claim checks",
     "checks": "checks of claim",
+    "checked": "checks",
     "claims": "claim",
     "findings": "finding",
     "attachments": "attachment",
@@ -26,6 +28,16 @@ NAMES = {
     "change": "note for readers",
     "openssf": "OpenSSF Scorecard",
     "quotes": "verified quote",
+    "path": "file and line",
+    "cluster": "cause",
+    "unaccepted": "waits to be accepted",
+    "malformed": "fault in its file",
+    "subject": "the tool",
+    "tp": "true positives",
+    "fn": "false negatives",
+    "fp": "false positives",
+    "tn": "true negatives",
+    "audit": "findings",
     "v2": "",
     "results": "",
     "verdicts": "",
@@ -35,6 +47,19 @@ NAMES = {
 
 class ReviewOutline(Outline):
     rows, keyed, names = ROWS_BY_ID, frozenset({"checks", "quotes"}), NAMES
+    unspoken = frozenset({*origins.KEYS, *origins.APART, "id", "identity", "mended", "sha256"})
+
+    def typed(self, path: str, value: Any) -> Any:
+        return origins.bare(value) if self.split(path)[0] in (*SECTIONS, "checks") else value
+
+    def is_shared(self, path: str) -> bool:
+        keys = self.split(path)
+        return keys[0] == "checks" or keys[1:] == [origins.LISTS.get(keys[0])]
+
+    def worded(self, key: str, value: Any) -> Any:
+        if isinstance(value, dict) and (said := wording.sentence(value)):
+            return said
+        return super().worded(key, wording.word(key, value))
 
     def split(self, path: str) -> list[str]:
         if (keys := super().split(path))[0] == "checks" and len(keys) != 2:

@@ -1,18 +1,26 @@
 """Putting a working copy on a snapshot: its first, or a newer one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from reviews.evidence.snapshots import About
-from reviews.tool_reviews.content import Described, FindingData, Quoting, ReviewContent, paths
-from reviews.tool_reviews.content.quotes.drift import Followed, follow
+from reviews.tool_reviews.content import (
+    Described,
+    FindingData,
+    Quoting,
+    ReviewContent,
+    origins,
+    paths,
+)
+from reviews.tool_reviews.content.draft import read
+from reviews.tool_reviews.content.quotes.drift import DIFF, Followed, follow
+from reviews.tool_reviews.content.quotes.succession import successors
 from reviews.tool_reviews.content.records import Pin
 from scoring.findings.locators import Locator, parse_locator
 from scoring.findings.tree import Tree
 from scoring.findings.verify import Citation
 from scoring.formats.provenance import Provenance
-from scoring.scorecard.results import SECTIONS
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,10 @@ class Pinning:
     provenance: Provenance | None
     followed: Mapping[Citation, Followed]
     renames: Mapping[str, str]
+    hides: dict[str, list[Quoting]] | None = None
+    """What is to stay hidden in the new files. `None` leaves that as it is."""
+    as_tested: bool = False
+    """Whether these are the files that the measurements were taken on all along."""
 
     def applied_to(self, content: ReviewContent) -> ReviewContent:
         old = content.get("snapshot", {})
@@ -31,7 +43,9 @@ class Pinning:
             return content
         content = _thawed(content)
         if old and old["sha256"] != self.pin.sha256:
-            content = self._carried_over(_taken_on(content, old.get("commit") or old["sha256"]))
+            if not self.as_tested:
+                content = origins.dated(content, old.get("commit") or old["sha256"])
+            content = self._carried_over(content)
         known: ReviewContent = {
             "title": self.about.name[:300],
             "description": self.about.description[:1000],
@@ -57,14 +71,19 @@ class Pinning:
             if not (after := self.followed.get(_citation(row))):
                 return row
             if after.now:
-                return row | {"path": after.now.locator}
+                lines = after.now.span.first_line, after.now.span.last_line
+                return row | {"path": str(Locator(after.path, lines))}
             return if_lost | row | {"path": after.path}
 
         claims = [carried(row, {}) for row in content.get("claims", [])]
         findings = [carried(row, {"dismissed": gone}) for row in content.get("findings", [])]
         content = content | ReviewContent(claims=claims, findings=findings)
-        if read := paths.get(content, "audit.files_read"):
-            content = paths.put(content, "audit.files_read", [self.renames.get(p, p) for p in read])
+        if self.hides is not None:
+            content = paths.put(content, "hides", self.hides or None)
+        if files := paths.get(content, "audit.files_read"):
+            content = paths.put(
+                content, "audit.files_read", [self.renames.get(p, p) for p in files]
+            )
         return content
 
 
@@ -75,9 +94,13 @@ def is_pinned_to(content: ReviewContent, pin: Pin) -> bool:
 
 
 def follow_quotes(
-    content: ReviewContent, tree: Tree, renames: Mapping[str, str]
+    content: ReviewContent,
+    tree: Tree,
+    renames: Mapping[str, str],
+    before: Tree | None = None,
+    diff: str = "",
 ) -> dict[Citation, Followed]:
-    """Where the working copy's quotes from its old snapshot are in a new one."""
+    """Where the working copy's quotes from its old snapshot are in a new one, or in its diff."""
     if "snapshot" not in content:
         return {}
     content = _thawed(content)
@@ -85,27 +108,33 @@ def follow_quotes(
     citations = [
         _citation(row)
         for row in rows
-        if row.get("quote") and not row.get("url") and _in_tree(parse_locator(row.get("path", "")))
+        if row.get("quote")
+        and not row.get("url")
+        and _is_pinned(parse_locator(row.get("path", "")))
     ]
-    return dict(zip(citations, follow(citations, tree, renames), strict=True))
+    asked = [Citation(c.locator.removeprefix("prompt:"), c.quote) for c in citations]
+    return dict(zip(citations, follow(asked, tree, renames, before, diff), strict=True))
 
 
-def _in_tree(place: Locator) -> bool:
-    return bool(place.name) and not place.is_source and place.name != "diff"
+def following(
+    pinned: Pinning, content: ReviewContent, before: Tree | None, tree: Tree, diff: str
+) -> Pinning:
+    """With where this content's quotes, and the lines that it hides, are in the new files."""
+    followed = follow_quotes(content, tree, pinned.renames, before, diff)
+    hides = None
+    if before and content["snapshot"]["sha256"] != pinned.pin.sha256:
+        gone = {citation for citation, after in followed.items() if not after.now}
+        lost = [row["id"] for row in content.get("findings", []) if _citation(row) in gone]
+        hides = successors(read(content).draft, lost, before, tree, pinned.renames)
+    return replace(pinned, followed=followed, hides=hides)
+
+
+def _is_pinned(place: Locator) -> bool:
+    return place.name == DIFF or bool(place.name and not place.is_source)
 
 
 def _citation(row: Quoting) -> Citation:
     return Citation(row.get("path", ""), row.get("quote", ""))
-
-
-def _taken_on(content: ReviewContent, commit: str) -> ReviewContent:
-    """Mark every measurement that does not already name its commit."""
-    for key in SECTIONS:
-        if isinstance(value := paths.get(content, key), list):
-            content = paths.put(content, key, [{"commit": commit} | row for row in value])
-        elif value:
-            content = paths.put(content, key, {"commit": commit} | value)
-    return content
 
 
 def _thawed(content: ReviewContent) -> ReviewContent:
@@ -115,9 +144,12 @@ def _thawed(content: ReviewContent) -> ReviewContent:
     if not published:
         return content
     rows = list(content.get("findings", []))
-    for finding, key in zip(
-        published["findings"], paths.new_ids(content, "findings"), strict=False
-    ):
+    # A carried-over finding is known by its id, so each keeps its own if that is free.
+    taken = {row["id"] for row in rows}
+    ids = {finding["id"] for finding in published["findings"]}
+    fresh = (key for key in paths.new_ids(content, "findings") if key not in ids)
+    for finding in published["findings"]:
+        key = next(fresh) if finding["id"] in taken else finding["id"]
         name = finding.get("path") or finding.get("source", "")
         lines = (finding["first_line"], finding["last_line"]) if "first_line" in finding else None
         row = {k: v for k, v in finding.items() if k in Described.__annotations__}

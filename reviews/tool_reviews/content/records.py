@@ -16,6 +16,7 @@ Passage = Annotated[str, StringConstraints(max_length=MAX_QUOTE_LENGTH)]
 Short = Annotated[str, StringConstraints(max_length=2_000)]
 FileFormat = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9-]{0,19}$")]
 
+Mended = Annotated[f.Name, Field(description="The fields that an editor changed since its import")]
 FINDING_TYPES = {key: key.replace("_", " ").capitalize() for key in get_args(FindingType)}
 
 
@@ -38,6 +39,7 @@ class Pin(Format):
 class DraftClaim(Claim):
     pasted: f.Prose = Field("", description="The text of a claim made elsewhere. It stays private")
     identity: f.Label = Field("", description="Recognises it when its sheet is imported again")
+    mended: Mended = ""
 
 
 class DraftFinding(Format):
@@ -60,6 +62,7 @@ class DraftFinding(Format):
     unaccepted: StrictBool = False
     dismissed: f.Line = Field("", description="Why an editor set it aside")
     redacted: StrictBool = False
+    mended: Mended = ""
 
     @property
     def lacks(self) -> list[str]:
@@ -71,6 +74,13 @@ class DraftFinding(Format):
 
     def _has(self, key: str) -> bool:
         return bool((getattr(self, key) or "").strip())
+
+
+class Hidden(Format):
+    """Lines that took the place of a redacted finding's, and any of their text that is secret."""
+
+    path: Short = ""
+    quote: Passage = ""
 
 
 class Scope(Format):

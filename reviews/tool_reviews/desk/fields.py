@@ -15,8 +15,6 @@ from scoring.scorecard import results, verdicts, wording
 
 
 class Runs(Text):
-    columns = ("passed", "value")
-
     def parse(self, text: str) -> Any:
         return read_column(text) or None
 
@@ -56,7 +54,8 @@ class Packet(forms.Field):
         ]
 
     def prepare_value(self, value: Any) -> dict[str, Any]:
-        return {"tasks": value, "checked": {task.get("done") for task in value or []} == {False}}
+        done = {task.get("done") for task in value or []}
+        return {"tasks": value, "checked": done == {False}, "filled": True in done}
 
 
 _BETTER = {"lower": "Lower is better", "higher": "Higher is better"}

@@ -10,22 +10,34 @@ from reviews.publishing import blobs
 from reviews.publishing.desk import history
 from reviews.publishing.kinds import Context, Params, Tab
 from reviews.publishing.listings import lookup
-from reviews.tool_reviews.content import paths
+from reviews.tool_reviews.content import CheckData, carrying, subject
+from reviews.tool_reviews.content.quotes import drift
 from reviews.tool_reviews.content.records import FINDING_TYPES
 from reviews.tool_reviews.desk import browsing
 from reviews.tool_reviews.imports.registry import FORMATS, NEVER_PUBLIC
+from reviews.tool_reviews.pages.article import ReviewArticle
 from reviews.tool_reviews.verbs import watch
+from reviews.tool_reviews.verbs.snapshots import reviews_of
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.claims import SuggestedClaim, suggest_claims
 from scoring.findings.normalise import normalise
-from scoring.scorecard import wording
 
 FINDINGS_PER_PAGE = 20
 
 
+def on_the_desk(copy: WorkingReview) -> ReviewArticle:
+    """The desk names private files too."""
+    return ReviewArticle(copy.signed | {"attachments": copy.content.get("attachments", [])})
+
+
 def details(copy: WorkingReview, params: Params) -> Context:
     last = copy.review.jobs.filter(kind="snapshot").first()
+    live = copy.review.live and copy.review.live.approval
+    quoted = drift.published(live.revision.data) if live else []
     return {
+        "unwatched": sum(not drift.watched_name(place) for _, _, place in quoted),
+        "twins": reviews_of(copy.draft.repo).exclude(pk=copy.review.pk),
+        "tag": subject.tested_tag(copy.draft, copy.facts),
         "failed": last if last and last.state == Job.State.FAILED else None,
         "categories": sorted({*copy.weight_set.table.category_names, *lookup.categories()}),
         "watched": watch.watched_pin(copy.review),
@@ -39,19 +51,19 @@ def files(copy: WorkingReview, params: Params) -> Context:
 
 def claims(copy: WorkingReview, params: Params) -> Context:
     rows = copy.content.get("claims", [])
-    checked = dict.fromkeys(check.get("claim") for check in copy.content.get("claim_checks", []))
+    checked: dict[str, list[CheckData]] = {}
+    for check in copy.content.get("claim_checks", []):
+        checked.setdefault(check.get("claim", ""), []).append(check)
+    shown = on_the_desk(copy)
     known = {row["id"] for row in rows}
     quoted = {normalise(row.get("quote", "")) for row in rows}
     pin = copy.draft.snapshot if copy.draft.frozen_evidence is None else None
     suggested = _suggestions(pin.archive) if pin else []
     return {
         "claims": [
-            (
-                row,
-                copy.quotes.claims.get(row["id"]),
-                paths.checks_of(copy.content, row["id"]) or None,
-            )
+            (row, copy.quotes.claims.get(row["id"]), checks, shown.origins_of(checks or []))
             for row in rows
+            for checks in [checked.get(row["id"])]
         ],
         "loose": [key for key in checked if key and key not in known],
         "suggestions": [s for s in suggested if normalise(s.passage.span.text) not in quoted],
@@ -62,15 +74,17 @@ def findings(copy: WorkingReview, params: Params) -> Context:
     judged = copy.quotes.findings
     state = params.get("state", "")
     rows = {row["id"]: row for row in copy.content.get("findings", [])}
-    shown = [(j, rows[j.finding.id]) for j in judged if state in ("", j.state)]
-    shown.sort(key=lambda pair: pair[0].state != "rejected")
+    carried, hides = carrying.carried(copy.content), copy.content.get("hides", {})
+    shown = [
+        (each, rows[key], carried.get(key), hides.get(key))
+        for each in sorted(judged, key=lambda each: each.state != "rejected")
+        if state in ("", each.state) and (key := each.finding.id)
+    ]
     return {
         "page": Paginator(shown, FINDINGS_PER_PAGE).get_page(params.get("page")),
         "state": state,
         "states": sorted(Counter(j.state for j in judged).items()),
         "types": FINDING_TYPES,
-        "safety_kinds": wording.SAFETY_KINDS,
-        "safety_notes": {finding.note for finding in copy.draft.safety_findings},
     }
 
 
@@ -80,7 +94,17 @@ def measurements(copy: WorkingReview, params: Params) -> Context:
 
 
 def imports(copy: WorkingReview, params: Params) -> Context:
-    return {"uploads": copy.review.uploads.all(), "never_public": NEVER_PUBLIC, "formats": FORMATS}
+    labels = {"image": "a picture", "sources": "sources to quote"} | {
+        k: f.label for k, f in FORMATS.items()
+    }
+    return {
+        "uploads": copy.review.uploads.all(),
+        "files": [
+            (file, labels.get(file["format"])) for file in copy.content.get("attachments", [])
+        ],
+        "never_public": NEVER_PUBLIC,
+        "formats": FORMATS,
+    }
 
 
 @lru_cache(maxsize=64)
@@ -100,6 +124,6 @@ TABS = {
     "imports": Tab("Imports", imports, ["attachments"]),
     "verdicts": Tab("Verdicts", holds=["verdict", "why", "v2", "provenance_notes", "provenance"]),
     "writeup": Tab("Write-up", holds=["summary", "body", "byline", "disclosure", "maintainer"]),
-    "publish": Tab("Publish", holds=["change", "rules"]),
+    "publish": Tab("Publish", holds=["change", "rules", "withhold"]),
     "history": Tab("History", history.context),
 }

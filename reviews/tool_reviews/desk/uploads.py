@@ -8,11 +8,11 @@ from django.shortcuts import get_list_or_404, get_object_or_404, render
 from django.urls import reverse
 
 from reviews.models import Attachment, Review, Upload
-from reviews.publishing.desk.http import Request, action, by, done, on, page, step, valid
+from reviews.publishing.desk.http import Request, action, done, on, page, step, valid
 from reviews.publishing.pages.shell import download
 from reviews.tool_reviews.imports.registry import FORMATS
 from reviews.tool_reviews.verbs import uploads
-from reviews.tool_reviews.verbs.uploads import Importing
+from reviews.tool_reviews.verbs.proposals import Importing
 from scoring.formats import InputError
 from scoring.scorecard import wording
 
@@ -31,7 +31,7 @@ add_sources = step(uploads.add_sources, Review, form=FileForm, said=_REGISTERED)
 @action()
 def upload(request: Request, pk: int) -> HttpResponse:
     asked = valid(FileForm(request.POST, request.FILES)).cleaned_data
-    received = uploads.receive(**asked, **on(request, Review, pk))
+    received = uploads.receive(**asked, **on(request, Review, pk, edits=False))
     return done(request, to=reverse("desk:proposal", args=[pk, received.pk]))
 
 
@@ -50,11 +50,9 @@ def proposal(request: Request, pk: int, upload_id: int) -> HttpResponse:
 
 @action()
 def confirm(request: Request, pk: int, upload_id: int) -> HttpResponse:
-    upload = get_object_or_404(Upload, review_id=pk, pk=upload_id)
-    replaces = request.POST.get("replaces", "")
-    copy = uploads.confirm(
-        upload=upload, choices=request.GET.dict(), replaces=replaces, **by(request)
-    )
+    asked, replaces = on(request, Review, pk), request.POST.get("replaces", "")
+    upload = get_object_or_404(Upload, review_id=asked.pop("review_id"), pk=upload_id)
+    copy = uploads.confirm(upload=upload, choices=request.GET.dict(), replaces=replaces, **asked)
     formats = (file.format for file in copy.draft.attachments if file.sha256 == upload.sha256)
     tab = next((FORMATS[name].tab for name in formats if name in FORMATS), "measurements")
     return done(request, f"Imported {upload}.", to=reverse("desk:review", args=[pk, tab]))

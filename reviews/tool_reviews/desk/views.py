@@ -1,68 +1,39 @@
 """Starting a review, and the actions on its claims, findings and snapshot."""
 
 from typing import Any
+from uuid import uuid4
 
-from django import forms
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 
 from reviews.models import Review
 from reviews.publishing.content.outline import Change
-from reviews.publishing.desk.fields import Passage
 from reviews.publishing.desk.http import Request, action, done, fragment, on, page, step, valid
 from reviews.publishing.verbs.common import git_hosts
 from reviews.tool_reviews.content import archive
+from reviews.tool_reviews.desk import forms
 from reviews.tool_reviews.verbs import editing, snapshots, trees, watch
 from scoring.formats import jsontext
 
-
-class SnapshotForm(forms.Form):
-    url = forms.CharField(label="Git URL", required=False)
-    ref = forms.CharField(label="Branch, tag or commit", required=False, max_length=300)
-    base = forms.CharField(label="Base", required=False, max_length=300)
-    archive = forms.FileField(required=False)
-
-
-class NewReviewForm(SnapshotForm):
-    title = forms.CharField(label="Name of the tool", required=False, max_length=300)
-
-
-class ClaimForm(forms.Form):
-    text = forms.CharField(label="Claim")
-    path = forms.CharField(required=False)
-    quote = Passage(required=False)
-
-
-class FindingForm(forms.Form):
-    title = forms.CharField(label="What is wrong")
-    type = forms.CharField()
-    path = forms.CharField(label="File and line")
-    quote = Passage()
-
-
-class TakeForm(forms.Form):
-    """The real text to put in a row, and what the row held when it was offered."""
-
-    row = forms.RegexField(r"^(claims|findings)\.[^.]+$")
-    quote = Passage()
-    path = forms.CharField(required=False)
-    was = forms.JSONField()
-
-    def clean_was(self) -> list[Any]:
-        if not isinstance(was := self.cleaned_data["was"], list):
-            raise forms.ValidationError("should be a list")
-        return was
-
-
-create = step(snapshots.start_review, None, form=NewReviewForm)
+create = step(snapshots.start_review, None, form=forms.NewReviewForm)
 retest = step(watch.start_retest, Review, tab="claims")
-snapshot = step(snapshots.request_snapshot, Review, form=SnapshotForm)
-check_for_changes = step(watch.request_watch, Review)
+snapshot = step(snapshots.request_snapshot, Review, form=forms.PinForm)
+lead_with = step(editing.lead_with, Review, "kind", "note")
+retaken = step(editing.mark_retaken, Review, "path")
+check_for_changes = step(watch.request_watch, Review, edits=False)
 
 
 @page()
 def new(request: Request) -> HttpResponse:
-    return render(request, "tool_reviews/desk/new.html", {"hosts": git_hosts()})
+    """While a URL is typed, this answers with the reviews that its repository already has."""
+    if request.htmx:
+        jsontext.check_storable(url := request.GET.get("url", ""))
+        return fragment(
+            request, "tool_reviews/desk/parts/twins.html", {"twins": snapshots.reviews_of(url)}
+        )
+    return render(
+        request, "tool_reviews/desk/new.html", {"hosts": git_hosts(), "once": uuid4().hex}
+    )
 
 
 @action()
@@ -76,21 +47,21 @@ def clear(request: Request, pk: int) -> HttpResponse:
 
 @action()
 def add_claim(request: Request, pk: int) -> HttpResponse:
-    claim: Any = valid(ClaimForm(request.POST)).cleaned_data
+    claim: Any = valid(forms.ClaimForm(request.POST)).cleaned_data
     editing.add_claim(claim=claim, **on(request, Review, pk))
     return added(request, "claim", pk)
 
 
 @action()
 def add_finding(request: Request, pk: int) -> HttpResponse:
-    finding: Any = valid(FindingForm(request.POST)).cleaned_data
+    finding: Any = valid(forms.FindingForm(request.POST)).cleaned_data
     editing.add_finding(finding=finding, was_read="stay" in request.POST, **on(request, Review, pk))
     return added(request, "finding", pk)
 
 
 @action()
 def take_real_text(request: Request, pk: int) -> HttpResponse:
-    asked = valid(TakeForm(request.POST)).cleaned_data
+    asked = valid(forms.TakeForm(request.POST)).cleaned_data
     changes = [
         Change(f"{asked['row']}.{key}", was, asked[key])
         for key, was in zip(("quote", "path"), asked["was"], strict=False)

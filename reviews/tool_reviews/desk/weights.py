@@ -104,5 +104,9 @@ def reweighting(request: Request) -> HttpResponse:
     published = Review.objects.filter(live__approval__isnull=False).order_by("-pk")
     batches = Paginator(published.select_related("live__approval__revision"), REWEIGHED_AT_ONCE)
     batch = batches.get_page(request.GET.get("page"))
-    context = {"page": batch, "moves": list(weights.moves(list(batch)))}
+    context = {
+        "page": batch,
+        "moves": list(weights.moves(list(batch))),
+        "waiting": list(weights.signed_on_old_weights()),
+    }
     return render(request, "tool_reviews/desk/reweighting.html", context)

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
+from typing import Literal, cast
 
 from reviews.tool_reviews.content import CheckData, ClaimData, ReviewContent, paths
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading, Record
-from reviews.tool_reviews.imports.findings import digest
+from reviews.tool_reviews.imports.matching import digest, matched
+from scoring.findings.locators import parse_locator
 from scoring.findings.normalise import normalise
 from scoring.formats import InputError
 from scoring.scorecard.fields import MAX_ROWS
@@ -52,6 +53,14 @@ class ClaimsReading(Reading):
     @property
     def summary(self) -> str:
         return f"{count(len(self.claims), 'claim')}."
+
+    def cautions(self, importing: Importing) -> list[str]:
+        content = cast(ReviewContent, importing.draft.data())
+        return [
+            f"You changed the quote of “{old.get('text', '')}”, so the sheet’s does not replace it."
+            for row, old in _recognised(content, self)
+            if old and row["quote"] and _corrected(old, row).get("quote") != row["quote"]
+        ]
 
     def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
         return with_claims(content, self, importing.source)
@@ -158,34 +167,59 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def with_claims(content: ReviewContent, reading: ClaimsReading, source: str) -> ReviewContent:
-    """New claims are added. A known one keeps its wording, and any check that was typed."""
+    """Add new claims and correct known ones, but for what an editor typed or changed in them."""
     if len(reading.claims) > MAX_ROWS:
         raise InputError(
             f"A review holds at most {MAX_ROWS:,} claims, not {len(reading.claims):,}."
         )
-    claims = list(content.get("claims", []))
-    ids = {digest(normalise(claim.get("text", ""))): claim["id"] for claim in claims}
-    ids |= {claim["identity"]: claim["id"] for claim in claims if "identity" in claim}
-    fresh = paths.new_ids(content, "claims")
+    claims = {claim["id"]: claim for claim in content.get("claims", [])}
+    ids, fresh = {}, paths.new_ids(content, "claims")
+    for row, old in _recognised(content, reading):
+        claim = _corrected(old, row) if old else row | {"id": next(fresh)}
+        claims[claim["id"]], ids[row["identity"]] = claim, claim["id"]
     typed = {c.get("claim") for c in content.get("claim_checks", []) if "source" not in c}
     checks = []
-    for row in reading.claims:
-        identity = digest(normalise(row.text))
-        if not (key := ids.get(identity)):
-            key = ids[identity] = next(fresh)
-            quoted = ClaimData(path=row.path or "", quote=row.quote or "")
-            claims.append({"id": key, "text": row.text, "identity": identity, **quoted})
-        if row.outcome and key not in typed:
-            said = row.observed or ""
-            checks.append(CheckData(claim=key, outcome=row.outcome, observed=said, source=source))
+    for line in reading.claims:
+        key = ids[_identity(line.text)]
+        if line.outcome and key not in typed:
+            said = line.observed or ""
+            checks.append(CheckData(claim=key, outcome=line.outcome, observed=said, source=source))
     lists = {a["sha256"] for a in content.get("attachments", []) if a["format"] == "claims"}
-    checked = {check["claim"] for check in checks}
-    kept = [
-        check
-        for check in content.get("claim_checks", [])
-        if not (check.get("source") in lists and check.get("claim") in checked)
-    ]
-    return content | {"claims": claims, "claim_checks": kept + checks}
+    old_checks, listed = content.get("claim_checks", []), set(ids.values())
+    kept = [c for c in old_checks if not (c.get("source") in lists and c.get("claim") in listed)]
+    same = [c for c in old_checks if c.get("source") == source]
+    unchanged = len(kept) + len(same) == len(old_checks) and len(same) == len(checks)
+    checks = old_checks if unchanged else kept + checks
+    return content | {"claims": list(claims.values()), "claim_checks": checks}
+
+
+def _recognised(
+    content: ReviewContent, reading: ClaimsReading
+) -> list[tuple[ClaimData, ClaimData | None]]:
+    """Each claim of the sheet once, with the review's claim of the same words or the same quote."""
+    rows: dict[str, ClaimData] = {}
+    for line in reading.claims:
+        said = ClaimData(text=line.text, path=line.path or "", quote=line.quote or "")
+        rows.setdefault(key := _identity(line.text), said | {"identity": key})
+    keys = [lambda row: row.get("identity"), lambda row: _identity(row.get("text", "")), _quoting]
+    known = matched(list(rows.values()), content.get("claims", []), keys)
+    return [(row, known.get(index)) for index, row in enumerate(rows.values())]
+
+
+def _corrected(old: ClaimData, new: ClaimData) -> ClaimData:
+    # The wording of a claim that no sheet brought is the editor's.
+    mended = old.get("mended", "" if "identity" in old else "text")
+    theirs = {key: value for key, value in new.items() if value and key not in mended.split()}
+    return cast(ClaimData, old | theirs | {"mended": mended})
+
+
+def _identity(text: str) -> str:
+    return digest(normalise(text))
+
+
+def _quoting(row: ClaimData) -> tuple[str, str] | None:
+    quote = normalise(row.get("quote", ""))
+    return (parse_locator(row.get("path", "")).name, quote) if quote else None
 
 
 def _read(file: File) -> ClaimsReading | None:

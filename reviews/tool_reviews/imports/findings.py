@@ -2,18 +2,30 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
-from reviews.tool_reviews.content import FindingData, Json, ReviewContent, ScopeData, paths
+from reviews.tool_reviews.content import (
+    FindingData,
+    Json,
+    ReviewContent,
+    ScopeData,
+    carrying,
+    paths,
+)
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
+from reviews.tool_reviews.imports.matching import digest, matched
 from scoring.findings.locators import parse_locator
 from scoring.findings.normalise import normalise
 from scoring.findings.payload import MAX_FINDINGS, MAX_LABEL_LENGTH, Finding, Payload, read_payload
 from scoring.findings.verify import MAX_QUOTE_LENGTH
 from scoring.findings.weights import FindingType
-from scoring.formats import InputError, jsontext
+from scoring.formats import InputError
 from scoring.scorecard.wording import count
 
+_FROM_THE_FILE = (
+    *("type", "title", "path", "quote", "target", "claim", "cluster", "confidence"),
+    *("origin", "identity", "malformed", "unaccepted", "redacted"),
+)
 NO_SNAPSHOT = "This review has no snapshot, so the quotes cannot be checked."
 
 
@@ -72,38 +84,66 @@ def _salvaged(raw: Any, fault: str) -> Json:
 def merged(
     content: ReviewContent, rows: list[FindingData], families: set[str], source: str
 ) -> ReviewContent:
-    """Add the new rows. Rows that an earlier file of the same family brought go if it no longer
-    has them, unless an editor has decided on or mended them."""
-    brought = {row["identity"] for row in rows}
-    kept = [
-        row
-        for row in content.get("findings", [])
-        if row.get("identity", "").partition(":")[0] not in families
-        or row["identity"] in brought
-        or {"dismissed", "redacted"} & row.keys()
-        or "source" not in row
+    """Add the new rows, and update those that an earlier file of the same family brought.
+
+    One that the new file no longer has goes, unless an editor has decided on it or mended it.
+    """
+    family = [
+        r
+        for r in content.get("findings", [])
+        if r.get("identity", "").partition(":")[0] in families
     ]
-    known = {row.get("identity") for row in kept}
-    # A corrected file may quote what an editor has already mended a finding to.
-    mended = {what_it_quotes(row) for row in kept if row.get("identity") and "source" not in row}
+    # A corrected file may give another type, or quote what an editor has mended a finding to.
+    known = matched(rows, family, [lambda row: row["identity"], _evidence], _may_be_updated)
+    newer = {old["id"]: updated(old, rows[index], source) for index, old in known.items()}
+    gone = {row["id"] for row in family if _is_untouched(row)} - {
+        *newer,
+        *carrying.carried(content),
+    }
+    kept = [
+        newer.get(row["id"], row) for row in content.get("findings", []) if row["id"] not in gone
+    ]
     fresh = paths.new_ids(content, "findings")
     added = [
         row | {"id": next(fresh), "source": source}
-        for row in rows
-        if row["identity"] not in known and what_it_quotes(row) not in mended
+        for index, row in enumerate(rows)
+        if index not in known
     ]
     if (total := len(kept) + len(added)) > MAX_FINDINGS:
         raise InputError(f"A review holds at most {MAX_FINDINGS:,} findings, not {total:,}.")
     return content | {"findings": kept + added}
 
 
+def updated(old: FindingData, new: FindingData, source: str) -> FindingData:
+    """What the file now says, in each field that the editor has not changed."""
+    if not old.keys() & {"source", "mended"}:
+        return old  # It was mended before Rocky noted where.
+    mended = {*old.get("mended", "").split(), *["redacted"] * bool(old.get("redacted"))}
+    if "source" not in old:
+        mended.add("malformed")
+    if mended & {"path", "quote"}:
+        mended |= {"path", "quote", "unaccepted"}
+    theirs = {key: new.get(key) for key in _FROM_THE_FILE if key not in mended}
+    return cast(FindingData, old | theirs | ({"source": source} if "source" in old else {}))
+
+
+def _may_be_updated(old: FindingData, new: FindingData) -> bool:
+    """A dismissal or a redaction is of its own quote, so other text there is another finding."""
+    decided = old.keys() & {"dismissed", "redacted"} and "quote" not in old.get("mended", "")
+    return not decided or normalise(old.get("quote", "")) == normalise(new.get("quote") or "")
+
+
+def _is_untouched(row: FindingData) -> bool:
+    return "source" in row and not row.keys() & {"dismissed", "redacted", "mended"}
+
+
+def _evidence(row: FindingData) -> str:
+    return what_it_quotes(row | {"type": ""})
+
+
 def what_it_quotes(row: FindingData) -> str:
     place = parse_locator(row.get("path") or "").name
     return digest([row.get("type"), place, normalise(row.get("quote") or row.get("title") or "")])
-
-
-def digest(value: Any) -> str:
-    return jsontext.fingerprint(value)[:20]
 
 
 def _read(file: File) -> FindingsFile | None:

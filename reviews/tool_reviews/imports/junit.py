@@ -14,7 +14,7 @@ from defusedxml.ElementTree import fromstring
 
 from reviews.evidence.readers.numerals import read_number
 from reviews.publishing.content.outline import join
-from reviews.tool_reviews.content import ReviewContent, paths
+from reviews.tool_reviews.content import ReviewContent, origins, paths
 from reviews.tool_reviews.imports.base import (
     File,
     ImportFormat,
@@ -163,8 +163,9 @@ def tests_as_check(
 
 def tests_as_packet(content: ReviewContent, tests: JUnitReading, source: str) -> ReviewContent:
     score = to_places(Fraction(100 * tests.passed, _ran(tests)), 4)
-    kept = {key: value for key, value in content.get("performance", {}).items() if key != "packet"}
-    return content | {"performance": kept | {"packet_score": score, "source": source}}
+    kept = [each for each in origins.split(content, "performance") if each.part != "packet"]
+    packet = origins.Taken("packet", {"packet_score": score}, {"source": source})
+    return origins.with_section(content, "performance", [packet, *kept])
 
 
 def tests_as_run(content: ReviewContent, tests: JUnitReading, source: str) -> ReviewContent:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, cast
 
-from reviews.tool_reviews.content import ReviewContent
+from reviews.tool_reviews.content import ReviewContent, origins
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
-from scoring.scorecard.results import SECTIONS, Results
+from scoring.scorecard.results import Results
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,15 @@ def with_results(content: ReviewContent, results: Results, source: str) -> Revie
     """The sections that the file names replace the review's. Its address and pin stay."""
     fixed = {"slug", *(("repo", "commit") if "snapshot" in content else ())}
     given = {key: value for key, value in results.data().items() if key not in fixed}
-    for key in given.keys() & set(SECTIONS):
-        for measurement in given[key] if isinstance(given[key], list) else [given[key]]:
-            measurement.setdefault("source", source)
-    return content | cast(ReviewContent, given)
+    ours = content.get("commit", "")
+    is_other = "commit" in fixed and results.commit and not ours.startswith(results.commit.lower())
+    stated = {"source": source} | ({"commit": results.commit} if is_other else {})
+
+    def stamped(name: str, each: origins.Taken) -> origins.Taken:
+        # The ids of another review's findings and audits mean nothing here.
+        return each.of(stated | {k: v for k, v in each.origin.items() if k != "origin"})
+
+    return content | origins.revised(cast(ReviewContent, given), stamped)
 
 
 def _read(file: File) -> ResultsFile | None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from reviews.tool_reviews.content import Json, ReviewContent, RunData
+from reviews.tool_reviews.content import Json, ReviewContent, RunData, origins
 from reviews.tool_reviews.imports.base import Importing, Reading, Record
 from scoring.formats import InputError
 from scoring.formats.schema import Number
@@ -72,7 +72,7 @@ def as_performance(content: ReviewContent, subject: Timing, baseline: Timing) ->
             raise InputError(f"{timing.series.name}: a mean of 0 gives no ratio.")
     # A mean's seventeenth digit is an accident of floating point, and would fill the page.
     rounded = Context(prec=4, rounding="ROUND_HALF_UP").plus
-    packet = {k: v for k, v in content.get("performance", {}).items() if k.startswith("packet")}
+    packet = [each for each in origins.split(content, "performance") if each.part == "packet"]
     performance = {
         "subject": rounded(subject.series.mean),
         "baseline": rounded(baseline.series.mean),
@@ -81,7 +81,9 @@ def as_performance(content: ReviewContent, subject: Timing, baseline: Timing) ->
         "baseline_name": baseline.series.name[:300],
         **_sources(subject, baseline),
     }
-    return content | {"performance": packet | performance}
+    return origins.with_section(
+        content, "performance", [*packet, origins.taken("rest", performance)]
+    )
 
 
 def as_runs(content: ReviewContent, timing: Timing) -> ReviewContent:

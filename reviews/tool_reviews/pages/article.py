@@ -15,8 +15,8 @@ from reviews.publishing.listings import keys
 from reviews.publishing.pages import prose
 from reviews.publishing.pages.article import Article
 from reviews.publishing.pages.shell import ORIGIN
-from reviews.tool_reviews.content import Json, ReviewRevision
-from reviews.tool_reviews.pages import plots
+from reviews.tool_reviews.content import Json, ReviewRevision, origins
+from reviews.tool_reviews.pages import credits, plots
 from reviews.tool_reviews.pages.quotes import QuotesView
 from scoring.formats import jsontext
 from scoring.scorecard import wording
@@ -80,7 +80,8 @@ class ReviewArticle(Article):
                 "value": self.score["subscores"][key],
                 "basis": self.score["basis"].get(key),
                 "weight": self.frozen["rules"]["weights"][key],
-                "origins": self.quotes.origins(key),
+                "section": credits.SECTIONS.get(key, key),
+                "origins": credits.of_subscore(self.frozen, key),
                 **self.arithmetic["shares"][key],
             }
             for key, label in wording.SUBSCORES.items()
@@ -120,6 +121,9 @@ class ReviewArticle(Article):
             claim["is_quote"] = _letters(claim["text"]) == _letters(claim.get("quote", ""))
         return claims + [{"id": key, "checks": loose} for key, loose in checks.items()]
 
+    def origins_of(self, checks: Sequence[Any]) -> Json:
+        return credits.of(self.frozen, [origins.taken("row", check) for check in checks])
+
     @property
     def claims_tested(self) -> str:
         claims = [claim for claim in self.ledger if "text" in claim]
@@ -133,7 +137,7 @@ class ReviewArticle(Article):
 
     @property
     def ab_origins(self) -> Json:
-        return self.quotes.origins("ab")
+        return credits.of_subscore(self.frozen, "ab")
 
     @cached_property
     def timeline(self) -> list[Json]:

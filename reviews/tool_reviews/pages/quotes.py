@@ -1,12 +1,9 @@
-"""A frozen review's quotes, findings and files, arranged for its page."""
+"""A frozen review's quotes and findings, arranged for its page."""
 
 from functools import cached_property
-from typing import Any
 
 from reviews.evidence.snapshots import permalink
 from reviews.tool_reviews.content import Json, PlaceData, ReviewRevision
-
-_SECTIONS = {"claim": "claim_checks", "reliability": "runs"}
 
 
 class QuotesView:
@@ -27,20 +24,6 @@ class QuotesView:
             if "merged_into" in finding:
                 causes[finding["merged_into"]]["merged"].append(finding)
         return sorted(causes.values(), key=lambda cause: -cause.get("points", 0))
-
-    def origins(self, subscore: str) -> Json:
-        """The files that a sub-score's measurements were read from, and any older commits."""
-        section: Any = self.frozen["results"].get(_SECTIONS.get(subscore, subscore), [])
-        items = section if isinstance(section, list) else [section, *section.get("findings", [])]
-        hashes = [item.get(key) for item in items for key in ("source", "baseline_source")]
-        public = {file["sha256"]: file["name"] for file in self.frozen.get("attachments", [])}
-        reviewed = (self.frozen["results"].get("commit"), self.pin.get("sha256"), None)
-        return {
-            "files": [(sha256, public.get(sha256)) for sha256 in dict.fromkeys(hashes) if sha256],
-            "commits": [
-                c for c in dict.fromkeys(i.get("commit") for i in items) if c not in reviewed
-            ],
-        }
 
     def _linked(self, place: PlaceData) -> Json:
         if not ({"url", "commit"} <= self.pin.keys() and {"path", "first_line"} <= place.keys()):

@@ -108,17 +108,17 @@ def _pager(query: Query, after: int | None) -> str:
 def receipt_json(request: HttpRequest, slug: str, number: int | None = None) -> HttpResponse:
     shown, _ = published(ReviewArticle, slug, number)
     data = imprint(shown)
-    if shown.approval:
-        data = receipt.issue(shown.approval.revision.data, data)
+    if revision := shown.readable:
+        data = receipt.issue(revision.data, data)
     text = jsontext.dumps(data, indent=1)
-    return serve(request, text, "application/json", status=200 if shown.approval else 410)
+    return serve(request, text, "application/json", status=200 if revision else 410)
 
 
 @require_safe
 def attachment(request: HttpRequest, slug: str, sha256: str) -> HttpResponseBase:
     """A file is public while the live version lists it, so that a correction can withdraw one."""
-    live = published(ReviewArticle, slug)[0].approval
-    for file in live.revision.data.get("attachments", []) if live else []:
+    live = published(ReviewArticle, slug)[0].readable
+    for file in live.data.get("attachments", []) if live else []:
         if file["sha256"] == sha256:
             return download(sha256, file["name"], is_picture=file["format"] == "image")
     raise Http404

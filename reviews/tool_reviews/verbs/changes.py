@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
-from reviews.tool_reviews.content import ReviewContent, draft, paths
+from reviews.tool_reviews.content import BOOKKEEPING, ReviewContent, draft, paths
 from scoring.formats import InputError
-from scoring.scorecard.results import SECTIONS
 
 # Rocky writes these, and a person can at most clear one of the last two.
 NOT_TYPED = frozenset(
-    {"example", "provenance", "snapshot", "frozen_evidence", "retired", "openssf", "rules"}
+    {"example", "provenance", "snapshot", "frozen_evidence", *BOOKKEEPING, "openssf", "rules"}
 )
 CLEARABLE = frozenset({"openssf", "rules"})
 
@@ -22,7 +21,7 @@ def require_typed(changes: Sequence[Change]) -> None:
                 pass
             case ["attachments", _, "caption" | "public"]:
                 pass
-            case ["attachments", _] if change.value is None:
+            case ["attachments" | "hides", _] if change.value is None:
                 pass
             case [key, *_] if key in NOT_TYPED or key == "attachments":
                 raise InputError(f"{change.path}: Rocky fills this in; it cannot be typed")
@@ -32,9 +31,8 @@ def changed(content: ReviewContent, change: Change) -> ReviewContent:
     if change.path in ("repo", "commit") and paths.get(content, "snapshot.commit"):
         raise InputError(f"{change.path}: it comes from the snapshot; pin another to change it")
     _require_row(content, change.path)
-    content = _unsourced(paths.put(content, change.path, change.value), change.path)
-    draft.require_rows(content)
-    return content
+    draft.require_rows(content := paths.put(content, change.path, change.value))
+    return _mended(content, change.path)
 
 
 def _require_row(content: ReviewContent, path: str) -> None:
@@ -50,18 +48,19 @@ def _require_row(content: ReviewContent, path: str) -> None:
         raise Refused(f"{paths.label(row)} is not there. Someone may have removed it.")
 
 
-def _unsourced(content: ReviewContent, path: str) -> ReviewContent:
-    """What a person has retyped no longer comes from the file that it was read from."""
+def _mended(content: ReviewContent, path: str) -> ReviewContent:
+    """Note the fields of an imported row that a person changes, so that no later file undoes it."""
     match paths.split(path):
-        case [section, field] if section in SECTIONS and field not in _LABELS:
-            for origin in ("source", "baseline_source", "commit"):
-                content = paths.put(content, join(section, origin), None)
-        case ["findings", key, field] if field not in ("dismissed", "redacted", "source"):
-            for origin in ("source", "malformed"):
-                content = paths.put(content, join("findings", key, origin), None)
-    return content
-
-
-_LABELS = frozenset(
-    {"source", "baseline_source", "commit", "baseline_name", "metric", "better", "unit"}
-)
+        case ["claims" | "findings" as rows, key, field] if field not in ("source", "mended"):
+            row = dict(paths.get(content, join(rows, key)))
+        case _:
+            return content
+    if (
+        field != "dismissed"
+        and "identity" in row
+        and (row.keys() & {"source", "mended"} or rows == "claims")
+    ):
+        row["mended"] = " ".join(sorted({field, *row.get("mended", "").split()}))
+    if field not in ("dismissed", "redacted"):
+        row = {name: value for name, value in row.items() if name not in ("source", "malformed")}
+    return paths.put(content, join(rows, key), row)

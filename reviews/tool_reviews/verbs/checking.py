@@ -1,17 +1,21 @@
 """Keeping the stored check of a review's quotes up to date with its content."""
 
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from reviews.evidence.snapshots import About, describe
 from reviews.evidence.sources import read_manifest
 from reviews.evidence.tree import FolderTree
-from reviews.models import Job, Review, User
+from reviews.models import Job, Review, Revision, User
 from reviews.publishing import blobs
 from reviews.publishing.verbs import jobs
-from reviews.tool_reviews.content import StoredChecks
+from reviews.tool_reviews.content import PinData, StoredChecks
 from reviews.tool_reviews.content.draft import Draft, read
 from reviews.tool_reviews.content.quotes import checks
+from reviews.tool_reviews.content.quotes.exposure import Secrets
+from reviews.tool_reviews.content.quotes.redaction import repeated
 from reviews.tool_reviews.verbs import storage
+from scoring.findings.tree import decode
 
 # A tree within these is swept while the editor waits. A larger one is left to a job.
 QUICK_FILES = 3_000
@@ -40,9 +44,40 @@ class StoredFiles:
         return blobs.read(sha256)
 
 
+def pinned_tree(pin: PinData) -> FolderTree | None:
+    """A snapshot's files, unless they stayed on the site that its review was imported from."""
+    return blobs.tree(pin["archive"]) if pin and blobs.exists(pin["archive"]) else None
+
+
+@lru_cache(maxsize=64)
+def about(archive: str) -> About:
+    return describe(blobs.tree(archive).root)
+
+
+def exposed(review: Review, secrets: Secrets) -> list[int]:
+    """The readable versions that show any of these, on their page or in a file that is served."""
+    readable = review.publications.filter(approval__isnull=False, withholding=None)
+    return [
+        number
+        for number, sha256 in readable.values_list("number", "approval__sha256")
+        if _shows(
+            review.pk, sha256, secrets, review.live is not None and number == review.live.number
+        )
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _shows(review_id: int, sha256: str, secrets: Secrets, is_live: bool) -> bool:
+    frozen = Revision.objects.filter(document=review_id, sha256=sha256)[0].data
+    served = (blobs.read(file["sha256"]) for file in frozen.get("attachments", []) if is_live)
+    return secrets.shown_in(frozen) or any(
+        repeated(secrets.texts, decode(file) or "") for file in served
+    )
+
+
 def current(review: Review, draft: Draft) -> StoredChecks:
     """The stored checks, redone here if they are out of date and that is quick."""
-    if not _is_quick(draft):
+    if not is_quick(draft):
         return dict(review.evidence)
     return checks.refreshed(draft, review.evidence, StoredFiles(draft))
 
@@ -56,7 +91,7 @@ def remember(review: Review, evidence: StoredChecks) -> None:
 
 def queue_if_slow(review: Review, draft: Draft, *, actor: User | None, now: datetime) -> None:
     """Call this in the transaction that changes the content."""
-    if _is_quick(draft) or not checks.outdated(draft, review.evidence):
+    if is_quick(draft) or not checks.outdated(draft, review.evidence):
         return
     if not review.jobs.filter(kind="quote_check", state=Job.State.QUEUED).exists():
         jobs.enqueue("quote_check", {}, document=review, actor=actor, now=now)
@@ -74,7 +109,7 @@ def run_check(attempt: jobs.Attempt) -> None:
             reviews.update(evidence=evidence)
 
 
-def _is_quick(draft: Draft) -> bool:
+def is_quick(draft: Draft) -> bool:
     pin = draft.snapshot
     if pin is None or draft.frozen_evidence is not None:
         return True

@@ -15,7 +15,9 @@ from reviews.tool_reviews.content import (
     FindingData,
     ResultsData,
     ReviewContent,
+    carrying,
     draft,
+    origins,
     paths,
 )
 from reviews.tool_reviews.verbs import checking, storage
@@ -27,6 +29,8 @@ from scoring.findings.score import score_findings
 from scoring.formats import InputError
 from scoring.scorecard.results import Results
 
+_STANDING = ("kept", "merged", "unchecked")
+
 Revise = Callable[[ReviewContent], ReviewContent]
 
 
@@ -36,7 +40,8 @@ def create_review(*, content: ReviewContent, actor: User, now: datetime) -> Revi
     require_typed([Change(join(key or "?"), None, value) for key, value in content.items()])
     title = content.get("title")
     slug = content.get("slug") or Review.free_slug(title if isinstance(title, str) else "")
-    return add_review({"byline": actor.name, **content, "slug": slug}, actor=actor, now=now)
+    typed = draft.tidy({"byline": actor.name, **content, "slug": slug})
+    return add_review(origins.retyped({}, typed), actor=actor, now=now)
 
 
 def edit_review(
@@ -119,21 +124,46 @@ def carry_over(
 ) -> WorkingReview:
     """Make a finding count in a sub-score: `to` is `docs`, or the kind of safety finding."""
     require(actor, Role.EDITOR)
-    copy = WorkingReview.get(review_id)
-    judged = next((j for j in copy.quotes.findings if j.finding.id == finding_id), None)
-    if judged is None or judged.state not in ("kept", "merged", "unchecked"):
-        raise Refused("Only a finding that stands can be carried over.")
-    title = judged.finding.title
-    path = "docs.wrong_instructions" if to == "docs" else "safety.findings"
+    judged = WorkingReview.get(review_id).quotes.findings
+    stands = any(j.finding.id == finding_id and j.state in _STANDING for j in judged)
+    with locked(review_id):
+        copy = WorkingReview.get(review_id)
+        finding = paths.get(copy.content, join("findings", finding_id)) if stands else None
+        if not finding or "dismissed" in finding or "title" not in finding:
+            raise Refused("Only a finding that stands can be carried over.")
+        carried = carrying.carry(copy.content, finding, to)
+        return copy.replace(carried, "carried a finding over", finding["title"], actor, now)
 
-    def append(content: ReviewContent) -> ReviewContent:
-        rows = paths.get(content, path) or []
-        if title in [row if to == "docs" else row.get("note") for row in rows]:
-            return content
-        row = title if to == "docs" else {"kind": to, "note": title}
-        return paths.put(content, path, [*rows, row])
 
-    return rewrite(review_id, append, "carried a finding over", title, actor, now)
+def lead_with(*, review_id: int, kind: str, note: str, actor: User, now: datetime) -> WorkingReview:
+    """Put one safety finding first, where an unsafe review's banner takes it from."""
+    require(actor, Role.EDITOR)
+
+    def reorder(content: ReviewContent) -> ReviewContent:
+        parts = origins.split(content, "safety")
+        chosen = [each for each in parts if each.value == {"kind": kind, "note": note}][:1]
+        if not chosen:
+            raise Refused("That safety finding has been changed or removed. Load the page again.")
+        parts.remove(chosen[0])
+        return origins.with_section(content, "safety", chosen + parts)
+
+    return rewrite(review_id, reorder, "chose the leading safety finding", note, actor, now)
+
+
+def mark_retaken(*, review_id: int, path: str, actor: User, now: datetime) -> WorkingReview:
+    """Vouch that the older measurements of a section, or of `checks.ID`, came out the same."""
+    require(actor, Role.EDITOR)
+    section, *claim = paths.split(path)
+
+    def retake(content: ReviewContent) -> ReviewContent:
+        def revise(name: str, each: origins.Taken) -> origins.Taken:
+            meant = claim == [each.value.get("claim")] if section == "checks" else name == section
+            is_older = each.origin.get("commit") not in origins.reviewed(content)
+            return each.of({}) if meant and is_older else each
+
+        return origins.revised(content, revise)
+
+    return rewrite(review_id, retake, "took a measurement again", paths.label(path), actor, now)
 
 
 def score_against(*, review_id: int, payload: Any, actor: User) -> Report:

@@ -1,11 +1,15 @@
 """Pinning a review to the files that it is of."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import TypedDict
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.evidence import snapshots
@@ -15,12 +19,13 @@ from reviews.models import Document, Job, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.verbs import jobs
 from reviews.publishing.verbs.common import git_hosts, locked, log, require
-from reviews.tool_reviews.content import ReviewContent, paths, pinning
+from reviews.tool_reviews.content import ReviewContent, paths, pinning, subject
 from reviews.tool_reviews.content.pinning import Pinning
 from reviews.tool_reviews.content.records import Pin
-from reviews.tool_reviews.verbs import editing, storage
+from reviews.tool_reviews.verbs import checking, editing, storage
 from reviews.tool_reviews.verbs.uploads import file_name
-from scoring.formats import InputError
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
+from scoring.formats import InputError, jsontext
 
 
 class Wanted(TypedDict, total=False):
@@ -30,6 +35,7 @@ class Wanted(TypedDict, total=False):
     ref: str
     base: str
     retest: str
+    as_tested: bool
     archive: str
     name: str
 
@@ -43,19 +49,39 @@ def start_review(
     archive: File[bytes] | None = None,
     actor: User,
     now: datetime,
+    once: str = "",
 ) -> Review:
-    """Start a draft from a git URL, from an archive, or from a name alone."""
+    """Start a draft from a git URL, from an archive, or from a name alone.
+
+    The same request again gives the same draft: always with the same `once`, which names the page
+    that asked, and without one for as long as the draft is untouched.
+    """
     require(actor, Role.EDITOR)
     wanted = _wanted(url, ref, base, archive) if url or archive else None
     if not (title or wanted):
         raise InputError("Paste a git URL, choose an archive, or give the tool’s name.")
     name = file_name(archive) if archive else url and snapshots.check_url(url, git_hosts()).url
-    content = ReviewContent(title=title, slug=Review.free_slug(title or _name_in(name)))
+    request = jsontext.fingerprint([once, title, wanted])
     with transaction.atomic():
-        review = editing.create_review(content=content, actor=actor, now=now)
+        User.objects.select_for_update().get(pk=actor.pk)
+        same = Review.objects.filter(owner=actor, started_as=request)
+        if repeated := (same if once else same.filter(edition=0)).first():
+            return repeated
+        content = ReviewContent(title=title, slug=Review.free_slug(title or _name_in(name)))
+        review = editing.create_review(
+            content=content | {"repo": url and name}, actor=actor, now=now
+        )
+        Review.objects.filter(pk=review.pk).update(started_as=request)
         if wanted:
             queue_snapshot(review, wanted, actor=actor, now=now)
     return review
+
+
+def reviews_of(url: str) -> QuerySet[Review]:
+    """The reviews of a repository, given the address of any page about it."""
+    with suppress(InputError):
+        url = snapshots.check_url(url, None).url
+    return Review.objects.filter(repository=snapshots.identity(url)).exclude(repository="")
 
 
 def request_snapshot(
@@ -67,10 +93,14 @@ def request_snapshot(
     archive: File[bytes] | None = None,
     actor: User,
     now: datetime,
+    as_tested: bool = False,
 ) -> Job:
-    """Have a job pin a review. With a `base`, the diff from it becomes the source `diff`."""
+    """Have a job pin a review. With a `base`, the diff from it becomes the source `diff`.
+
+    `as_tested` says that the measurements were taken on these files, and not on the pinned ones.
+    """
     require(actor, Role.EDITOR)
-    wanted = _wanted(url, ref, base, archive)
+    wanted = _wanted(url, ref, base, archive) | ({"as_tested": True} if as_tested else {})
     with locked(review_id) as document:
         return queue_snapshot(document, wanted, actor=actor, now=now)
 
@@ -106,18 +136,17 @@ def fetch_snapshot(attempt: jobs.Attempt) -> None:
                 archive, work / "tree", name=wanted["name"], progress=attempt.report
             )
         attempt.report("Storing the files")
-        pinned = _stored(snapshot, content, timezone.now(), wanted)
+        pin = _prepared(snapshot, content, wanted, job.created_by, timezone.now())
     with attempt.finishing():
-        _pin(review, pinned, retest="retest" in wanted, actor=job.created_by, now=timezone.now())
+        pin(review.pk)
 
 
 def pin_from_this_machine(*, slug: str, snapshot: Snapshot, now: datetime) -> None:
     """For the command line alone, which may read local paths and any host."""
     review = Review.objects.filter(slug=slug).first()
-    pinned = _stored(snapshot, storage.load(review) if review else {}, now, {})
+    pin = _prepared(snapshot, storage.load(review) if review else {}, {}, None, now)
     with transaction.atomic():
-        review = review or editing.add_review({"slug": slug}, actor=None, now=now)
-        _pin(review, pinned, retest=False, actor=None, now=now)
+        pin((review or editing.add_review({"slug": slug}, actor=None, now=now)).pk)
 
 
 def _wanted(url: str, ref: str, base: str, archive: File[bytes] | None) -> Wanted:
@@ -137,8 +166,8 @@ def _name_in(address: str) -> str:
     return re.sub(r"(?i)(-v?\d[\w.]*?)?\.(git|zip|tgz|tar(\.\w+)?)$", "", name)
 
 
-def _stored(snapshot: Snapshot, content: ReviewContent, now: datetime, wanted: Wanted) -> Pinning:
-    pin = Pin(
+def _stored(snapshot: Snapshot, now: datetime, wanted: Wanted) -> Pin:
+    return Pin(
         sha256=snapshot.content_hash,
         archive=blobs.put_tree(snapshot.folder),
         files=snapshot.files,
@@ -152,17 +181,42 @@ def _stored(snapshot: Snapshot, content: ReviewContent, now: datetime, wanted: W
         merge_base=snapshot.merge_base,
         diff=None if snapshot.diff is None else blobs.put(snapshot.diff.encode(errors="replace")),
     )
-    renames = snapshot.renames or {}
-    followed = pinning.follow_quotes(content, blobs.tree(pin.archive), renames)
-    return Pinning(pin, snapshots.describe(snapshot.folder), snapshot.provenance, followed, renames)
 
 
-def _pin(
-    review: Review, pinned: Pinning, *, retest: bool, actor: User | None, now: datetime
-) -> None:
-    def revise(content: ReviewContent) -> ReviewContent:
-        content = pinned.applied_to(content)
-        return paths.put(content, "change.kind", "retest") if retest else content
+def _prepared(
+    snapshot: Snapshot, seen: ReviewContent, wanted: Wanted, actor: User | None, now: datetime
+) -> Callable[[int], None]:
+    """Do the slow work of pinning. The result does the rest, given a review's id."""
+    pin, about = _stored(snapshot, now, wanted), snapshots.describe(snapshot.folder)
+    tags, plain = (
+        snapshot.tags or {},
+        Pinning(pin, about, snapshot.provenance, {}, snapshot.renames or {}),
+    )
+    said = subject.said(about, pin.commit, tags)
 
-    detail = pinned.pin.commit or pinned.pin.sha256
-    editing.rewrite(review.pk, revise, "pinned a snapshot", detail, actor, now)
+    def following(content: ReviewContent) -> Pinning:
+        old = checking.pinned_tree(content.get("snapshot", {}))
+        return pinning.following(plain, content, old, blobs.tree(pin.archive), snapshot.diff or "")
+
+    prepared = following(seen)
+
+    def apply(review_id: int) -> None:
+        with locked(review_id):
+            copy = WorkingReview.get(review_id)
+            review, before = copy.review, copy.content
+            # A finding may have been redacted while the files were fetched.
+            same = all(
+                before.get(key) == seen.get(key) for key in ("claims", "findings", "snapshot")
+            )
+            as_tested = wanted.get("as_tested", False) and not review.live_id
+            after = replace(
+                prepared if same else following(before), as_tested=as_tested
+            ).applied_to(before)
+            if (old := before.get("snapshot")) and old["sha256"] != pin.sha256 and not as_tested:
+                review.uploads.filter(commit="").update(commit=old.get("commit") or old["sha256"])
+            review.about = subject.facts({} if as_tested else copy.facts, said, tags)
+            review.save(update_fields=["about"])
+            after = paths.put(after, "change.kind", "retest") if "retest" in wanted else after
+            copy.replace(after, "pinned a snapshot", pin.commit or pin.sha256, actor, now)
+
+    return apply

@@ -6,9 +6,10 @@ from typing import Any, cast
 
 from django.db import IntegrityError, transaction
 
+from reviews.evidence.snapshots import identity
 from reviews.models import Attachment, Claim, Document, Finding, Review, Verdict
 from reviews.models.reviews import Row
-from reviews.tool_reviews.content import Json, ReviewContent, paths
+from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent, paths
 from scoring.formats import InputError
 from scoring.formats.jsontext import fingerprint
 
@@ -41,6 +42,7 @@ def store(review: Review, before: ReviewContent, after: ReviewContent) -> None:
         setattr(review, name, after.get(name, Review._meta.get_field(name).get_default()))  # type: ignore[union-attr]
     elsewhere = {*COLUMNS, *TABLES, *VERDICT_KEYS}
     review.fields = {key: value for key, value in after.items() if key not in elsewhere}
+    review.repository = identity(after.get("repo", ""))
     if review.pk is None:
         review.save()
     for name, model in TABLES.items():
@@ -59,7 +61,7 @@ def claiming(slug: str) -> Iterator[None]:
 
 def settled_as(content: ReviewContent) -> str:
     """A hash of all that an editor can change."""
-    return fingerprint({key: value for key, value in content.items() if key != "retired"})
+    return fingerprint({key: value for key, value in content.items() if key not in BOOKKEEPING})
 
 
 def _store_rows(model: type[Row], review: Review, old: Sequence[Any], new: Sequence[Any]) -> None:

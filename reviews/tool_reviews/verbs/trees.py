@@ -8,7 +8,7 @@ from django.db import transaction
 
 from reviews.models import Document, Listing, Review
 from reviews.publishing import blobs
-from reviews.publishing.content import diff
+from reviews.publishing.content.outline import as_text
 from reviews.publishing.errors import Blocked
 from reviews.publishing.verbs import publication
 from reviews.tool_reviews.content import ReviewContent, draft, merging, paths, revision, tree
@@ -155,7 +155,7 @@ def _score_differences(
     if not isinstance(recorded, dict):
         return [f"data/scores/{work.slug}.json: should be an object"]
     return [
-        f"data/scores/{work.slug}.json: {found.path} is {diff.as_text(found.before) or 'null'} "
-        f"there, and {diff.as_text(found.after) or 'null'} when computed"
+        f"data/scores/{work.slug}.json: {found.path} is {as_text(found.before) or 'null'} "
+        f"there, and {as_text(found.after) or 'null'} when computed"
         for found in differences(recorded, computed)
     ]

@@ -11,8 +11,9 @@ from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs, notify
 from reviews.publishing.verbs.common import git_hosts, locked, log, require
-from reviews.tool_reviews.content import PinData
+from reviews.tool_reviews.content import PinData, ReviewRevision, subject
 from reviews.tool_reviews.content.quotes.drift import Drift, drift
+from reviews.tool_reviews.verbs import checking
 from reviews.tool_reviews.verbs.snapshots import Wanted, queue_snapshot
 
 
@@ -67,7 +68,8 @@ def run_watch(attempt: jobs.Attempt) -> None:
         raise Refused("It is no longer published.")
     commit = snapshots.newest_commit(pin["url"], ref=_branch(pin), hosts=git_hosts())
     changes: list[Drift] = []
-    if last and (last.commit, last.publication_id) == (commit, document.live_id):
+    is_known = last and (last.commit, last.publication_id) == (commit, document.live_id)
+    if last and is_known and not attempt.job.created_by_id:
         changes = last.drift
     elif commit != pin["commit"]:
         with blobs.scratch() as work:
@@ -75,14 +77,30 @@ def run_watch(attempt: jobs.Attempt) -> None:
                 pin["url"],
                 work / "tree",
                 ref=commit,
+                base=pin.get("base"),
                 since=pin["commit"],
                 hosts=git_hosts(),
                 progress=attempt.report,
             )
-            frozen = document.live.approval.revision.data
-            changes = drift(frozen, FolderTree(newest.folder), newest.renames or {})
+            changes = _changes(document.live.approval.revision.data, newest)
     with attempt.finishing():
         _record(document, commit, changes, last, timezone.now())
+
+
+def _changes(frozen: ReviewRevision, newest: snapshots.Snapshot) -> list[Drift]:
+    pin, tags = frozen["snapshot"], newest.tags or {}
+    old = checking.pinned_tree(pin)
+    before = subject.said(snapshots.describe(old.root), pin["commit"], tags) if old else {}
+    after = subject.said(snapshots.describe(newest.folder), newest.commit, tags)
+    facts = [
+        Drift(
+            what=key, title="", fate="changed", path="", new_path="", before=was, after=after[key]
+        )
+        for key, was in subject.changed(before, after).items()
+    ]
+    return facts + drift(
+        frozen, FolderTree(newest.folder), newest.renames or {}, old, newest.diff or ""
+    )
 
 
 def _record(

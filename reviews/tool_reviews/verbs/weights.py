@@ -10,6 +10,7 @@ from reviews.models import Review, Role, User
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import log, require
 from reviews.tool_reviews.content.revision import FrozenReview
+from scoring.formats import InputError
 from scoring.models import WeightSet
 from scoring.scorecard import rollup
 from scoring.scorecard.rules import InstallFriction, WeightTable
@@ -34,6 +35,10 @@ def add_weight_set(
     """Put new weights in force, if they differ. Only an import has no actor."""
     if actor:
         require(actor, Role.ADMIN)
+        for name in ("", *table.category_names):
+            if not any(weight for _, weight in table.weights_for(name)):
+                which = f"the category “{name}”" if name else "the default"
+                raise InputError(f"Every weight of {which} is 0, so nothing could be scored.")
     current = WeightSet.in_force()
     if _meaning(current.table, current.friction) == _meaning(table, friction):
         return current
@@ -68,6 +73,15 @@ def moves(reviews: list[Review]) -> Iterator[Move]:
                 score.get(k) != frozen.score.get(k) for k in ("score", "partial_score", "subscores")
             ):
                 yield Move(review, frozen.score, score)
+
+
+def signed_on_old_weights() -> Iterator[Review]:
+    """The reviews that are submitted, approved or scheduled on weights that no longer hold."""
+    weights = WeightSet.in_force()
+    for review in Review.objects.filter(revision__isnull=False).select_related("revision"):
+        signed = review.revision.data["rules"] if review.revision else None
+        if "rules" not in review.fields and signed != weights.rules_for(review.category).data():
+            yield review
 
 
 def _meaning(table: WeightTable, friction: InstallFriction) -> tuple[object, ...]:

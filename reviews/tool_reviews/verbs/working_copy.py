@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 from django.db import transaction
 
@@ -12,16 +12,25 @@ from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.content.outline import Change
 from reviews.publishing.verbs.common import content_changed
 from reviews.publishing.verbs.editing import WorkingCopy, note_blockers
-from reviews.tool_reviews.content import ReviewContent, ReviewRevision, StoredChecks
+from reviews.tool_reviews.content import (
+    ReviewContent,
+    ReviewRevision,
+    StoredChecks,
+    carrying,
+    origins,
+    subject,
+)
 from reviews.tool_reviews.content.comparison import compare
 from reviews.tool_reviews.content.draft import Draft, Finished, read, tidy
 from reviews.tool_reviews.content.paths import OUTLINE, put, retiring
+from reviews.tool_reviews.content.quotes.exposure import Secrets
 from reviews.tool_reviews.content.quotes.standing import Standing
 from reviews.tool_reviews.content.revision import freeze
-from reviews.tool_reviews.verbs import changes, checking, storage
+from reviews.tool_reviews.verbs import cautions, changes, checking, storage
 from scoring.models import WeightSet
 from scoring.scorecard import locks, rollup
 from scoring.scorecard.locks import Notice
+from scoring.scorecard.results import SECTIONS
 from scoring.scorecard.rollup import Scorecard
 from scoring.scorecard.rules import Rules
 
@@ -37,7 +46,8 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
 
     @classmethod
     def of(cls, review: Review) -> Self:
-        return cls(review, storage.load(review))
+        # An earlier release left a finding's charge in place when the finding was dismissed.
+        return cls(review, carrying.in_step(content := storage.load(review), content))
 
     @property
     def draft(self) -> Draft:
@@ -76,11 +86,28 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
 
     @cached_property
     def warnings(self) -> list[Notice]:
-        found = list(locks.warnings(self.draft, self.draft, self.draft, self.card))
-        found += self.quotes.warnings()
-        if self.draft.rules and self.review.state != Document.State.SETTLED:
-            found.append(Notice("It is scored with imported weights, not this site’s.", "rules"))
-        return found
+        return [notice for check in cautions.CHECKS for notice in check(self)]
+
+    @cached_property
+    def facts(self) -> subject.Facts:
+        """What the snapshot says of the tool. A review that an older release pinned kept none."""
+        if self.review.about or not checking.is_quick(self.draft):
+            return cast(subject.Facts, self.review.about)
+        pin = self.content.get("snapshot", {})
+        return (
+            {"now": subject.said(checking.about(pin["archive"]), None, {})}
+            if self.draft.frozen_evidence is None and pin
+            else {}
+        )
+
+    @cached_property
+    def exposed(self) -> list[int]:
+        if not (self.review.live_id and self.quotes.redaction.inputs):
+            return []
+        return checking.exposed(self.review, Secrets.of(self.quotes))
+
+    def secret_in(self, text: str) -> str | None:
+        return self.quotes.redaction.repeated_in(text)
 
     @cached_property
     def frozen(self) -> Frozen:
@@ -99,7 +126,15 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         changes.require_typed(asked)
 
     def tidy(self, content: ReviewContent) -> ReviewContent:
-        return retiring(self.content, tidy(content))
+        content = carrying.in_step(self.content, tidy(content))
+        if hides := content.get("hides"):
+            ids = {finding["id"] for finding in content.get("findings", [])}
+            content = put(content, "hides", {k: v for k, v in hides.items() if k in ids} or None)
+        return retiring(self.content, content)
+
+    def retyped(self, content: ReviewContent) -> ReviewContent:
+        measured = any(content.get(name) != self.content.get(name) for name in SECTIONS)
+        return origins.retyped(self.content, tidy(content)) if measured else content
 
     def save(
         self, before: ReviewContent, verb: str, detail: str, actor: User | None, now: datetime
@@ -118,7 +153,8 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         review = self.review
         review.fields.pop("change", None)
         review.settled_as = storage.settled_as(put(self.content, "change", None))
-        review.save(update_fields=["fields", "settled_as"])
+        review.about.pop("was", None)
+        review.save(update_fields=["fields", "settled_as", "about"])
         # What the last watch found still holds, unless this version is of other files or quotes.
         watch = Watch.objects.filter(review=review).select_related("publication").first()
         if watch and _watched(watch.publication) != _watched(review.live):

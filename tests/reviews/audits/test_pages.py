@@ -6,7 +6,7 @@ from reviews.audits.engine.checklists import CHECKLISTS
 from reviews.audits.verbs import judging, repositories
 from reviews.models import BoardEntry
 from reviews.publishing.content.outline import Change
-from reviews.publishing.verbs import publication
+from reviews.publishing.verbs import publication, retraction
 from tests.support.projects import make_project
 from tests.support.team import CORRECTION, step
 
@@ -61,7 +61,7 @@ def test_a_correction_keeps_the_old_version_and_a_retraction_leaves_a_notice(lab
     assert publication.rebuild_listings(force=True) == 1
     assert client.get("/audits/acme-tool/").text == live
 
-    publication.retract(note="Wrong repository.", **step(audit, approver))
+    retraction.retract(note="Wrong repository.", **step(audit, approver))
     assert "Wrong repository." in client.get("/audits/acme-tool/").text
     assert client.get("/api/v1/audits/acme-tool/").status_code == 410
     assert client.get("/api/v1/audits/").json()["results"] == []

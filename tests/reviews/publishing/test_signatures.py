@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from reviews.models import Approval, Event, Listing, Publication, Revision, User
 from reviews.publishing.errors import Blocked, Forbidden, Refused
-from reviews.publishing.verbs import approval, publication
+from reviews.publishing.verbs import approval, publication, retraction
 from reviews.team.verbs import people
 from reviews.tool_reviews.verbs import weights
 from scoring.formats.errors import InputError
@@ -149,7 +149,7 @@ def test_a_retraction_leaves_a_notice_and_stops_what_was_scheduled(team, client)
     team.edit(review, {"change": CORRECTION})
     later = timezone.now() + timedelta(hours=1)
     publication.publish(sha256=team.approve(review), at=later, **step(review, team.editor))
-    publication.retract(note="We tested the wrong tool.", **step(review, team.approver))
+    retraction.retract(note="We tested the wrong tool.", **step(review, team.approver))
     publication.publish_due(now=later)
     page = client.get(review.public_url).text
     assert "We tested the wrong tool." in page and "B+" not in page
@@ -209,7 +209,7 @@ def test_each_step_is_logged_once_however_often_it_is_repeated(team):
         lambda: approval.approve(sha256=sha256, **step(review, team.approver)),
         lambda: publication.publish(sha256=sha256, **step(review, team.editor)),
         lambda: approval.approve(sha256=sha256, **step(review, team.approver)),
-        lambda: publication.retract(note="Wrong.", **step(review, team.approver)),
+        lambda: retraction.retract(note="Wrong.", **step(review, team.approver)),
     ]
     for take in steps:
         take()
@@ -298,7 +298,7 @@ def test_a_second_and_different_note_is_refused_and_not_dropped(team, admin):
     sha256 = team.submit(draft)
     for verb, document in [
         (partial(approval.send_back, sha256=sha256), draft),
-        (publication.retract, live),
+        (retraction.retract, live),
     ]:
         verb(note="One reason.", **step(document, team.approver))
         with pytest.raises(Refused):

@@ -82,7 +82,7 @@ def _finding_inputs(draft: Draft) -> Json:
     ]
     if not findings and not (draft.audit.files_read is not None and _can_check(draft, "")):
         return {}
-    hiding = Redaction(draft.findings).inputs
+    hiding = Redaction(draft.findings, draft.hides).inputs
     return {"findings": findings, "scope": draft.audit.data(), "hiding": hiding}
 
 
@@ -97,7 +97,7 @@ def _check_findings(draft: Draft, files: Files) -> Json:
         "findings": [finding | {"title": "-", "target": "other"} for finding in findings],
     }
     report = score_findings(payload, files.tree, files.sources)
-    shown = _Excerpts(files, Redaction(draft.findings))
+    shown = _Excerpts(files, Redaction(draft.findings, draft.hides))
     found: Json = {str(rejected.id): rejected.rejection.data() for rejected in report.rejected}
     for kept in report.kept:
         found[kept.finding.id] = shown.of(kept.evidence) | {
@@ -147,13 +147,13 @@ def shorten(line: str) -> str:
 
 def _attachment_inputs(draft: Draft) -> Json:
     public = [attachment.sha256 for attachment in draft.attachments if attachment.public]
-    hiding = Redaction(draft.findings).inputs
+    hiding = Redaction(draft.findings, draft.hides).inputs
     return {"public": public, "hiding": hiding} if public and hiding else {}
 
 
 def _check_attachments(draft: Draft, files: Files) -> Json:
     """The public attachments that repeat redacted text, with that text."""
-    redaction = Redaction(draft.findings)
+    redaction = Redaction(draft.findings, draft.hides)
     return {
         attachment.id: secret
         for attachment in draft.attachments

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from reviews.tool_reviews.content import PlaceData, ReviewRevision
+from reviews.tool_reviews.content.quotes.moves import Moves
 from scoring.findings.evidence import Evidence, Passage
 from scoring.findings.locators import Locator, parse_locator
 from scoring.findings.nearby import closest
-from scoring.findings.normalise import normalise
 from scoring.findings.searchable import split_lines
 from scoring.findings.tree import Tree
-from scoring.findings.verify import Citation, verify_quotes
+from scoring.findings.verify import Artifact, Citation
+
+DIFF = "diff"
 
 # How alike a passage must be to count as the same one, reworded: near its old line, and anywhere.
 NEARBY_LINES = 5
@@ -38,19 +40,30 @@ class Drift(TypedDict):
     after: str
 
 
-def follow(citations: Sequence[Citation], tree: Tree, renames: Mapping[str, str]) -> list[Followed]:
-    """Look for each quote in its file, under any new name, and then in all the others."""
-    places = [parse_locator(citation.locator) for citation in citations]
-    places = [Locator(renames.get(place.name, place.name), place.lines) for place in places]
+def follow(
+    citations: Sequence[Citation],
+    tree: Tree,
+    renames: Mapping[str, str],
+    before: Tree | None = None,
+    diff: str = "",
+) -> list[Followed]:
+    """Look for each quote in its file, under any new name, or in the new `diff`.
+
+    Given the snapshot `before`, a quote is also followed to a file that its code has moved to.
+    """
+    stated = [parse_locator(citation.locator) for citation in citations]
+    places = [Locator(renames.get(place.name, place.name), place.lines) for place in stated]
     moved = [Citation(str(place), c.quote) for place, c in zip(places, citations, strict=True)]
+    outcomes = Artifact(tree, {DIFF: diff}).check(moved, strict_lines=False)
+    moves = Moves(citations, before, tree) if before else None
+    found = [outcome.passage if isinstance(outcome, Evidence) else None for outcome in outcomes]
     followed = []
-    for place, citation, outcome in zip(places, moved, verify_quotes(moved, tree), strict=True):
-        found = outcome.passage if isinstance(outcome, Evidence) else outcome.suggestion
-        if found and normalise(found.span.text) == normalise(citation.quote):
-            followed.append(Followed(found.name, now=found))
-        else:
-            text = tree.text(place.name) or ""
-            followed.append(Followed(place.name, nearest=_successor(text, place, citation.quote)))
+    for citation, place, now in zip(
+        citations, places, moves.settle(found) if moves else found, strict=True
+    ):
+        text = "" if now else tree.text(place.name) or diff * (place.name == DIFF)
+        nearest = _successor(text, place, citation.quote)
+        followed.append(Followed(now.name if now else place.name, now, nearest))
     return followed
 
 
@@ -64,18 +77,36 @@ def _successor(text: str, place: Locator, quote: str) -> str:
     return ""
 
 
-def drift(frozen: ReviewRevision, tree: Tree, renames: Mapping[str, str]) -> list[Drift]:
-    """Each of a revision's verified quotes that has moved, changed or gone."""
+def published(frozen: ReviewRevision) -> list[tuple[str, str, PlaceData]]:
+    """Each checked quote of a revision: whether of a claim or a finding, its title, its place."""
     claims = {claim["id"]: claim for claim in frozen.get("claims", [])}
-    quoted: list[tuple[str, str, PlaceData]] = [
+    return [
         *(("claim", claims[key]["text"], place) for key, place in frozen.get("quotes", {}).items()),
         *(("finding", f["title"], f) for f in frozen.get("audit", {}).get("findings", [])),
     ]
-    quoted = [item for item in quoted if {"path", "first_line"} <= item[2].keys()]
-    citations = [Citation(f"{p['path']}:{p['first_line']}", p["text"]) for _, _, p in quoted]
+
+
+def watched_name(place: PlaceData) -> str:
+    """The file, or `DIFF`, that a published quote can be looked for in again. Empty if none."""
+    name = place.get("path") or DIFF * (place.get("source") == DIFF)
+    return name if "first_line" in place else ""
+
+
+def drift(
+    frozen: ReviewRevision,
+    tree: Tree,
+    renames: Mapping[str, str],
+    before: Tree | None = None,
+    diff: str = "",
+) -> list[Drift]:
+    """Each of a revision's verified quotes that has moved, changed or gone."""
+    quoted = [item for item in published(frozen) if watched_name(item[2])]
+    citations = [Citation(f"{watched_name(p)}:{p['first_line']}", p["text"]) for _, _, p in quoted]
     changes: list[Drift] = []
-    for (what, title, place), after in zip(quoted, follow(citations, tree, renames), strict=True):
-        if after.now and after.path == place["path"]:
+    for (what, title, place), after in zip(
+        quoted, follow(citations, tree, renames, before, diff), strict=True
+    ):
+        if after.now and after.path == watched_name(place):
             continue
         lost = "gone" if what == "finding" else "reworded" if after.nearest else "removed"
         changes.append(
@@ -83,7 +114,7 @@ def drift(frozen: ReviewRevision, tree: Tree, renames: Mapping[str, str]) -> lis
                 "what": what,
                 "title": title,
                 "fate": "moved" if after.now else lost,
-                "path": place["path"],
+                "path": watched_name(place),
                 "new_path": after.path,
                 "before": place["text"],
                 "after": after.now.span.text if after.now else after.nearest,

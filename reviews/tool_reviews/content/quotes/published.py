@@ -68,6 +68,7 @@ class PublishedFindings(Format):
     depth: Depth | None = None
     tree_files: Count | None = None
     files_read: tuple[str, ...] | None = None
+    files_withheld: Count | None = None
 
     @model_validator(mode="after")
     def _merges_into_causes(self) -> Self:

@@ -53,7 +53,9 @@ def against(frozen: FrozenReview, tree: Tree) -> Rechecked:
         else:
             result.skipped.append(f"The quote of {name}: it is redacted, or from no pinned file.")
     result.differences += _blast_radii(findings, tree, result.skipped)
-    if frozen.audit and frozen.audit.depth:
+    if frozen.audit and frozen.audit.files_withheld:
+        result.skipped.append("The depth of the findings: a file that was read is withheld.")
+    elif frozen.audit and frozen.audit.depth:
         depth = measure_depth(frozen.audit.kind, frozen.audit.files_read, tree).status
         if depth != frozen.audit.depth.status:
             result.differences.append(f"revision.audit.depth: it is {depth} in this checkout")
@@ -65,7 +67,9 @@ def _faults(place: Place, path: str, tree: Tree) -> Iterator[str]:
     if text is None or data is None:
         yield f"the checkout has no text file {path}"
         return
-    if hashlib.sha256(data).hexdigest() != place.sha256:
+    # Git may check a file out with CRLF line ends, and the snapshot has it as it was committed.
+    committed = (data, data.replace(b"\r\n", b"\n"))
+    if all(hashlib.sha256(each).hexdigest() != place.sha256 for each in committed):
         yield f"{path} is not the file that was reviewed: its SHA-256 differs"
     lines = [span.first_line for span in find_all(text, place.text)]
     if place.first_line not in lines:

@@ -1,9 +1,9 @@
 """What a review's redacted findings keep from readers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from reviews.tool_reviews.content.records import DraftFinding
+from reviews.tool_reviews.content.records import DraftFinding, Hidden
 from scoring.findings.locators import parse_locator
 from scoring.findings.normalise import normalise
 from scoring.findings.searchable import find_all, split_lines
@@ -25,38 +25,61 @@ _SECRET_LIKE = re.compile(
 class Redaction:
     """A finding hides its text even once it is dismissed: a secret is a secret either way."""
 
-    def __init__(self, findings: Iterable[DraftFinding]) -> None:
+    def __init__(
+        self, findings: Iterable[DraftFinding], hides: Mapping[str, Sequence[Hidden]] | None = None
+    ) -> None:
+        """`hides` holds, by finding, what has taken the place of its lines in later commits."""
         self._redacted = [finding for finding in findings if finding.redacted]
-        found = {secret for finding in self._redacted for secret in _secrets_in(finding.quote)}
-        self._secrets = sorted(secret for secret in found if len(secret) >= SHORTEST_SECRET)
+        self._later = [each for f in self._redacted for each in (hides or {}).get(f.id, ())]
+        found = {secret for _, quote in self.inputs for secret in _secrets_in(quote)}
+        self.secrets = tuple(sorted(s for s in found if len(s) >= SHORTEST_SECRET))
 
     @property
     def inputs(self) -> list[list[str]]:
-        return [[finding.path, finding.quote] for finding in self._redacted]
+        hidden: list[DraftFinding | Hidden] = [*self._redacted, *self._later]
+        return [[each.path, each.quote] for each in hidden]
+
+    @property
+    def files(self) -> set[str]:
+        """The names of the files that hold what is redacted."""
+        return {parse_locator(path).name for path, _ in self.inputs} - {""}
 
     def repeated_in(self, text: str) -> str | None:
         """The redacted quote, or the secret-like part of one, that a text holds."""
-        plain = normalise(text) if self._secrets else ""
-        return next((secret for secret in self._secrets if secret in plain), None)
+        return repeated(self.secrets, text)
 
     def hidden_lines(self, name: str, text: str) -> set[int]:
         """The lines of one file that no page may show, wherever the finding itself was."""
         hidden: set[int] = set()
         for finding in self._redacted:
-            pairs = {(text, finding.quote), (_unsigned(text), _unsigned(finding.quote))}
+            pairs = {(text, finding.quote), (unsigned(text), unsigned(finding.quote))}
             spans = [span for pair in pairs if normalise(pair[1]) for span in find_all(*pair)]
             for span in spans:
                 hidden.update(range(span.first_line, span.last_line + 1))
             stated = parse_locator(finding.path)
             if not spans and stated.name == name and stated.lines:
                 hidden.update(range(stated.lines[0], min(stated.lines[1], len(text)) + 1))
+        for place in (parse_locator(each.path) for each in self._later):
+            if place.name == name and place.lines:
+                hidden.update(range(place.lines[0], min(place.lines[1], len(text)) + 1))
         if self.repeated_in(text):
             lines = enumerate(split_lines(text), start=1)
             hidden.update(number for number, line in lines if self.repeated_in(line))
         return hidden
 
 
-def _unsigned(text: str) -> str:
+def repeated(secrets: Sequence[str], text: str) -> str | None:
+    plain = normalise(text) if secrets else ""
+    return next((secret for secret in secrets if secret in plain), None)
+
+
+def shape(line: str) -> str:
+    """A line without its secret-like parts, or nothing if it has none, or little besides."""
+    rest, found = _SECRET_LIKE.subn("", line)
+    return normalise(rest) if found and sum(map(str.isalpha, rest)) >= 3 else ""
+
+
+def unsigned(text: str) -> str:
     """Without the signs that a diff starts its lines with, so that it reads as the file does."""
     return re.sub(r"(?m)^[+-]", " ", text)
 
@@ -65,4 +88,4 @@ def _secrets_in(quote: str) -> list[str]:
     found = [part for match in _SECRET_LIKE.findall(quote) for part in match if part]
     # A literal such as "Bearer abc123" or "key=abc123" hides a shorter secret inside it.
     inner = [word for part in found for word in re.split(r"[=:@]", part) if re.search(r"\d", word)]
-    return [normalise(text) for text in (quote, *split_lines(_unsigned(quote)), *found, *inner)]
+    return [normalise(text) for text in (quote, *split_lines(unsigned(quote)), *found, *inner)]

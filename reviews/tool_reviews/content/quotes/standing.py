@@ -1,17 +1,18 @@
 """Where a review's quotes stand: what editors see, what blocks, and what readers may see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
 from reviews.publishing.content.outline import join
-from reviews.tool_reviews.content import Json, Quotes, ReviewRevision, StoredChecks, paths
+from reviews.tool_reviews.content import Json, Quotes, ReviewRevision, StoredChecks, origins, paths
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes import checks
 from reviews.tool_reviews.content.quotes.redaction import Redaction
 from reviews.tool_reviews.content.records import DraftFinding
 from reviews.tool_reviews.imports.registry import NEVER_PUBLIC
+from scoring.findings.locators import parse_locator
 from scoring.findings.normalise import normalise
 from scoring.scorecard.locks import Notice
 from scoring.scorecard.wording import count
@@ -45,7 +46,7 @@ class Standing:
         self.claims: Json = results["claims"]
         self.report: Json = results["findings"]
         self._leaking_attachments: Json = results["attachments"]
-        self._redaction = Redaction(draft.findings)
+        self.redaction = Redaction(draft.findings, draft.hides)
 
     @cached_property
     def findings(self) -> list[Judged]:
@@ -55,6 +56,14 @@ class Standing:
     @property
     def dismissed(self) -> list[DraftFinding]:
         return [judged.finding for judged in self.findings if judged.state == "dismissed"]
+
+    @cached_property
+    def hidden_files(self) -> frozenset[str]:
+        """Naming one of these would tell readers where to look for what is redacted."""
+        hidden = [judged for judged in self.findings if judged.hidden]
+        found = {judged.found.get("path") or "" for judged in hidden}
+        stated = {parse_locator(judged.finding.path).name for judged in hidden}
+        return frozenset({*self.redaction.files, *found, *stated} - {""})
 
     @cached_property
     def public(self) -> Quotes:
@@ -79,7 +88,7 @@ class Standing:
         """Editors cannot reword the line that a funnel quotes, so a telling one is dropped."""
         if not provenance.get("funnels"):
             return provenance
-        safe = [f for f in provenance["funnels"] if not self._redaction.repeated_in(f["quote"])]
+        safe = [f for f in provenance["funnels"] if not self.redaction.repeated_in(f["quote"])]
         return provenance | {"funnels": safe}
 
     def blockers(self, frozen: ReviewRevision) -> Iterator[Notice]:
@@ -144,8 +153,15 @@ class Standing:
             **{key: value for key, value in self.report.items() if key != "found"},
         }
         if self.report and (read := self.draft.audit.files_read) is not None:
-            published["files_read"] = list(read)
+            published["files_read"] = self._nameable(read)
+            missing = self._nameable(self.report["depth"]["missing_files"])
+            published["depth"] = self.report["depth"] | {"missing_files": missing}
+            if withheld := len(read) - len(published["files_read"]):
+                published["files_withheld"] = withheld
         return published
+
+    def _nameable(self, files: Iterable[str]) -> list[str]:
+        return [file for file in files if parse_locator(file).name not in self.hidden_files]
 
     def _published(self, judged: Judged, secretive: bool) -> Json:
         finding, found = judged.finding.data(), judged.found
@@ -158,7 +174,7 @@ class Standing:
             shown["files_affected"] = len(found["files"])
             if not secretive:
                 shown["files"] = found["files"]
-        if judged.hidden or self._redaction.repeated_in(judged.finding.quote):
+        if judged.hidden or self.redaction.repeated_in(judged.finding.quote):
             return shown | {"redacted": True}
         shown |= {key: finding[key] for key in ("claim", "cluster", "confidence") if key in finding}
         if judged.state == "unchecked":
@@ -177,10 +193,10 @@ class Standing:
             if finding.redacted and not (finding.quote or finding.path or finding.unaccepted):
                 said = f"Finding {finding.id} is redacted, but hides nothing. Quote its text again."
                 yield Notice(said, join("findings", finding.id))
-        if not self._redaction.inputs:
+        if not self.redaction.inputs:
             return
         for field, value in _written(frozen):
-            if secret := self._redaction.repeated_in("\n".join(_strings(value))):
+            if secret := self.redaction.repeated_in("\n".join(strings(value))):
                 yield Notice(
                     f"{paths.label(field)} repeats “{secret[:40]}”, which a finding redacts. "
                     "Reword it, or narrow that finding’s quote.",
@@ -196,8 +212,9 @@ def _written(frozen: ReviewRevision) -> Iterator[tuple[str, Any]]:
     """All that people put into a revision, by the field that it can be mended in."""
     for key, value in {**frozen["results"], **frozen["verdicts"]}.items():
         if key not in ("slug", "repo", "commit"):
-            yield key, value
+            yield key, origins.bare(value)
     yield from ((key, frozen.get(key)) for key in ("change", "maintainer"))
+    yield "audit.files_read", frozen.get("audit", {}).get("files_read")
     for rows in ("claims", "attachments"):
         yield from ((join(rows, row["id"]), row) for row in paths.get(frozen, rows) or [])
     for finding in frozen.get("audit", {}).get("findings", []):
@@ -205,9 +222,9 @@ def _written(frozen: ReviewRevision) -> Iterator[tuple[str, Any]]:
         yield join("findings", finding["id"]), typed
 
 
-def _strings(value: Any) -> Iterator[str]:
+def strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            yield from strings(item)

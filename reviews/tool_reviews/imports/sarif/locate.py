@@ -8,7 +8,8 @@ from functools import cache, lru_cache
 from typing import get_args
 
 from reviews.tool_reviews.content import FindingData, ReviewContent
-from reviews.tool_reviews.imports.findings import digest, merged
+from reviews.tool_reviews.imports.findings import merged
+from reviews.tool_reviews.imports.matching import digest
 from reviews.tool_reviews.imports.sarif.results import ScanResult, fingerprinted, withhold_secrets
 from scoring.findings.locators import Locator
 from scoring.findings.payload import MAX_LABEL_LENGTH

@@ -43,7 +43,7 @@ def test_each_measurement_enters_the_review_only_when_confirmed(lab, sandbox, de
         confirm(offer.key, offer.change.was)
     content = lab.team.copy(review).content
     assert [(run["passed"], run["commit"]) for run in content["runs"]] == [(True, commit)] * 5
-    assert content["docs"] == before["docs"] | {"commit": commit}
+    assert content["docs"] == before["docs"]
     assert [finding["commit"] for finding in content["safety"]["findings"]] == [commit]
     assert "install" not in content
     assert all(offer.taken for offer in offers.offers(audit, content))

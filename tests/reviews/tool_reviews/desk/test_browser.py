@@ -190,7 +190,7 @@ def test_from_a_git_url_to_a_page_of_verified_findings(window, forge):
     text = findings_file(finding("real", "return 1 / count"), finding("invented", "os.system(cmd)"))
     upload = {"name": "findings.json", "mimeType": "application/json", "buffer": text.encode()}
     page.get_by_label("Drop a findings file").set_input_files(upload)
-    expect(page.get_by_role("heading", name="Read as findings")).to_be_visible()
+    expect(page.get_by_role("heading", name="Read as a findings file")).to_be_visible()
     assert serious_violations(page) == []
     press(page, "Confirm the import")
     assert serious_violations(page) == []

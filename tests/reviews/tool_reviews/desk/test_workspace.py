@@ -138,7 +138,7 @@ def test_the_approver_sees_warnings_and_what_changed(team):
     assert "Changes from the published version" in page
     assert "The count <del>holds.</del><ins>fails.</ins>" in page
     assert "Claim “Ships 817 skills” › checks" in page
-    assert "<del>hit</del><ins>partly</ins>" in page
+    assert "<del>Hit</del><ins>Partly</ins>" in page
     assert "a claim sub-score of 50 points to HALF-REAL" in page
 
 

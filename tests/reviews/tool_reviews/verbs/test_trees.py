@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from reviews.models import Document, Event, Listing, Review
-from reviews.publishing.verbs import publication
+from reviews.publishing.verbs import retraction
 from reviews.tool_reviews.content import archive
 from reviews.tool_reviews.content.tree import ResultsTree
 from reviews.tool_reviews.verbs import examples, trees
@@ -137,7 +137,7 @@ def test_an_import_publishes_no_note_from_the_desk_and_nothing_retracted(tmp_pat
     noted, retracted = team.published(), team.published()
     export(tmp_path)
     team.edit(noted, {"change": CORRECTION})
-    publication.retract(note="Wrong tool.", **step(retracted, team.approver))
+    retraction.retract(note="Wrong tool.", **step(retracted, team.approver))
     load(tmp_path)
     path = tmp_path / f"results/{retracted.slug}.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"licence": "MIT"}))

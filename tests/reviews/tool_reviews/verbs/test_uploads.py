@@ -11,7 +11,7 @@ from django.utils import timezone
 from reviews.models import Upload
 from reviews.publishing.errors import Refused
 from reviews.tool_reviews.verbs import uploads
-from reviews.tool_reviews.verbs.uploads import Importing
+from reviews.tool_reviews.verbs.proposals import Importing
 from scoring.formats.errors import InputError
 from tests.support import needs
 from tests.support.cases import sample
@@ -154,9 +154,13 @@ def test_every_real_sample_goes_through_the_desk(team, desk):
         review = team.draft()
         with path.open("rb") as file:
             proposal = desk.post(f"/desk/reviews/{review.pk}/uploads/", {"file": file}, follow=True)
+        url, asked = proposal.redirect_chain[0][0], ""
+        if "Choose the baseline" in str(proposal.context.get("problem")):
+            asked = f"?baseline={[*proposal.context['importing'].timings][1]}"
+            proposal = desk.get(url + asked)
         if "only a summary" in str(proposal.context.get("problem")):
             continue
-        confirm = f"{proposal.redirect_chain[0][0]}confirm/"
+        confirm = f"{url}confirm/{asked}"
         done = desk.post(confirm, {"replaces": proposal.context["proposal"].replaces}, follow=True)
         assert f"Imported {path.name}" in done.text
         assert desk.get(team.publish(review).public_url).status_code == 200

@@ -1,0 +1,41 @@
+"""Refusing a step from a page that no longer shows how things stand."""
+
+from django.utils import timezone
+from django.utils.formats import date_format
+
+from reviews.models import Document
+from reviews.publishing.errors import Refused
+from reviews.publishing.kinds import kind_of
+
+
+def standing(document: Document) -> str:
+    """Names what is submitted, approved, scheduled and live. A step passes it back as `seen`."""
+    approved = document.state == Document.State.APPROVED
+    due = document.publish_at and document.publish_at.timestamp()
+    parts = (document.revision_id, approved, due, document.live_id)
+    return "-".join(f"{part or 0:.0f}" for part in (*parts, kind_of(document).rules_version()))
+
+
+def require_seen(document: Document, seen: str) -> None:
+    """A caller that names no state takes the step whatever it is."""
+    if not seen or seen == (now := standing(document)):
+        return
+    only_rules = seen.rpartition("-")[0] == now.rpartition("-")[0]
+    news = "the weights have changed" if only_rules else _news(document)
+    raise Refused(f"Nothing was done: since you opened this page, {news}. Load the page again.")
+
+
+def _news(document: Document) -> str:
+    if document.publish_at:
+        when = date_format(timezone.localtime(document.publish_at), "j M Y, H:i T")
+        return f"it was approved and scheduled for {when}"
+    if document.revision_id:
+        is_approved = document.state == Document.State.APPROVED
+        return "it was approved" if is_approved else "it was submitted for approval"
+    if document.live and document.state == Document.State.SETTLED:
+        return (
+            f"version {document.live.number} was published"
+            if document.is_live
+            else "it was retracted"
+        )
+    return "its submission or its published version has changed"

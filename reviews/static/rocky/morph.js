@@ -1,0 +1,45 @@
+// An answer brings other parts of the page up to date in place, so that a half-typed form, an open
+// section and a button that is being pressed all stay as they are.
+
+// Resolves once no click is under way: a button that moves before it is released is never clicked.
+export let released = Promise.resolve();
+
+addEventListener("pointerdown", ({ target }) => {
+  if (!target.closest("a, button, label, summary")) return;
+  released = new Promise((done) => {
+    addEventListener("click", done, { once: true });
+    setTimeout(done, 1000);
+  });
+});
+
+// A form is known by what it does, and by its `data-key` where that depends on what it shows.
+function keyOf(node) {
+  const form = node.matches?.("form") ? node : node.matches?.("details") && node.querySelector("form");
+  const names = form ? ["hx-post", "data-key"] : ["id", "name"];
+  return [node.nodeName, ...names.map((name) => (form || node).getAttribute?.(name) ?? "")].join(" ");
+}
+
+const holdsForm = (node) => Boolean(node.matches?.("form, :has(form)"));
+
+function morph(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
+  for (const { name } of [...old.attributes]) if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  const left = [...old.childNodes];
+  for (const child of [...fresh.childNodes]) {
+    const at = left.findIndex((node) => keyOf(node) === keyOf(child) && holdsForm(node) === holdsForm(child));
+    if (at === 0 || (at > 0 && holdsForm(child))) {
+      for (const gone of left.splice(0, at)) gone.remove();
+      morph(left.shift(), child);
+    } else {
+      old.insertBefore(child, left[0] ?? null);
+      if (child.nodeType === Node.ELEMENT_NODE) htmx.process(child);
+    }
+  }
+  for (const gone of left) gone.remove();
+}
+
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  detail.shouldSwap = false;
+  released.then(() => morph(detail.target, detail.fragment.firstElementChild));
+});

@@ -1,0 +1,48 @@
+"""Where a frozen review's measurements came from, arranged for its page."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from reviews.tool_reviews.content import Json, ReviewRevision, origins
+from reviews.tool_reviews.content.origins import Taken
+
+SECTIONS = {"claim": "claim_checks", "reliability": "runs"}
+WORDS = {"finding": "a finding", "audit": "an audit that Rocky ran"}
+
+
+def of_subscore(frozen: ReviewRevision, key: str) -> Json:
+    """Of the measurements that count in it: a packet leaves any timings out."""
+    parts = origins.split(frozen["results"], SECTIONS.get(key, key))
+    packet = [each for each in parts if each.part == "packet"]
+    return of(frozen, packet or [each for each in parts if each.measured])
+
+
+def of(frozen: ReviewRevision, parts: Sequence[Taken]) -> Json:
+    """Each file, finding, audit and earlier commit, with its `share` unless it gave them all."""
+    counts: Counter[tuple[str, str]] = Counter()
+    reviewed = origins.reviewed({**frozen["results"], "snapshot": frozen.get("snapshot", {})})
+    for each in (each for each in parts if each.origin):
+        kind = each.origin.get("origin", "").partition(":")[0]
+        counts.update(("file", each.origin[k]) for k in origins.KEYS[:2] if k in each.origin)
+        if kind:
+            counts[kind, each.finding] += 1
+        if each.origin.get("commit") not in reviewed:
+            counts["commit", each.origin["commit"]] += 1
+    if not counts:
+        return {}
+    names = {file["sha256"]: file["name"] for file in frozen.get("attachments", [])}
+    names |= {f["id"]: f["title"] for f in frozen.get("audit", {}).get("findings", [])}
+    found = [
+        {
+            "kind": kind,
+            "id": key,
+            "name": names.get(key),
+            "words": WORDS.get(kind, "another source"),
+            "share": f" ({count} of {len(parts)})" * (count < len(parts)),
+        }
+        for (kind, key), count in counts.items()
+    ]
+    return {
+        "sources": [each for each in found if each["kind"] != "commit"],
+        "commits": [each for each in found if each["kind"] == "commit"],
+    }

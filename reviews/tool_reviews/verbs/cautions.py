@@ -1,0 +1,85 @@
+"""What deserves a second look before a review is published. Each check is one function."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from django.utils.text import get_text_list
+
+from reviews.models import Document, Review
+from reviews.publishing.content.outline import join
+from reviews.tool_reviews.content import Json, origins, subject
+from scoring.scorecard import locks
+from scoring.scorecard.locks import Notice
+
+if TYPE_CHECKING:
+    from reviews.tool_reviews.verbs.working_copy import WorkingReview
+
+
+def _exposed(copy: "WorkingReview") -> Iterator[Notice]:
+    if numbers := get_text_list(list(map(str, copy.exposed)), "and"):
+        versions = "versions" if copy.exposed[1:] else "version"
+        said = f"Readers can still see what is redacted, in {versions} {numbers}."
+        yield Notice(f"{said} An approver can withhold it.", "withhold")
+
+
+def _weights(copy: "WorkingReview") -> Iterator[Notice]:
+    review, signed = copy.review, copy.signed_revision
+    if copy.draft.rules and review.state != Document.State.SETTLED:
+        yield Notice("It is scored with imported weights, not this site’s.", "rules")
+    if not signed or signed.data["rules"] == copy.rules.data():
+        return
+    then, now = _grade(signed.data["score"]), _grade(copy.card.data())
+    if review.revision_id:
+        yield Notice(
+            f"The weights have changed since this was submitted. It would be published on the old "
+            f"ones, as {then}. The new ones give {now}: to use them, submit it again.",
+            "rules",
+        )
+    elif then != now:
+        yield Notice(
+            f"Readers see {then}. The weights now in force give {now}: to publish that, write a "
+            "note of the kind “Reweighting”.",
+            "change",
+        )
+
+
+def _method(copy: "WorkingReview") -> Iterator[Notice]:
+    yield from locks.warnings(copy.draft, copy.draft, copy.draft, copy.card)
+    if copy.draft.ab and (cause := locks.why_pending(copy.draft)):
+        yield Notice(f"The A/B is recorded. {cause.message}", cause.field)
+
+
+def _snapshot(copy: "WorkingReview") -> Iterator[Notice]:
+    yield from copy.quotes.warnings()
+    yield from subject.warnings(copy.draft, copy.facts)
+
+
+def _mixed_commits(copy: "WorkingReview") -> Iterator[Notice]:
+    reviewed = origins.reviewed(copy.content)
+    ages: defaultdict[str | None, set[bool]] = defaultdict(set)
+    for each in (*copy.draft.claim_checks, *copy.draft.runs):
+        ages[getattr(each, "claim", None)].add(each.commit in reviewed)
+    texts = {claim.id: claim.text for claim in copy.draft.claims}
+    for key in (key for key, found in ages.items() if len(found) > 1):
+        what = f"The checks of “{texts.get(key, key)}”" if key else "The runs"
+        said = f"{what} are partly of an earlier commit. Remove those, or take them again."
+        yield Notice(said, join("checks", key) if key else "runs")
+
+
+def _same_repository(copy: "WorkingReview") -> Iterator[Notice]:
+    review = copy.review
+    if review.repository and not review.live_id:
+        others = Review.objects.filter(repository=review.repository).exclude(pk=review.pk)
+        for other in others.exclude(state=Document.State.SHELVED)[:1]:
+            yield Notice(f"This repository already has a review: “{other}”.", "snapshot")
+
+
+def _grade(score: Json) -> str:
+    if score["score"] is not None:
+        return f"{score['grade']} {score['score']}"
+    partial = score.get("partial_score")
+    return "no grade" if partial is None else f"a partial score of {partial}"
+
+
+CHECKS = (_exposed, _weights, _method, _snapshot, _mixed_commits, _same_repository)
