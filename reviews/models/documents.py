@@ -72,10 +72,14 @@ class Document(models.Model):
         return reverse(f"desk:{self.kind}", args=[self.pk])
 
     @staticmethod
-    def visible_to(user: User) -> models.QuerySet["Document"]:
+    def seen_by(user: User) -> Q:
         """A private document is its owner's alone. The others are the whole team's."""
         own = Q(private=True, owner=user)
-        return Document.objects.filter(own | Q(private=False) if user.holds(Role.EDITOR) else own)
+        return own | Q(private=False) if user.holds(Role.EDITOR) else own
+
+    @staticmethod
+    def visible_to(user: User) -> models.QuerySet["Document"]:
+        return Document.objects.filter(Document.seen_by(user))
 
     @classmethod
     def free_slug(cls, title: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from scoring.scorecard.results import AB
 
@@ -56,6 +57,7 @@ def _welch_margin(a: Sequence[Fraction], b: Sequence[Fraction]) -> Fraction | No
     return Fraction(t_critical(float(freedom)) * math.sqrt(error))
 
 
+@lru_cache(maxsize=256)
 def t_critical(freedom: float) -> float:
     """The t within which 95% of Student's distribution lies, for 1 or more degrees of freedom."""
     # With t = √ν·tan θ the density is scale·cos(θ)^(ν−1): smooth, so Simpson's rule suits it,

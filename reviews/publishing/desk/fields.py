@@ -25,7 +25,7 @@ class Text(forms.CharField):
     """One line, or with `rows` a passage. Other keywords are attributes of the input."""
 
     def __init__(self, label: str = "", help: str = "", **attrs: Any) -> None:
-        widget = forms.Textarea(attrs) if "rows" in attrs else widgets.TextInput(attrs)
+        widget = widgets.Textarea(attrs) if "rows" in attrs else widgets.TextInput(attrs)
         super().__init__(label=label, help_text=help, widget=widget, required=False)
 
     def to_python(self, value: Any) -> Any:
@@ -96,6 +96,10 @@ class Choice(forms.TypedChoiceField):
 class Stamps(forms.RadioSelect):
     template_name = f"{WIDGETS}/radios.html"
 
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        (_, clear), *choices = self.choices
+        return {"name": name, "chosen": value, "choices": choices, "clear": clear}
+
 
 class Radios(Choice):
     """Buttons of which none is chosen at first. `blank` names the link that clears them."""
@@ -104,6 +108,8 @@ class Radios(Choice):
 
 
 class Flag(forms.BooleanField):
+    widget = widgets.CheckboxInput
+
     def __init__(self, label: str) -> None:
         super().__init__(label=label, required=False)
 

@@ -78,7 +78,8 @@ def valid(form: F) -> F:
 
 
 def visible_or_404(request: Request, model: type[D], pk: int) -> D:
-    return get_object_or_404(model, pk__in=Document.visible_to(request.user).filter(pk=pk))
+    found = model._default_manager.select_related("live")
+    return get_object_or_404(found, Document.seen_by(request.user), pk=pk)
 
 
 def by(request: Request) -> dict[str, Any]:

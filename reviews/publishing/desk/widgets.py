@@ -1,24 +1,52 @@
-"""Django's widgets without their nested templates, which double the time of a tab with many fields.
+"""Django's widgets without their nested templates, which double the time of the Claims tab."""
 
-See the workspace rows of `make bench`.
-"""
-
+from functools import lru_cache
+from html import escape
 from typing import Any
 
 from django import forms
-from django.forms.utils import flatatt
-from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 
-class TextInput(forms.TextInput):
+class Flat(forms.Widget):
+    """Its `html` has a place for the attributes, and one for the `inner` text."""
+
+    html: str
+
+    def inner(self, value: Any) -> str:
+        return escape(value or "")
+
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        named = {"type": self.input_type, "name": name, "value": value or None}
-        return format_html("<input{}>", flatatt(named | self.build_attrs(self.attrs, attrs)))
+        named = {**self.attrs, **(attrs or {}), "name": name}
+        spelt = " ".join(f'{key}="{escape(str(item))}"' for key, item in named.items())
+        return SafeString(self.html.format(spelt, self.inner(value)))
 
 
-class Select(forms.Select):
-    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        choices = ((key, " selected" * (key == value), label) for key, label in self.choices)
-        options = format_html_join("", '<option value="{}"{}>{}</option>', choices)
-        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), options)
+class TextInput(Flat):
+    html = '<input {} value="{}">'
+
+
+class Textarea(Flat):
+    html = "<textarea {}>\n{}</textarea>"
+
+
+class CheckboxInput(Flat, forms.CheckboxInput):
+    html = '<input type="checkbox" {}{}>'
+
+    def inner(self, value: Any) -> str:
+        return " checked" if value else ""
+
+
+class Select(Flat, forms.Select):
+    html = "<select {}>{}</select>"
+
+    def inner(self, value: Any) -> str:
+        return _options(tuple(self.choices), value)
+
+
+@lru_cache(maxsize=256)
+def _options(choices: tuple[tuple[str, str], ...], chosen: str) -> str:
+    return "".join(
+        f'<option value="{escape(key)}"{" selected" * (key == chosen)}>{escape(label)}</option>'
+        for key, label in choices
+    )

@@ -41,7 +41,7 @@ document.addEventListener("click", (event) => {
 document.addEventListener("input", ({ target }) => {
   const nothing = target.closest("form")?.elements.checked;
   if (!nothing) return;
-  const inputs = nothing.form.querySelectorAll("select, textarea, [type=text], [name=done]:checked");
+  const inputs = nothing.form.querySelectorAll("select, textarea, input:not([type]), [name=done]:checked");
   nothing.disabled = [...inputs].some((input) => input.value.trim());
   nothing.checked &&= !nothing.disabled;
 });
