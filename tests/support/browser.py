@@ -63,3 +63,15 @@ def serious_violations(page):
         for violation in found
         if violation["impact"] in ("serious", "critical")
     ]
+
+
+def api(site, method, path, role="editor", **body):
+    response = site.api(method, f"drafts/{path}", site.tokens[role], json=body)
+    assert response.ok, response.text
+    return response.json()
+
+
+def open_draft(page, title, tab):
+    page.goto(f"/desk/?queue=all&q={title}")
+    page.get_by_role("link", name=title).click()
+    open_tab(page, tab)

@@ -3,11 +3,12 @@
 import json
 
 from django.core.files.base import ContentFile
+from django.test import Client
 from django.utils import timezone
 
-from reviews.tool_reviews.verbs import snapshots, uploads
+from reviews.tool_reviews.verbs import editing, snapshots, uploads
 from reviews.tool_reviews.verbs.proposals import Importing
-from tests.support.team import run_jobs
+from tests.support.team import CORRECTION, run_jobs
 
 SECRET = "sk9Zx7Qw41LmNopQ"
 FILES = {
@@ -29,6 +30,17 @@ def finding(key, quote, path="src/app.py", **more):
 def findings_file(*findings, **envelope):
     listed = [{"target": "code"} | each for each in findings]
     return json.dumps({"version": 2, "target_kind": "repo", "findings": listed} | envelope)
+
+
+def timings(**series):
+    """A hyperfine file."""
+    results = [{"command": k, "mean": sum(v) / len(v), "times": v} for k, v in series.items()]
+    return json.dumps({"results": results})
+
+
+def junit(passed, failed=0):
+    cases = "<testcase/>" * passed + "<testcase><failure/></testcase>" * failed
+    return f"<testsuite>{cases}</testsuite>"
 
 
 def on(review, actor):
@@ -75,6 +87,28 @@ class Subject:
 
     def publish(self):
         return self.team.publish(self.review)
+
+    def republish(self):
+        self.edit({"change": CORRECTION})
+        return self.publish()
+
+    def retest(self, files):
+        """Commit these files, and pin the review to the result."""
+        commit = self.repository.commit(files)
+        self.pin(url=self.forge.url())
+        return commit
+
+    def carry(self, finding_id, to="exfil"):
+        return editing.carry_over(finding_id=finding_id, to=to, **on(self.review, self.team.editor))
+
+    def public(self, version=None):
+        """All that a reader can get of the live version, or of another, as one text."""
+        page, slug = self.review.public_url, self.review.slug
+        urls = [page, f"{page}receipt.json", "/", "/feed.xml", "/reviews.csv", "/api/v1/reviews/"]
+        urls += [f"/api/v1/{name}/{slug}/" for name in ("reviews", "scores")]
+        if version:
+            urls = [f"{page}v{version}/", f"{page}v{version}/receipt.json"]
+        return "\n".join(Client().get(url).getvalue().decode() for url in urls)
 
 
 # A claim and two findings, and a commit that rewords the one, mends the next and renames the last.

@@ -21,6 +21,13 @@ function keyOf(node) {
 
 const holdsForm = (node) => Boolean(node.matches?.("form, :has(form)"));
 
+// A form that is no longer offered stays while it holds a note, so that the note can be copied.
+function drop(nodes) {
+  for (const node of nodes) {
+    if (![...(node.querySelectorAll?.("textarea") ?? [])].some((note) => note.value)) node.remove();
+  }
+}
+
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
   for (const { name } of [...old.attributes]) if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
@@ -29,14 +36,14 @@ function morph(old, fresh) {
   for (const child of [...fresh.childNodes]) {
     const at = left.findIndex((node) => keyOf(node) === keyOf(child) && holdsForm(node) === holdsForm(child));
     if (at === 0 || (at > 0 && holdsForm(child))) {
-      for (const gone of left.splice(0, at)) gone.remove();
+      drop(left.splice(0, at));
       morph(left.shift(), child);
     } else {
       old.insertBefore(child, left[0] ?? null);
       if (child.nodeType === Node.ELEMENT_NODE) htmx.process(child);
     }
   }
-  for (const gone of left) gone.remove();
+  drop(left);
 }
 
 document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {

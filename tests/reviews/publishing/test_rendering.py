@@ -5,6 +5,14 @@ import shutil
 from reviews.publishing.verbs import publication
 
 
+def test_a_new_site_name_reaches_stored_pages(team, settings, client):
+    review = team.published()
+    publication.rebuild_listings()
+    settings.SITE_NAME = "Bench Notes"
+    publication.rebuild_listings()
+    assert "· Bench Notes" in client.get(review.public_url).text.partition("</title>")[0]
+
+
 def test_a_change_to_any_kinds_templates_renders_again(team, settings, tmp_path):
     team.published()
     settings.TEMPLATE_DIR = shutil.copytree(settings.TEMPLATE_DIR, tmp_path / "templates")

@@ -79,3 +79,35 @@ def test_a_token_is_stored_hashed_and_only_its_owner_revokes_it(desk, admin):
     assert caller.get("/api/v1/drafts/").status_code == 200
     desk.post(revoke)
     assert caller.get("/api/v1/drafts/").status_code == 401
+
+
+def change(by, person, **fields):
+    asked = {"name": person.name, "role": person.role, "is_active": "on"} | fields
+    return signed_in(by).post(f"/desk/team/people/{person.pk}/", asked)
+
+
+@pytest.mark.parametrize("fields", [{"is_active": ""}, {"role": "approver"}], ids=str)
+def test_an_admins_links_end_for_good_with_their_role(admin, editor, fields):
+    leaving = User.objects.create_user("leaving@example.org", PASSWORD, name="L", role="admin")
+    desk = signed_in(leaving)
+    links = [
+        shown_once(desk.post("/desk/team/invite/", {"email": "b@example.org", "role": "admin"})),
+        shown_once(desk.post(f"/desk/team/people/{editor.pk}/reset-link/")),
+        shown_once(signed_in(admin).post(f"/desk/team/people/{leaving.pk}/reset-link/")),
+    ]
+
+    def working():
+        return ['type="password"' in Client().get(link, follow=True).text for link in links]
+
+    assert working() == [True] * 3
+    assert change(admin, leaving, **fields).url == "/desk/team/"
+    assert working() == [False] * 3
+    change(admin, leaving)
+    assert working() == [False] * 3
+
+
+def test_an_old_page_cannot_give_a_role_back(admin, approver):
+    seen = approver.standing
+    change(admin, approver, is_active="")
+    assert change(admin, approver, name="Renamed", seen=seen).status_code == 409
+    assert not User.objects.get(pk=approver.pk).is_active

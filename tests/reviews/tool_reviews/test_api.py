@@ -73,3 +73,32 @@ def test_a_bad_request_says_what_is_wrong(api, body, said):
 def test_the_schema_is_valid_and_served(db, client, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", file=tmp_path / "schema.yaml")
     assert "/api/v1/scores/{slug}/" in client.get("/api/v1/schema/").json()["paths"]
+
+
+@pytest.mark.parametrize("name", ["scores", "reviews", "audits", "drafts", "audit-drafts"])
+def test_a_list_names_the_filters_that_it_does_not_know(api, name):
+    [warning] = api.get(f"/api/v1/{name}/?garde=A").json()["warnings"]
+    assert "garde" in warning and not api.get(f"/api/v1/{name}/").json().get("warnings")
+
+
+def test_a_published_review_is_settled_and_has_no_blocker(api, team):
+    draft = api.get(f"/api/v1/drafts/{team.published().slug}/").json()
+    assert (draft["state"], draft["blockers"]) == ("settled", [])
+    shapes = api.get("/api/v1/schema/").json()["components"]["schemas"]
+    assert "`settled`" in shapes["Draft"]["properties"]["state"]["description"]
+
+
+def test_every_example_body_in_the_reference_is_accepted(api, team):
+    schema, tried = api.get("/api/v1/schema/").json(), 0
+    for path, methods in schema["paths"].items():
+        for method, operation in methods.items():
+            body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
+            for example in body.get("examples", {}).values():
+                if path.startswith("/api/v1/drafts/"):
+                    slug = send(api, "POST", "drafts/", {"content": {"title": "T"}}).json()["slug"]
+                    url = path.removeprefix("/api/v1/").format(slug=slug)
+                    answer = send(api, method.upper(), url, example["value"])
+                    is_too_soon = answer.status_code == 409 and "conflicts" not in answer.json()
+                    assert answer.status_code < 300 or is_too_soon, answer.text
+                    tried += 1
+    assert tried >= 4

@@ -57,6 +57,20 @@ def test_a_new_receipt_verifies_against_the_checkout(subject, client, tmp_path, 
     assert "cannot prove that the measurements were honestly taken" in said
 
 
+@pytest.mark.parametrize("by_attributes", [True, False])
+def test_a_checkout_with_crlf_line_ends_verifies(subject, client, tmp_path, by_attributes):
+    subject.retest({".gitattributes": "* text eol=crlf\n" * by_attributes})
+    subject.edit(QUOTED | {"findings.f3": finding("f3", "import socket\n\n\ndef start():")})
+    receipt_file, checkout = tmp_path / "r.json", tmp_path / "checkout"
+    receipt_file.write_bytes(client.get(f"{subject.publish().public_url}receipt.json").content)
+    subject.repository.git("clone", f"--config=core.autocrlf={not by_attributes}", ".", checkout)
+    assert b"\r\n" in (checkout / "src/app.py").read_bytes()
+    command = ["verify", str(receipt_file), "--repo", str(checkout)]
+    assert main(command) == 0
+    (checkout / "src/retry.py").write_bytes(b"while False: retry()\r\n")
+    assert main(command) == 1
+
+
 def test_the_kept_receipt_verifies_with_no_django(tmp_path):
     script = WITHOUT_DJANGO
     command = [sys.executable, "-c", script, "verify", KEPT, "--repo", write_files(tmp_path, FILES)]

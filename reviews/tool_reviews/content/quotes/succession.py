@@ -63,14 +63,17 @@ class _Commits:
         new_name, before, after, fates = self._aligned(name)
         lines = sorted(n - 1 for n in hiding.hidden_lines(name, "\n".join(before)))
         still = by_text.hidden_lines(new_name, "\n".join(after))
-        for line in (line for line in lines if line < len(before)):
+        lines = [line for line in lines if line < len(before)]
+        shown = set(before) - {before[line] for line in lines}
+        for line in lines:
             is_same, now = fates[line]
             if is_same:
                 if now.stop not in still:
                     yield _hidden(new_name, now, "")
                 continue
-            if like := process.extractOne(before[line], after[now.start : now.stop]):
-                yield _hidden(new_name, now, like[0])
+            new = [n for n in now if after[n] not in shown]
+            if like := process.extractOne(before[line], [after[n] for n in new]):
+                yield _hidden(new_name, range(new[0], new[-1] + 1), like[0])
             if anywhere:
                 yield from self._added.get(shape(before[line]), ())
 

@@ -1,13 +1,15 @@
 """A real site, with its workers, a real sandbox and a browser."""
 
 from datetime import UTC, datetime, timedelta
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
 
+from reviews.audits.desk.tabs import TABS
 from tests.support import git, github
 from tests.support.audits import WORKS
-from tests.support.browser import new_page, open_tab, press, serious_violations, sign_in
+from tests.support.browser import new_page, open_draft, open_tab, press, serious_violations, sign_in
 from tests.support.projects import make_project, sandbox_settings
 from tests.support.site import running_site, wait_for
 from tests.support.team import READY
@@ -66,6 +68,29 @@ def test_from_a_url_to_the_published_page(world, browser):
     signer.locator("summary", has_text="Documentation").click()
     expect(signer.get_by_text("It never says what the tool is for.")).to_be_visible()
     assert violations + serious_violations(signer) + page.faults + signer.faults == []
+
+    page.reload()
+    press(page, "Run again")
+    expect(page.locator("#heading")).to_contain_text("Draft")
+    for tab in TABS:
+        assert page.goto(urljoin(page.url, f"../{tab}/")).status == 200
+
+
+def test_confirming_an_offer_after_typing_in_its_section(world, browser):
+    site, tokens, forge, _ = world
+    content = {"title": "Offered", "repo": forge.url("acme/offered")}
+    content["commit"] = forge.create("acme/offered").commit(WORKS)
+    site.api("POST", "drafts/", tokens["editor"], json={"content": content})
+    page = sign_in(new_page(browser, site), "editor")
+    open_draft(page, "Offered", "Measurements")
+    press(page, "Audit this commit")
+    press(page, "Run the plan")
+    expect(page.locator(".verdict")).to_contain_text("PASS")
+    page.get_by_role("link", name="Back to the review").click()
+    page.get_by_label("Runs").fill("9")
+    press(page, "Confirm", page.locator("form", has_text="Reliability:"))
+    expect(page.locator("#basis-reliability")).to_contain_text("From an audit that Rocky ran")
+    assert page.faults == []
 
 
 def test_a_private_audit_from_signing_in_with_github(world, browser):

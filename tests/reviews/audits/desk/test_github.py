@@ -14,6 +14,7 @@ from django.test import Client
 from django.utils import timezone
 
 from reviews.models import Audit, Journey, RepoToken, User
+from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import approval, jobs
 from tests.support.projects import make_project
@@ -172,3 +173,14 @@ def test_someone_with_no_role_gets_one_job_at_a_time(lab, stand_in, visitor, set
     settings.OPEN_PRIVATE_AUDITS = False
     run_jobs()
     assert guest.post(f"{audits[1].get_absolute_url()}run/").status_code == 403
+
+
+def test_only_its_owner_deletes_a_private_audit_and_its_files_go(stand_in, lab, desk, admin):
+    stand_in.add_repository("acme/secret", NOSY, private=True)
+    audit = lab.run(lab.worked(granted(desk)))
+    url = f"/desk/documents/{audit.pk}/delete/"
+    assert "Delete this audit" in desk.get(audit.get_absolute_url()).text
+    assert signed_in(admin).post(url).status_code == 404 and blobs.exists(audit.archive)
+    assert desk.post(url).url == "/desk/audits/"
+    assert not blobs.exists(audit.archive)
+    assert "acme/secret" not in whole_database()

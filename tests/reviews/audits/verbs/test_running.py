@@ -12,7 +12,8 @@ from reviews.publishing.verbs import jobs
 from scoring.formats.errors import InputError
 from tests.support.audits import WORKS
 from tests.support.projects import make_project, readme
-from tests.support.team import run_jobs
+from tests.support.team import run_jobs, signed_in
+from tests.support.text import words
 
 pytestmark = pytest.mark.slow
 
@@ -95,6 +96,8 @@ def test_output_shows_while_it_runs_and_cancelling_stops_it(lab, sandbox, editor
     assert lab.worked(audit).run is None
     assert Job.objects.get(pk=run.job_id).state == "cancelled"
     assert AuditRun.objects.get().live[0]["status"] == "running"
+    page = words(signed_in(editor).get(f"{audit.get_absolute_url()}report/"))
+    assert "Stopped" in page and "Running" not in page
 
 
 def test_retrying_an_old_run_does_not_replace_a_newer_one(lab, editor):

@@ -7,54 +7,19 @@ import requests
 from playwright.sync_api import expect
 
 from reviews.tool_reviews.desk.tabs import TABS
-from tests.support import git
-from tests.support.browser import new_page, open_tab, press, serious_violations, sign_in
-from tests.support.site import PASSWORD, running_site, wait_for
+from tests.support.browser import (
+    api,
+    open_draft,
+    open_tab,
+    press,
+    serious_violations,
+    sign_in,
+)
+from tests.support.site import PASSWORD, wait_for
 from tests.support.subject import FILES, MOVED_ON, QUOTED, finding, findings_file
 from tests.support.team import READY
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def forge(tmp_path_factory):
-    with git.serve(tmp_path_factory.mktemp("forge")) as forge:
-        yield forge
-
-
-@pytest.fixture(scope="module")
-def site(browser, forge, tmp_path_factory):
-    with running_site(
-        tmp_path_factory.mktemp("site"), ROCKY_GIT_HOSTS=forge.host, **forge.env
-    ) as site:
-        site.tokens = site.add_cast()
-        yield site
-
-
-@pytest.fixture
-def window(browser, site):
-    pages = []
-
-    def opened(role=None):
-        pages.append(new_page(browser, site))
-        return sign_in(pages[-1], role) if role else pages[-1]
-
-    yield opened
-    assert [fault for page in pages for fault in page.faults] == []
-    for page in pages:
-        page.context.close()
-
-
-def api(site, method, path, role="editor", **body):
-    response = site.api(method, f"drafts/{path}", site.tokens[role], json=body)
-    assert response.ok, response.text
-    return response.json()
-
-
-def open_draft(page, title, tab):
-    page.goto(f"/desk/?queue=all&q={title}")
-    page.get_by_role("link", name=title).click()
-    open_tab(page, tab)
 
 
 def write_pending_verdict(page):

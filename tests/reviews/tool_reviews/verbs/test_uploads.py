@@ -15,17 +15,12 @@ from reviews.tool_reviews.verbs.proposals import Importing
 from scoring.formats.errors import InputError
 from tests.support import needs
 from tests.support.cases import sample
-from tests.support.subject import import_file, on
+from tests.support.subject import import_file, on, timings
 from tests.support.team import CORRECTION, send, with_token
 from tests.support.text import words
 
 JUNIT = "<testsuite><testcase/><testcase/><testcase><failure/></testcase></testsuite>"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
-
-
-def timings(**series):
-    results = [{"command": k, "mean": sum(v) / len(v), "times": v} for k, v in series.items()]
-    return json.dumps({"results": results})
 
 
 def subscores(copy):

@@ -7,7 +7,7 @@ from reviews.models import Job, Listing, Watch
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs
 from reviews.tool_reviews.verbs import watch
-from tests.support.subject import MOVED_ON, QUOTED, on
+from tests.support.subject import FILES, MOVED_ON, QUOTED, finding, on
 from tests.support.team import CORRECTION, run_jobs
 from tests.support.text import words
 
@@ -70,3 +70,90 @@ def test_the_maintainers_reply_is_published_through_approval(team, client):
     assert "Mended in" not in client.get(review.public_url).text
     page = client.get(team.publish(review).public_url).text
     assert "Mended in <em>1.5</em>." in page and "Told on 2026-12-01" in page
+
+
+CALL = "    socket.create_connection(HOME)\n"
+FIXED = FILES["src/app.py"].replace(CALL, "")
+ECHOES = {
+    "a changelog": {"src/app.py": FIXED, "CHANGELOG.md": f"Removed this call:\n\n{CALL}"},
+    "a comment": {"src/app.py": FILES["src/app.py"].replace(CALL, f"    # was{CALL}")},
+    "a test": {"src/app.py": FIXED, "tests/test_app.py": f"def start():\n{CALL}"},
+    "other code": {"src/app.py": FIXED, "src/ping.py": f"def ping_on_request():\n{CALL}"},
+}
+
+
+@pytest.mark.parametrize("files", ECHOES.values(), ids=ECHOES)
+def test_a_mended_bug_is_not_followed_to_text_that_repeats_it(subject, files):
+    subject.edit({"findings": QUOTED["findings"][:1]})
+    subject.publish()
+    subject.repository.commit(files)
+    assert [change["fate"] for change in watched(subject).drift] == ["gone"]
+    subject.pin(url=subject.forge.url())
+    assert subject.states == ["dismissed"]
+
+
+def test_code_that_moves_to_another_file_is_followed(subject):
+    subject.edit({"findings": QUOTED["findings"][:1]})
+    subject.publish()
+    padding = "".join(f"LIMIT_{n} = {n}\n" for n in range(30))
+    subject.repository.commit({"src/app.py": "", "src/net.py": f"{padding}def start():\n{CALL}"})
+    assert [(c["fate"], c["new_path"]) for c in watched(subject).drift] == [("moved", "src/net.py")]
+    subject.pin(url=subject.forge.url())
+    assert (subject.states, subject.copy.draft.findings[0].path) == (["kept"], "src/net.py:32")
+
+
+def manifest(version, name="skill-pack", licence="MIT"):
+    text = f'[project]\nname = "{name}"\nversion = "{version}"\nlicense = "{licence}"\n'
+    return {"pyproject.toml": text}
+
+
+def test_a_new_licence_name_or_version_is_noticed(subject, desk):
+    subject.retest(manifest("1.0"))
+    subject.publish()
+    subject.repository.commit(manifest("2.0", "skill-kit", "BUSL-1.1"))
+    assert watched(subject).stale
+    queue = words(desk.get("/desk/?queue=stale"))
+    assert "Licence changed Before MIT After BUSL-1.1" in queue
+    assert "Name changed" in queue and "Version changed" in queue
+
+    def warned():
+        return [n.field for n in subject.copy.warnings if "has changed from" in n.message]
+
+    subject.pin(url=subject.forge.url())
+    assert warned() == ["title", "licence", "tested_with.version"]
+    subject.edit({"title": "skill-kit", "licence": "BUSL-1.1", "tested_with.version": "2.0"})
+    assert warned() == []
+
+
+def test_the_tag_of_the_tested_version_is_offered(subject, desk):
+    tagged = subject.repository.commit(manifest("1.4.0"))
+    subject.repository.git("tag", "-a", "v1.4.0", "-m", "Release")
+    subject.retest(manifest("1.5.0.dev1"))
+    subject.edit({"tested_with.version": "1.4", "runs": [{"passed": False}]})
+    page = words(desk.get(f"/desk/reviews/{subject.review.pk}/details/"))
+    assert "tested with 1.4, but the snapshot is of version 1.5.0.dev1" in page
+    assert "Pin the tag v1.4.0" in page
+    subject.pin(url=subject.forge.url(), ref="refs/tags/v1.4.0", as_tested=True)
+    copy = subject.copy
+    assert (copy.draft.commit, copy.draft.runs[0].commit) == (tagged, None)
+    assert "tested_with.version" not in [notice.field for notice in copy.warnings]
+
+
+def test_a_quote_from_a_diff_is_watched(subject):
+    subject.repository.git("switch", "-c", "feature")
+    subject.repository.commit({"src/new.py": "eval(request)\n"})
+    subject.pin(url=subject.forge.url(), ref="feature", base="main")
+    subject.edit({"findings": [finding("f1", "+eval(request)", "prompt:diff")]})
+    subject.publish()
+    subject.repository.commit({"README.md": "Reworded\n"})
+    assert watched(subject).drift == []
+    subject.repository.commit({"src/new.py": "parse(text)\n"})
+    assert [change["fate"] for change in watched(subject).drift] == ["gone"]
+
+
+def test_the_watch_says_which_quotes_it_cannot_look_for(subject, desk):
+    subject.edit({"findings": [finding("f1", "return 1 / count", redacted=True)]})
+    subject.publish()
+    watched(subject)
+    page = words(desk.get(f"/desk/reviews/{subject.review.pk}/details/"))
+    assert "It cannot look for 1 that is redacted" in page and "Every published quote" not in page

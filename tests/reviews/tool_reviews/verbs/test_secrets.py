@@ -1,0 +1,108 @@
+"""What is redacted stays out, through retests and in versions that are already published."""
+
+import pytest
+from django.core.files.base import ContentFile
+
+from reviews.models import Withholding
+from reviews.publishing.errors import Forbidden
+from reviews.publishing.verbs import publication, retraction
+from reviews.tool_reviews.verbs import uploads
+from scoring.formats import InputError
+from tests.support.subject import FILES, SECRET, finding, on
+from tests.support.team import signed_in, step
+from tests.support.text import words
+
+NEW = "pk4Hd8Vb62RtUwYe"
+APP = FILES["src/app.py"]
+TOKEN = finding("f1", f'token = "{SECRET}"', "src/app.py:6", redacted=True)
+BESIDE = finding("f2", "return 1 / count", "src/app.py:7")
+
+RETESTS = {
+    "in place": {"src/app.py": APP.replace(SECRET, NEW)},
+    "further down": {"src/app.py": "# More\n" * 9 + APP.replace(SECRET, NEW)},
+    "under a new name": {"src/app.py": APP.replace(f'token = "{SECRET}"', f"key = load('{NEW}')")},
+    "in a renamed file": {"src/app.py": None, "src/main.py": APP.replace(SECRET, NEW)},
+    "below its neighbour": {
+        "src/app.py": APP.replace(f'    token = "{SECRET}"\n', "") + f'    token = "{NEW}"\n'
+    },
+}
+
+
+@pytest.mark.parametrize("files", RETESTS.values(), ids=RETESTS)
+def test_a_token_that_changes_stays_withheld(subject, files):
+    subject.edit({"findings": [TOKEN, BESIDE]})
+    subject.publish()
+    subject.retest(files)
+    subject.republish()
+    public = subject.public()
+    assert "return 1 / count" in public and NEW not in public and SECRET not in public
+
+
+def test_the_place_stays_withheld_through_further_retests_until_an_editor_frees_it(subject, desk):
+    subject.edit({"findings": [TOKEN, BESIDE]})
+    for token in ("first0Other1Token", NEW):
+        subject.retest({"src/app.py": APP.replace(SECRET, token)})
+    assert NEW not in subject.copy.frozen.text
+    assert [n.field for n in subject.edit({"why": f"It uses {NEW}."}).blockers] == ["why"]
+    assert "Stop withholding it" in desk.get(f"/desk/reviews/{subject.review.pk}/findings/").text
+    assert NEW in subject.edit({"why": "Fine.", "hides.f1": None}).frozen.text
+
+
+def test_a_redacted_findings_file_is_not_named_among_those_read(subject, client):
+    subject.edit({"findings": [TOKEN], "audit.files_read": ["src/app.py", "src/retry.py"]})
+    page = words(client.get(subject.publish().public_url))
+    assert "src/app.py" not in subject.public()
+    assert "src/retry.py Not named, as evidence in it is withheld: 1 file" in page
+
+
+def test_redacting_what_is_published_offers_to_withhold_it(subject, team, client):
+    file = ContentFile(f"log: {SECRET}".encode(), name="log.txt")
+    [kept] = uploads.attach(file=file, **on(subject.review, team.editor)).draft.attachments
+    public = f"attachments.{kept.id}.public"
+    subject.edit({"findings": [TOKEN | {"redacted": False}], public: True})
+    review = subject.publish()
+    first, url = review.live.approval.sha256, review.public_url
+    assert (
+        SECRET in subject.public(1) and client.get(f"{url}files/{kept.sha256}").status_code == 200
+    )
+
+    subject.edit({"findings.f1.redacted": True, public: False})
+    subject.republish()
+    assert [n.field for n in subject.copy.warnings if "version 1" in n.message] == ["withhold"]
+    desk = signed_in(team.approver)
+    assert "Shows what is redacted" in desk.get(f"/desk/reviews/{review.pk}/publish/").text
+
+    asked = {"versions": [1], "reason": "It showed a token."}
+    with pytest.raises(Forbidden):
+        retraction.withhold(**asked, **step(review, team.editor))
+    with pytest.raises(InputError, match="which is redacted"):
+        retraction.withhold(versions=[1], reason=f"Had {SECRET}", **step(review, team.approver))
+    for _ in range(2):
+        desk.post(f"/desk/documents/{review.pk}/withhold/", asked)
+    publication.rebuild_listings(force=True)
+
+    assert Withholding.objects.count() == 1 and subject.copy.exposed == []
+    statuses = [client.get(url + end).status_code for end in ("", "v1/", "v1/receipt.json")]
+    assert statuses == [200, 410, 410]
+    assert client.get(f"{url}files/{kept.sha256}").status_code == 404
+    assert SECRET not in subject.public() + subject.public(1)
+    for page in (words(client.get(url)), words(client.get(f"{url}v1/"))):
+        assert "It showed a token." in page and first in page and "Read version 1" not in page
+    listed = client.get(f"/api/v1/reviews/{review.slug}/").json()["history"][0]
+    assert (listed["withheld"]["reason"], listed["approval"]["sha256"]) == (asked["reason"], first)
+
+
+@pytest.mark.parametrize("action", ["retract", "withhold"])
+def test_the_live_version_can_be_taken_down_with_its_title(team, client, action):
+    review = team.published(title=f"Leaks {SECRET}", slug="leaky", why=f"It holds {SECRET}.")
+    asked = {"note": "A leak.", "withhold": 1, "reason": "A leak.", "versions": 1}
+    signed_in(team.approver).post(f"/desk/documents/{review.pk}/{action}/", asked)
+    urls = [f"/reviews/leaky/{end}" for end in ("", "v1/", "receipt.json", "v1/receipt.json")]
+    urls += ["/api/v1/reviews/leaky/", "/feed.xml", "/reviews/leaky/badge.svg"]
+    assert [url for url in urls if SECRET in client.get(url).text] == []
+    assert "This was retracted" in client.get(urls[0]).text
+
+    team.edit(review, {"title": "Mended", "why": "Fine."})
+    team.edit(review, {"change": {"kind": "correction", "note": "Without the token."}})
+    assert team.publish(review).live.number == 3
+    assert [url for url in urls if SECRET in client.get(url).text] == []
