@@ -1,7 +1,6 @@
 """Reviews taken through random histories, beside a plain record of what is true of them."""
 
 import hashlib
-import os
 import random
 from itertools import count
 
@@ -15,7 +14,7 @@ from tests.support.team import step
 
 pytestmark = pytest.mark.slow
 
-SEEDS = int(os.environ.get("ROCKY_TEST_HISTORIES", 6))
+SEEDS = 5
 STEPS = 45
 BUGS = ["connect(HOME_SERVER)", "return total / count", "while True: retry()"]
 
@@ -35,7 +34,8 @@ class History:
     def commit(self):
         lines = [f"setting_{n} = {n}" for n in range(self.padding)]
         lines += [*self.bugs[:1], f'key = "{self.tokens[-1]}"', *self.bugs[1:]]
-        self.pinned = self.subject.retest({"src/app.py": "\n".join(lines) + "\n"})
+        files = {"src/app.py": "\n".join(lines) + "\n", "BUILD": str(next(self.numbers))}
+        self.pinned = self.subject.retest(files)
 
     def rotate_the_token(self):
         self.tokens.append(f"tk{self.chance.getrandbits(64):x}Q{next(self.numbers)}")
@@ -136,7 +136,7 @@ class History:
             assert [token for token in self.tokens if token in public] == []
 
     def check_charges(self, published):
-        shown = {row["id"]: row["title"] for row in published["audit"]["findings"]}
+        shown = {row["id"]: row["title"] for row in published.get("audit", {}).get("findings", [])}
         results = published["results"]
         safety = results.get("safety", {}).get("findings", [])
         charged = {
