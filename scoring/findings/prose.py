@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from scoring.findings.normalise import collapse
 from scoring.findings.searchable import LINE_END, Span
@@ -14,6 +13,7 @@ from scoring.formats.rst import UNDERLINE, blocks
 
 # A longer paragraph is data, or a table in disguise.
 MAX_PARAGRAPH_LENGTH = 5_000
+OPTION = r"(?<![\w-])--?[a-zA-Z0-9][\w-]*"
 
 # Inline markup is parsed later, a sentence at a time.
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
@@ -26,6 +26,8 @@ _RST_LINK = re.compile(
 _NOT_RUNNING_HTML = re.compile(r"<(?:!--|(?:pre|script|style|table|code|summary)\b)", re.IGNORECASE)
 _HTML_PARAGRAPH = re.compile(r"<(?:p|div)\b[^<>]*>((?:(?!</?(?:p|div|h\d)\b).)+)", re.DOTALL)
 _INSIDE_TAGS = re.compile(r"(?:\s|<[^<>]*>)*+(.*[^\s>])(?:\s|<[^<>]*>)*+\Z", re.DOTALL)
+_OPTION_ROW = re.compile(rf"[\s|]*([`*]*{OPTION}.*[^\s|])")
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
 _SENTENCE_END = re.compile(
     r"""
       (?P<unbroken> ``.+?`` | `[^`]+` | \[[^\[\]]*\] | \b(?:e\.g|i\.e|vs|cf|Mr|Ms|Dr|[A-Z])\. )
@@ -51,16 +53,18 @@ class Sentence:
 
 
 def sentences(text: str, *, rst: bool = False) -> Iterator[Sentence]:
-    """The sentences of paragraphs and list items, without headings, code, tables or images."""
+    """The sentences of paragraphs and list items, and the table rows that describe an option."""
     source = _FRONT_MATTER.sub(_blank, LINE_END.sub("\n", text).removeprefix("\ufeff"))
     if rst:
         source = _as_markdown(source.split("\n"))
     original = _Original(text)
     env: dict[str, Any] = {}
-    for block in _blocks(_BLOCKS.parse(source, env), env):
+    for block in _blocks(source, env):
         for number, (start, end) in enumerate(_split(block.content, *block.range)):
             if span := original.span(block, start, end):
                 markup = block.content[start:end]
+                if block.is_row:
+                    markup = ": ".join(filter(None, map(str.strip, _CELL_EDGE.split(markup))))
                 plain, link_share = _read(_RST_LINK.sub(r"\1", markup) if rst else markup, env)
                 opens_item = block.is_item and number == 0
                 yield Sentence(span, plain, block.headings, link_share, opens_item)
@@ -75,6 +79,7 @@ class _Block:
     line: int
     headings: tuple[str, ...]
     is_item: bool = False
+    is_row: bool = False
 
 
 class _Original:
@@ -99,7 +104,8 @@ class _Original:
         return (self._starts[row] + column, row + 1) if column >= 0 else None
 
 
-def _blocks(tokens: list[Token], env: dict[str, Any]) -> Iterator[_Block]:
+def _blocks(source: str, env: dict[str, Any]) -> Iterator[_Block]:
+    tokens, lines = _BLOCKS.parse(source, env), source.split("\n")
     headings: dict[str, str] = {}
     for index, token in enumerate(tokens):
         if token.map is None or len(token.content) > MAX_PARAGRAPH_LENGTH:
@@ -110,6 +116,9 @@ def _blocks(tokens: list[Token], env: dict[str, Any]) -> Iterator[_Block]:
             for paragraph in _HTML_PARAGRAPH.finditer(content):
                 if inside := _INSIDE_TAGS.match(content, *paragraph.span(1)):
                     yield _Block(content, inside.span(1), token.map[0], above)
+        elif token.type == "tr_open" and len(line := lines[token.map[0]]) <= MAX_PARAGRAPH_LENGTH:
+            if row := _OPTION_ROW.match(line):
+                yield _Block(line, row.span(1), token.map[0], above, is_row=True)
         elif token.type == "inline" and opener.type == "heading_open":
             is_title = opener.tag == "h1" and not headings
             headings = {tag: title for tag, title in headings.items() if tag < opener.tag}

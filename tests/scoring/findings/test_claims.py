@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.findings.claims import claims_in, suggest_claims
+from scoring.findings.claims import all_claims, claims_in, suggest_claims
 from scoring.findings.prose import sentences
 from scoring.findings.verify import Citation, verify_quotes
 
@@ -67,7 +67,7 @@ Acme provides fast servers.
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_readme_yields_its_claims_and_they_verify(tree_of, newline):
     tree = tree_of({"README.md": README.replace("\n", newline)})
-    claims = suggest_claims(tree)
+    claims = list(all_claims(tree))
     assert [(claim.passage.locator, claim.plain) for claim in claims] == [
         ("README.md:9", "Notes that stay on your laptop."),
         ("README.md:12-13", "It never sends your notes to a server, e.g. Dropbox."),
@@ -93,7 +93,7 @@ def test_chinese_sentences_need_no_spaces():
 def test_the_readme_comes_first_and_a_sentence_comes_once(tree_of):
     paths = ["API.md", "CHANGELOG.md", "docs/a.md", "readme.md", "tests/a.md", "node_modules/a.md"]
     tree = tree_of({path: f"It works offline. It supports {path} well." for path in paths})
-    names = [claim.passage.name for claim in suggest_claims(tree)]
+    names = [claim.passage.name for claim in all_claims(tree)]
     assert names == ["readme.md", "readme.md", "docs/a.md", "API.md"]
     assert len(suggest_claims(tree, limit=1)) == 1
 
@@ -114,6 +114,9 @@ MARKUP = [
     "::",
     "..",
     "~~~",
+    "|",
+    "--all",
+    "|a|b|\n|-|-|\n",
 ]
 
 
