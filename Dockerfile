@@ -1,8 +1,8 @@
 FROM python:3.11-slim-bookworm
 
-# git takes snapshots, and bubblewrap is the sandbox for audits.
+# git takes snapshots, bubblewrap is the sandbox, and strace watches tools in the lab.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends bubblewrap git \
+    && apt-get install --yes --no-install-recommends bubblewrap git strace \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home rocky \
     && install --directory --owner=rocky --mode=700 /data

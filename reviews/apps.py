@@ -5,8 +5,14 @@ from django.apps import AppConfig
 from django.urls import register_converter
 from django.urls.converters import IntConverter
 
-# Each has `urls`. One that is a kind of document also has `kind`, which registers it.
-FEATURES = ["reviews.tool_reviews", "reviews.audits", "reviews.team", "reviews.publishing"]
+# Each has `urls`. A kind of document also has `kind`, and one that adds to another has `hooks`.
+FEATURES = [
+    "reviews.tool_reviews",
+    "reviews.lab",
+    "reviews.audits",
+    "reviews.team",
+    "reviews.publishing",
+]
 
 
 class RowId(IntConverter):
@@ -20,6 +26,6 @@ class ReviewsConfig(AppConfig):
 
     def ready(self) -> None:
         register_converter(RowId, "id")
-        for feature in FEATURES:
-            if find_spec(f"{feature}.kind"):
-                import_module(f"{feature}.kind")
+        for module in (f"{feature}.{part}" for part in ("kind", "hooks") for feature in FEATURES):
+            if find_spec(module):
+                import_module(module)

@@ -87,6 +87,7 @@ TEMPLATES = [
             "libraries": {
                 "desk": "reviews.publishing.desk.tags",
                 "audits": "reviews.audits.desk.tags",
+                "lab": "reviews.lab.pages.tags",
             },
             "context_processors": [
                 "django.contrib.auth.context_processors.auth",

@@ -11,6 +11,7 @@ from reviews.models.documents import (
     Withholding,
 )
 from reviews.models.jobs import Job
+from reviews.models.lab import LabProtocol, LabRun, PacketVersion
 from reviews.models.listings import BaseListing, Facet, Listing
 from reviews.models.people import ApiToken, Invitation, Role, User
 from reviews.models.reviews import Attachment, Claim, Finding, Review, Upload, Verdict, Watch

@@ -45,6 +45,10 @@ def exists(sha256: str) -> bool:
     return default_storage.exists(blob_name(sha256))
 
 
+def size(sha256: str) -> int:
+    return default_storage.size(blob_name(sha256))
+
+
 def opened(sha256: str) -> File[Any]:
     if not exists(sha256):
         raise Refused(f"The file {sha256[:12]} is not in this site's storage.")

@@ -29,6 +29,8 @@ class Tab:
     """What it shows beyond the working copy, given that and the query string."""
     holds: Sequence[str] = ()
     """The top-level keys of its fields, so that a blocker can link to one."""
+    template: str = ""
+    """Another template, for a tab that one feature adds to another's workspace."""
 
 
 class Kind:
@@ -54,6 +56,11 @@ class Kind:
     sitemaps: Mapping[str, type[Sitemap[Any]]] = {}
     index_pages: Sequence[str] = ()
     """The names of readers' routes that belong in the sitemap, and take no arguments."""
+
+    def add_tab(self, key: str, tab: Tab, *, after: str) -> None:
+        tabs = list(self.tabs.items())
+        tabs.insert(list(self.tabs).index(after) + 1, (key, tab))
+        self.tabs = dict(tabs)
 
     def freeze(self, document: Document) -> Frozen:
         return self.working_copy.get(document.pk).frozen

@@ -1,11 +1,21 @@
 """Reviews as a kind of document."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 from django.db.models import Q
 
-from reviews.models import Attachment, Document, Job, Review, Upload
-from reviews.publishing.kinds import Context, Kind, register
+from reviews.models import (
+    Attachment,
+    Document,
+    Job,
+    LabProtocol,
+    LabRun,
+    PacketVersion,
+    Review,
+    Upload,
+)
+from reviews.publishing.kinds import Context, Kind, Tab, register
 from reviews.publishing.verbs.deletion import holding
 from reviews.tool_reviews.content import carrying, paths, subject
 from reviews.tool_reviews.desk.fields import FIELDS
@@ -20,7 +30,8 @@ from scoring.scorecard import locks, wording
 
 class Reviews(Kind):
     working_copy, article = WorkingReview, ReviewArticle
-    tabs, fields, publish_tab = TABS, FIELDS, "publish"
+    tabs: Mapping[str, Tab] = TABS
+    fields, publish_tab = FIELDS, "publish"
     jobs = {
         "snapshot": (Job.Queue.DEFAULT, "reviews.tool_reviews.verbs.snapshots.fetch_snapshot"),
         "quote_check": (Job.Queue.DEFAULT, "reviews.tool_reviews.verbs.checking.run_check"),
@@ -55,11 +66,27 @@ class Reviews(Kind):
         pin, kept = review.fields.get("snapshot", {}), (review.attachments, review.uploads)
         files = {sha256 for rows in kept for sha256 in rows.values_list("sha256", flat=True)}
         files |= {job.args.get("archive", "") for job in review.jobs.all()}
+        for run in review.lab_runs.defer("report"):
+            files |= {
+                run.archive,
+                *(f["sha256"] for s in run.recipe.values() for f in s["fixtures"]),
+            }
+        for protocol in LabProtocol.objects.filter(review=review):
+            files |= {each["sha256"] for each in protocol.fixtures}
         return files | {pin.get("archive", ""), pin.get("diff", "")}
 
     def uses_file(self, sha256: str) -> bool:
         kept = (model.objects.filter(sha256=sha256) for model in (Attachment, Upload))
-        return any(rows.exists() for rows in (*kept, holding(Review, "fields", sha256)))
+        columns = {
+            Review: "fields",
+            LabProtocol: "fixtures",
+            PacketVersion: "fixtures",
+            LabRun: "recipe",
+        }
+        naming = (holding(model, column, sha256) for model, column in columns.items())
+        return any(
+            rows.exists() for rows in (*kept, *naming, LabRun.objects.filter(archive=sha256))
+        )
 
     def start_nightly_jobs(self, *, now: datetime) -> None:
         watch.watch_all(now=now)

@@ -43,3 +43,12 @@ def run_command(program: str, command: Callable[[], int]) -> int:
 
 def print_json(value: Any) -> None:
     print(jsontext.dumps(value, indent=2))
+
+
+def printable(line: str) -> str:
+    """A repository may have written part of a line, and must not be able to drive the terminal."""
+    return "".join(filter(str.isprintable, line))
+
+
+def say(line: str) -> None:
+    print(printable(line), file=sys.stderr)

@@ -1,7 +1,6 @@
 """`rocky dx`: judge a record, or audit a repository."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from reviews.audits.engine.auditor import audit
@@ -13,7 +12,7 @@ from reviews.audits.engine.runner import Watcher
 from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.snapshots import open_snapshot
 from reviews.evidence.tree import FolderTree
-from rocky.commands.console import argument, print_json
+from rocky.commands.console import argument, print_json, say
 from scoring.dx.judge import judge
 from scoring.dx.record import read_record
 from scoring.formats import InputError
@@ -42,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
             print_json(plan_journey(tree).data())
             return
         for quote in lost_quotes(plan, tree) if plan else ():
-            _say(f"{quote.path} no longer says {quote.text!r}, so that step counts as a guess")
+            say(f"{quote.path} no longer says {quote.text!r}, so that step counts as a guess")
         on_github = repository_of(snapshot.url or "")
         outcome = audit(
             snapshot.folder,
@@ -55,16 +54,11 @@ def run(args: argparse.Namespace) -> None:
             watcher=Watcher(on_end=_report),
         )
     if outcome.no_sandbox:
-        _say(f"Nothing was run. {outcome.no_sandbox}")
+        say(f"Nothing was run. {outcome.no_sandbox}")
     details = outcome.data()
     print_json(details.pop("result") | details)
 
 
 def _report(index: int, step: StepResult) -> None:
     reason = f" ({step.reason})" if step.reason else ""
-    _say(f"{index + 1}. {step.phase}: {step.label} {step.status}{reason}")
-
-
-def _say(line: str) -> None:
-    # A repository wrote part of the line, and must not be able to drive the terminal.
-    print("".join(filter(str.isprintable, line)), file=sys.stderr)
+    say(f"{index + 1}. {step.phase}: {step.label} {step.status}{reason}")

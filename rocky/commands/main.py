@@ -17,6 +17,11 @@ _DX = {
     "score": ("dx:score", "judge the record of an audit"),
     "run": ("dx:run", "audit a repository in the sandbox"),
 }
+_LAB = {
+    "draft": ("lab:draft", "print a first protocol for a repository"),
+    "run": ("lab:run", "run a protocol in the sandbox, and watch the tool"),
+    "replay": ("lab:replay", "run a published review's protocol again, and compare"),
+}
 COMMANDS = {
     "serve": ("serve:run", "run the site and its job workers"),
     "demo": ("data:demo", "add or remove the example reviews"),
@@ -27,6 +32,7 @@ COMMANDS = {
     "verify": ("verify:run", "check a publication's receipt"),
     "read": ("files:read", "print what Rocky reads in another tool's output"),
     "provenance": ("provenance:run", "print facts from a git history"),
+    "lab": (_LAB, "take a review's measurements"),
     "dx": (_DX, "audit a repository's developer experience"),
     "backup": ("data:backup", "write everything that the site holds to one file"),
     "restore": ("data:restore", "load a backup into an empty site"),

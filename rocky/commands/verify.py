@@ -23,7 +23,7 @@ A receipt is not signed: to know that it is the site's, compare its SHA-256 with
 def run(args: argparse.Namespace) -> int:
     if args.repo and not args.repo.is_dir():
         raise InputError(f"{args.repo}: there is no such folder")
-    data = jsontext.read(_load(args.receipt), name=args.receipt)
+    data = jsontext.read(load(args.receipt), name=args.receipt)
     report = receipt.verify(data, name=args.receipt, tree=args.repo and FolderTree(args.repo))
     lines = {"ok": report.held, "not checked": report.unchecked, "DIFFERS": report.differences}
     for label, said in lines.items():
@@ -33,9 +33,9 @@ def run(args: argparse.Namespace) -> int:
     return 1 if report.differences else 0
 
 
-def _load(where: str) -> bytes:
+def load(where: str) -> bytes:
     if urlsplit(where).scheme in ("http", "https"):
-        data = _download(where if where.endswith(".json") else f"{where.rstrip('/')}/receipt.json")
+        data = download(where if where.endswith(".json") else f"{where.rstrip('/')}/receipt.json")
     else:
         with Path(where).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -44,7 +44,7 @@ def _load(where: str) -> bytes:
     return data
 
 
-def _download(url: str) -> bytes:
+def download(url: str) -> bytes:
     try:
         with requests.get(url, stream=True, timeout=30) as response:
             if not response.ok:

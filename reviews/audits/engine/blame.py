@@ -65,7 +65,7 @@ def our_reason(
 
     `own` names the programs and modules that its install should have provided.
     """
-    if reason := _ENDINGS.get(run.ending) or _seen(step, run, own):
+    if reason := hindrance(step.command, run, own):
         return reason
     if step.unfilled or (step.language != "shell" and _FRAGMENT.search(run.output[-TAIL:])):
         return "placeholder"
@@ -80,7 +80,10 @@ def was_hindered(probe: Execution) -> bool:
     return bool(asks_for_more) or probe.output.startswith("man: ")
 
 
-def _seen(step: Step, run: Execution, own: Collection[str]) -> Reason | None:
+def hindrance(command: str, run: Execution, own: Collection[str] = ()) -> Reason | None:
+    """What a failed run lacked or met that is the sandbox's doing, if anything."""
+    if run.ending in _ENDINGS:
+        return _ENDINGS[run.ending]
     answers = {contact.answer for contact in run.contacts}
     if "blocked" in answers:
         return "blocked_host"
@@ -90,7 +93,7 @@ def _seen(step: Step, run: Execution, own: Collection[str]) -> Reason | None:
     programs = {"".join(names) for names in _NOT_FOUND.findall(tail)}
     modules = {"".join(names) for names in _NO_MODULE.findall(tail)}
     # A module that only the project's code asks for is a dependency that it failed to declare.
-    asked_for = {name for name in modules if name in step.command}
+    asked_for = {name for name in modules if name in command}
     if (programs | asked_for) - set(own):
         return "missing_tool"
     return next((reason for reason, sign in _SIGNS.items() if re.search(sign, tail)), None)

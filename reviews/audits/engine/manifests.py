@@ -50,7 +50,8 @@ def _pyproject(text: str) -> Manifest:
     data = tomllib.loads(text)
     project = _get(data, "project", dict) or _get(_get(data, "tool", dict), "poetry", dict)
     dynamic = _get(project, "dynamic", list)
-    scripts = (*_get(project, "scripts", dict), *_get(project, "gui-scripts", dict))
+    entry_points = _get(_get(project, "entry-points", dict), "console_scripts", dict)
+    scripts = (*_get(project, "scripts", dict), *_get(project, "gui-scripts", dict), *entry_points)
     classifiers = str(_get(project, "classifiers", list))
     declares_all = bool(project) and "build-system" in data and "scripts" not in dynamic
     return Manifest(

@@ -7,7 +7,20 @@ from reviews.audits.engine.plan import SCRATCH, Step
 from reviews.audits.engine.project import Project
 from reviews.evidence.sandbox.layout import VIRTUALENV
 
-MAKE_VIRTUALENV = f"python3 -m venv {VIRTUALENV}"
+# The same as `python3 -m venv`, which spends five seconds having pip install and compile itself.
+_VIRTUALENV = """\
+import ensurepip, pathlib, sys, sysconfig, venv, zipfile
+home, version = pathlib.Path(sys.argv[1]), sysconfig.get_python_version()
+venv.create(home, symlinks=True)
+folders = [sysconfig.get_config_var("WHEEL_PKG_DIR"), f"{ensurepip.__path__[0]}/_bundled"]
+for name in ["pip"] + ["setuptools"] * (sys.version_info < (3, 12)):
+    wheels = [w for folder in folders if folder for w in pathlib.Path(folder).glob(f"{name}-*.whl")]
+    zipfile.ZipFile(wheels[0]).extractall(home / f"lib/python{version}/site-packages")
+for name in ("pip", "pip3", f"pip{version}"):
+    (home / "bin" / name).write_text(f'#!/bin/sh\\nexec {home}/bin/python -P -m pip "$@"\\n')
+    (home / "bin" / name).chmod(0o755)
+"""
+MAKE_VIRTUALENV = shlex.join(["python3", "-I", "-S", "-c", _VIRTUALENV, VIRTUALENV])
 PACK = 'mkdir ~/p && cd ~/p && npm pack --ignore-scripts "$CHECKOUT" && mv ./*.tgz ~/package.tgz'
 
 # Exported variables, and so an activated virtualenv, last from step to step.

@@ -10,16 +10,16 @@ import subprocess
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import IO, Any, Literal
 
 from reviews.evidence.sandbox import layout
 from reviews.evidence.sandbox.proxy import Contact, Proxy
-from reviews.evidence.sandbox.registries import PYTHON, Registries
+from reviews.evidence.sandbox.registries import PYTHON, Registries, this_machines
 from reviews.evidence.sandbox.settings import MEGABYTE, Settings
 
 KEPT_CHARACTERS = 32_000
@@ -32,6 +32,9 @@ HOW_TO_GET_ONE = (
 )
 
 Ending = Literal["exited", "answered", "timeout", "memory", "processes", "disk", "output", "lost"]
+
+
+_Reader = Callable[[bytes], object]
 
 
 class SandboxUnavailable(Exception):
@@ -47,10 +50,31 @@ class Execution:
     seconds: float
     output: str
     contacts: tuple[Contact, ...]
+    peak_bytes: int = 0
+    read: Sequence[str] | None = ()
+    """The decoys that it read, or `None` if they could not be watched."""
+    written: Sequence[str] = ()
 
     @property
     def passed(self) -> bool:
         return self.ending == "answered" or self.code == 0
+
+
+@dataclass(frozen=True)
+class Taps:
+    """What a caller may give a script, and learn of it, beyond its output."""
+
+    variables: Mapping[str, str] = field(default_factory=dict)
+    stdin: IO[bytes] | None = None
+    stdout: IO[bytes] | None = None
+    """Gets the whole standard output, apart from the errors."""
+    output_mb: int | None = None
+    decoys: Sequence[str] = ()
+    guarded: Sequence[str] = ()
+    tracer: Sequence[str] = ()
+    """A program and its options, to run the script under. It takes `--output=FILE`."""
+    on_trace: Callable[[bytes], bool] = lambda chunk: False
+    """Gets that file as it is written, and says whether the script itself has ended."""
 
 
 class Sandbox:
@@ -58,10 +82,13 @@ class Sandbox:
 
     def __init__(self, channel: socket.socket, proxy: Proxy, port: int, settings: Settings) -> None:
         self._channel = channel
-        self._proxy = proxy
+        self.proxy = proxy
         self._settings = settings
         self._environment = layout.environment(settings, proxy, port)
-        self._deadline = time.monotonic() + settings.budget_seconds
+        self.renew_budget()
+
+    def renew_budget(self) -> None:
+        self._deadline = time.monotonic() + self._settings.budget_seconds
 
     @property
     def seconds_left(self) -> float:
@@ -75,6 +102,7 @@ class Sandbox:
         timeout: float | None = None,
         serves_after: float | None = None,
         on_output: Callable[[str], None] = lambda text: None,
+        taps: Taps | None = None,
     ) -> Execution:
         """Run a bash script until it exits, reaches a limit, or uses up `timeout` or the budget.
 
@@ -82,48 +110,72 @@ class Sandbox:
         that many seconds. `on_output` gets text as it comes, and an empty text for each silent
         second. If it raises, leave the `with` block, which ends every process.
         """
-        started = time.monotonic()
+        started, taps = time.monotonic(), taps or Taps()
         deadline = self._deadline if timeout is None else min(self._deadline, started + timeout)
-        output = _Output(on_output, self._settings.output_mb * MEGABYTE)
-        request = {"script": script, "environment": self._environment, "serves_after": serves_after}
-        reading, writing = os.pipe()
-        with os.fdopen(reading, "rb", buffering=0) as pipe:
-            try:
+        limit = (taps.output_mb or self._settings.output_mb) * MEGABYTE
+        output = _Output(on_output, limit, taps.stdout)
+        readers: dict[str, _Reader] = {"output": output.add}
+        readers |= {"stdout": output.add_standard} if taps.stdout else {}
+        readers |= {"trace": taps.on_trace} if taps.tracer else {}
+        request = {
+            "script": script,
+            "environment": self._environment | dict(taps.variables),
+            "serves_after": serves_after,
+            **{name: getattr(taps, name) for name in ("decoys", "guarded", "tracer")},
+        }
+        with ExitStack() as ours:
+            pipes, streams = {}, {"stdin": taps.stdin.fileno()} if taps.stdin else {}
+            with ExitStack() as theirs:
+                for name, reader in readers.items():
+                    reading, streams[name] = os.pipe()
+                    ours.callback(os.close, reading)
+                    theirs.callback(os.close, streams[name])
+                    # A step that opens /dev/stdout may not be the user who made the pipe.
+                    os.fchmod(streams[name], 0o222)
+                    pipes[reading] = reader
                 with suppress(OSError):  # A sandbox that is gone shows when its answer is read.
-                    _send(self._channel, request, writing)
-            finally:
-                os.close(writing)
-            answer = self._follow(pipe, output, deadline)
+                    _send(self._channel, request | {"streams": list(streams)}, *streams.values())
+            answer = self._follow(pipes, output, deadline)
         if output.overflowed:
-            answer = {"ending": "output"}
-        seconds = time.monotonic() - started
+            answer |= {"ending": "output", "code": None}
         return Execution(
-            answer["ending"], answer.get("code"), seconds, output.text, self._proxy.take_log()
+            answer["ending"],
+            answer.get("code"),
+            answer.get("seconds", time.monotonic() - started),
+            output.text,
+            self.proxy.take_log(),
+            answer.get("peak", 0),
+            answer.get("read"),
+            answer.get("written", ()),
         )
 
-    def _follow(self, pipe: IO[bytes], output: "_Output", deadline: float) -> dict[str, Any]:
+    def _follow(
+        self, pipes: Mapping[int, _Reader], output: "_Output", deadline: float
+    ) -> dict[str, Any]:
         answer: dict[str, Any] = {"ending": "lost"}
-        stopping = False
+        stopping = has_ended = False
+        heard_at = time.monotonic()
         with selectors.DefaultSelector() as selector:
-            selector.register(pipe, selectors.EVENT_READ)
-            selector.register(self._channel, selectors.EVENT_READ)
+            for descriptor in (*pipes, self._channel.fileno()):
+                selector.register(descriptor, selectors.EVENT_READ)
             while selector.get_map() and time.monotonic() < deadline + PATIENCE_SECONDS:
                 left = deadline - time.monotonic()
-                if not stopping and (left <= 0 or output.overflowed):
+                if not stopping and (has_ended or left <= 0 or output.overflowed):
                     stopping = True
                     with suppress(OSError):
-                        _send(self._channel, {"stop": "timeout"})
+                        _send(self._channel, {"stop": "exited" if has_ended else "timeout"})
                 ready = selector.select(min(left, HEARTBEAT_SECONDS) if not stopping else 1)
-                if not ready:
+                if time.monotonic() - heard_at >= HEARTBEAT_SECONDS:
+                    heard_at = time.monotonic()
                     output.add(b"")
                 for key, _ in ready:
-                    if key.fileobj is not pipe:
+                    if key.fd not in pipes:
                         with suppress(OSError, ValueError):
-                            answer = json.loads(self._channel.recv(1024))
-                    elif chunk := pipe.read(65536):
-                        output.add(chunk)
+                            answer = json.loads(self._channel.recv(65536))
+                    elif chunk := os.read(key.fd, 65536):
+                        has_ended |= bool(pipes[key.fd](chunk))
                         continue
-                    selector.unregister(key.fileobj)
+                    selector.unregister(key.fd)
         if answer["ending"] == "lost":
             with suppress(OSError):
                 self._channel.shutdown(socket.SHUT_RDWR)
@@ -136,7 +188,7 @@ def open_sandbox(checkout: Path, settings: Settings) -> Iterator[Sandbox]:
     bubblewrap = shutil.which(settings.bubblewrap)
     if not bubblewrap:
         raise SandboxUnavailable(f"{settings.bubblewrap} is not installed. {HOW_TO_GET_ONE}")
-    registries = settings.registries or Registries.discover()
+    registries = settings.registries or this_machines()
     with ExitStack() as stack:
         archive = stack.enter_context(tempfile.TemporaryFile())
         _pack(checkout, archive, settings)
@@ -167,8 +219,10 @@ def open_sandbox(checkout: Path, settings: Settings) -> Iterator[Sandbox]:
 
 
 class _Output:
-    def __init__(self, listener: Callable[[str], None], limit: int) -> None:
-        self._listener = listener
+    def __init__(
+        self, listener: Callable[[str], None], limit: int, stdout: IO[bytes] | None
+    ) -> None:
+        self._listener, self._stdout = listener, stdout
         self._room = limit
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self.text = ""
@@ -176,6 +230,11 @@ class _Output:
     @property
     def overflowed(self) -> bool:
         return self._room < 0
+
+    def add_standard(self, chunk: bytes) -> None:
+        if self._stdout and not self.overflowed:
+            self._stdout.write(chunk)
+        self.add(chunk)
 
     def add(self, chunk: bytes) -> None:
         text = self._decoder.decode(chunk[: max(self._room, 0)]).replace("\0", "\ufffd")

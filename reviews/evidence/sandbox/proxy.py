@@ -10,7 +10,7 @@ import socket
 import ssl
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from fnmatch import fnmatchcase
 from http import HTTPStatus
@@ -19,12 +19,14 @@ from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
 from reviews.evidence.sandbox.registries import Mirror, Registries, address_of
+from reviews.evidence.sandbox.services import Services
 from scoring.formats.schema import Format
 
 MAX_CONNECTIONS = 128
 MAX_LOGGED_HOSTS = 200
 MAX_ADDRESS_LENGTH = 260
 MAX_PAGE_BYTES = 64 * 1024 * 1024
+MAX_BODY_BYTES = 8 * 1024 * 1024
 IDLE_SECONDS = 120
 CHUNK = 64 * 1024
 OVERFLOW = "(further hosts)"
@@ -45,7 +47,8 @@ class Proxy:
     """Serves `listener` from threads until it is closed.
 
     An allowed `host:port` is reached wherever it is. A bare `host` or `*.domain` is reached on
-    ports 80 and 443, and at public addresses only.
+    ports 80 and 443, and at public addresses only. `overhear` is given each request's host, and all
+    of it that is not encrypted, also if it is refused.
     """
 
     def __init__(
@@ -57,6 +60,8 @@ class Proxy:
             for number, mirror in enumerate(registries.mirrors, start=1)
             if mirror.authorization or not mirror.url.startswith("https:") or _is_local(mirror)
         }
+        self.services = Services()
+        self.overhear: Callable[[str, bytes], None] = lambda host, sent: None
         self._allowed = (*registries.addresses, *allowed_hosts)
         self._listener = listener
         self._clients: set[socket.socket] = set()
@@ -100,7 +105,7 @@ class Proxy:
             answer = "blocked"
             raise
         finally:
-            self._note(address, answer)
+            self.note(address, answer)
 
     def _connect(self, address: str) -> socket.socket:
         host, _, port = address.rpartition(":")
@@ -120,7 +125,7 @@ class Proxy:
                 return socket.create_connection((ip, int(port)), IDLE_SECONDS)
         raise ConnectionError(address)
 
-    def _note(self, address: str, answer: Answer) -> None:
+    def note(self, address: str, answer: Answer) -> None:
         with self._lock:
             full = len(self._log) >= MAX_LOGGED_HOSTS and (address, answer) not in self._log
             self._log[OVERFLOW if full else address, answer] += 1
@@ -159,6 +164,11 @@ class _Request(BaseHTTPRequestHandler):
             address = mirror.address if mirror else address_of(url)
             if len(address) > MAX_ADDRESS_LENGTH or not address.isprintable():
                 raise ValueError(address)
+            body = self._body()
+            self.proxy.overhear(address, f"{self.path}\n{self.headers}".encode() + body)
+            if urlsplit(url).netloc in self.proxy.services.by_host and self.command != "CONNECT":
+                self._call_service(address, body)
+                return
             with self.proxy.connect(address) as upstream:
                 if self.command == "CONNECT":
                     self._tunnel(upstream)
@@ -175,6 +185,39 @@ class _Request(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """Hosts are logged by the proxy. Paths are not, since they can hold secrets."""
+
+    def _body(self) -> bytes:
+        if "chunked" not in self.headers.get("Transfer-Encoding", ""):
+            return self._read(int(self.headers.get("Content-Length", 0)))
+        body = b""
+        while size := int(self.rfile.readline(100).partition(b";")[0], 16):
+            if len(body := body + self._read(size)) > MAX_BODY_BYTES:
+                raise ValueError("too large")
+            self.rfile.readline(2)
+        return body
+
+    def _read(self, size: int) -> bytes:
+        data = b""
+        while (left := min(size, MAX_BODY_BYTES) - len(data)) > 0 and (
+            more := self.rfile.read(left)
+        ):
+            data += more
+        return data
+
+    def _call_service(self, address: str, body: bytes) -> None:
+        try:
+            call = self.proxy.services.call
+            status, kind, answer = call(self.command, self.path, dict(self.headers), body)
+        except OSError as error:
+            self.proxy.note(address, "blocked" if type(error) is PermissionError else "unreachable")
+            raise
+        is_ours = status in (401, 403, 429) or status >= 500
+        self.proxy.note(address, "unreachable" if is_ours else "allowed")
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(answer)))
+        self.end_headers()
+        self.wfile.write(answer)
 
     def _tunnel(self, upstream: socket.socket) -> None:
         self.send_response(HTTPStatus.OK)

@@ -7,15 +7,19 @@ import re
 import ssl
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from requests.utils import get_netrc_auth
 
+REMEMBERED_SECONDS = 600
 CERTIFICATE_VARIABLES = (
     "SSL_CERT_FILE",
     "REQUESTS_CA_BUNDLE",
@@ -64,10 +68,10 @@ class Registries:
     @classmethod
     def discover(cls, environ: Mapping[str, str] = os.environ) -> Self:
         """Ask pip and npm. A package manager that is not installed adds nothing."""
-        pip, npm = _pip_settings(environ), _npm_settings(environ)
-        defaults = ask(environ, sys.executable, "-c", _PIP_DEFAULTS) or ask(
-            environ, str(PYTHON), "-c", _PIP_DEFAULTS
-        )
+        with ThreadPoolExecutor() as pool:
+            asking = pool.submit(_npm_settings, environ)
+            pip, defaults = _pip_settings(environ), _ask_python(environ, "-c", _PIP_DEFAULTS)
+        npm = asking.result()
         default_index, _, file_host = defaults.partition(" ")
         indexes = [pip.get("index-url", default_index), *pip.get("extra-index-url", "").split()]
         bundles = [
@@ -94,6 +98,16 @@ class Registries:
         return (*(mirror.address for mirror in self.mirrors), *self.file_hosts)
 
 
+def this_machines() -> Registries:
+    """Asking takes longer than making a sandbox, so the answer is kept for a while."""
+    return _discovered(frozenset(os.environ.items()), time.monotonic() // REMEMBERED_SECONDS)
+
+
+@lru_cache(maxsize=1)
+def _discovered(environ: frozenset[tuple[str, str]], period: float) -> Registries:
+    return Registries.discover(dict(environ))
+
+
 def address_of(url: str) -> str:
     """A URL's `host:port`. Raises `ValueError` if it has none."""
     parts = urlsplit(url)
@@ -107,10 +121,12 @@ def _is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
 
 
+def _ask_python(environ: Mapping[str, str], *words: str) -> str:
+    return ask(environ, sys.executable, *words) or ask(environ, str(PYTHON), *words)
+
+
 def _pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
-    listing = ask(environ, sys.executable, "-m", "pip", "config", "list") or ask(
-        environ, str(PYTHON), "-m", "pip", "config", "list"
-    )
+    listing = _ask_python(environ, "-m", "pip", "config", "list")
     return {
         key: ast.literal_eval(value)
         for section in ("global", "install", ":env:")

@@ -13,6 +13,7 @@ import resource
 import select
 import signal
 import socket
+import struct
 import subprocess
 import tarfile
 import time
@@ -26,6 +27,7 @@ KNOCK_SECONDS = 0.2
 INODE_BYTES = 1024
 PR_SET_DUMPABLE = 4
 TCP_LISTEN = "0A"
+IN_ACCESS, IN_CLOSE_NOWRITE = 0x01, 0x10
 
 
 def main() -> None:
@@ -40,14 +42,18 @@ def main() -> None:
     with socket.create_server(("127.0.0.1", 0), backlog=512) as proxy:
         setup["proxy_port"] = proxy.getsockname()[1]
         socket.send_fds(host, [b"{}"], [proxy.fileno()])
+    tripwires = Tripwires()
     while True:
         request, descriptors = receive(host)
         if descriptors:  # A request to stop has none, and may arrive just after its step ended.
-            host.send(json.dumps(run(setup | request, descriptors[0], host)).encode())
+            step = setup | request | dict(zip(request["streams"], descriptors, strict=True))
+            tripwires.set(request["decoys"], request["guarded"])
+            answer = run(step, step["output"], host)
+            host.send(json.dumps(answer | tripwires.tripped()).encode())
 
 
 def receive(host: socket.socket) -> tuple[dict[str, Any], list[int]]:
-    message, descriptors, _, _ = socket.recv_fds(host, MAX_MESSAGE, 1)
+    message, descriptors, _, _ = socket.recv_fds(host, MAX_MESSAGE, 4)
     if not message:
         raise SystemExit
     return json.loads(message), descriptors
@@ -60,18 +66,27 @@ def run(step: dict[str, Any], output: int, host: socket.socket) -> dict[str, Any
         resource.setrlimit(resource.RLIMIT_DATA, (2 * step["memory"], 2 * step["memory"]))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
+    command = ["/bin/bash", "-c", step["script"]]
+    if trace := step.get("trace"):
+        command[2] = f"exec {trace}>&-; {step['script']}"
+        command = ["/usr/bin/env", *step["tracer"], f"--output=/dev/fd/{trace}", *command]
     shell = subprocess.Popen(
-        ["/bin/bash", "-c", step["script"]],
+        command,
         env=step["environment"],
-        stdin=subprocess.DEVNULL,
-        stdout=output,
+        stdin=step.get("stdin", subprocess.DEVNULL),
+        stdout=step.get("stdout", output),
         stderr=output,
+        pass_fds=[trace] if trace else [],
         start_new_session=True,
         preexec_fn=restrict,
     )
-    os.close(output)
+    started = time.monotonic()
+    for stream in step["streams"]:
+        os.close(step[stream])
     try:
-        return watch(shell, step, host)
+        answer = watch(shell, step, host)
+        seconds = step.get("ended", time.monotonic()) - started
+        return answer | {"seconds": seconds, "peak": step.get("peak", 0)}
     finally:
         with suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)
@@ -90,8 +105,9 @@ def watch(
         while True:
             ready, _, _ = select.select([host.fileno(), exited], [], [], TICK_SECONDS)
             if host.fileno() in ready:
-                return {"ending": receive(host)[0]["stop"]}
-            if exited in ready and shell.wait() == 0:
+                asked = receive(host)[0]["stop"]
+                return {"ending": (asked == "exited" and limit_reached(step)) or asked}
+            if exited in ready and collect(shell, step) == 0:
                 return {"ending": "exited", "code": 0}
             if limit := limit_reached(step):
                 return {"ending": limit}
@@ -103,6 +119,17 @@ def watch(
     finally:
         os.close(exited)
         door.close()
+
+
+def collect(shell: subprocess.Popen[bytes], step: dict[str, Any]) -> int:
+    """The exit code of a step that has ended. Its end and its peak memory are noted in `step`."""
+    step["ended"] = time.monotonic()
+    _, status, usage = os.wait4(shell.pid, 0)
+    # A child's peak starts at this process's own, so only a higher one says anything.
+    if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+        step["peak"] = max(step.get("peak", 0), usage.ru_maxrss * 1024)
+    shell.returncode = os.waitstatus_to_exitcode(status)
+    return shell.returncode
 
 
 def reap_orphans(shell: int) -> None:
@@ -117,11 +144,12 @@ def limit_reached(step: dict[str, Any]) -> str | None:
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(FileNotFoundError, ProcessLookupError):
             for line in (process / "status").read_bytes().splitlines():
-                if line.startswith((b"RssAnon:", b"RssShmem:", b"VmSwap:")):
+                if line.startswith((b"RssAnon:", b"RssShmem:", b"VmSwap:")) and process.name != "1":
                     kilobytes += int(line.split()[1])
                 elif line.startswith(b"Threads:"):
                     threads += int(line.split()[1])
     disk = os.statvfs("/tmp")
+    step["peak"] = max(step.get("peak", 0), kilobytes * 1024)
     if kilobytes * 1024 + unmapped_memory() > step["memory"]:
         return "memory"
     if threads >= step["processes"]:
@@ -143,6 +171,43 @@ def unmapped_memory() -> int:
                     sizes[status.st_ino] = status.st_blocks * 512
     segments = Path("/proc/sysvipc/shm").read_text().splitlines()[1:]
     return sum(sizes.values()) + sum(int(row.split()[-2]) for row in segments)
+
+
+class Tripwires:
+    """Tells which decoys a step read, and which guarded files it changed, by whatever means."""
+
+    def __init__(self) -> None:
+        self.libc = ctypes.CDLL(None)
+        self.events = self.libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+
+    def set(self, decoys: list[str], guarded: list[str]) -> None:
+        add, reading = self.libc.inotify_add_watch, IN_ACCESS | IN_CLOSE_NOWRITE
+        self.decoys = {add(self.events, os.fsencode(path), reading): path for path in decoys}
+        self.guarded = {path: self.state(path) for path in guarded}
+        self.read()
+
+    def tripped(self) -> dict[str, Any]:
+        """`read` is null if a decoy could not be watched."""
+        blind = any(watch < 0 and os.path.lexists(path) for watch, path in self.decoys.items())
+        written = [path for path, state in self.guarded.items() if self.state(path) != state]
+        return {"read": None if blind else self.read(), "written": written}
+
+    def read(self) -> list[str]:
+        found = set()
+        with suppress(OSError):
+            while events := os.read(self.events, 65536):
+                for watch, mask, _, _ in struct.iter_unpack(
+                    "iIII", events[: len(events) // 16 * 16]
+                ):
+                    if mask & (IN_ACCESS | IN_CLOSE_NOWRITE) and watch in self.decoys:
+                        found.add(self.decoys[watch])
+        return sorted(found)
+
+    def state(self, path: str) -> tuple[int, ...] | None:
+        with suppress(OSError):
+            status = Path(path).stat()
+            return status.st_ino, status.st_size, status.st_mtime_ns
+        return None
 
 
 class Door:

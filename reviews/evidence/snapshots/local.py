@@ -35,7 +35,7 @@ def open_snapshot(
     source, meter = _locate(path_or_url), Meter(limits, progress)
     with tempfile.TemporaryDirectory(prefix="rocky-snapshot-") as scratch:
         into = Path(scratch, "tree")
-        if isinstance(source, str) or _is_repository(source):
+        if isinstance(source, str) or is_repository(source):
             with open_remote(source, None, meter) as remote:
                 snapshot = take_snapshot(remote, into, ref=ref, history=history)
         elif ref:
@@ -50,7 +50,7 @@ def open_snapshot(
 def read_provenance(path_or_url: str | Path, *, ref: str | None = None) -> Provenance:
     """The facts of a repository's history, with no files written."""
     source = _locate(path_or_url)
-    if isinstance(source, Path) and not _is_repository(source):
+    if isinstance(source, Path) and not is_repository(source):
         raise InputError(f"{source}: this is not the top folder of a git repository")
     with open_remote(source, None, Meter(LIMITS)) as remote:
         return commits.provenance(remote.git, remote.download(remote.find(ref), history=True))
@@ -65,7 +65,7 @@ def _locate(path_or_url: str | Path) -> str | Path:
     return path
 
 
-def _is_repository(path: Path) -> bool:
+def is_repository(path: Path) -> bool:
     is_bare = all((path / name).exists() for name in ("HEAD", "objects", "refs"))
     return is_bare or (path / ".git").exists()
 

@@ -78,8 +78,9 @@ def valid(form: F) -> F:
 
 
 def visible_or_404(request: Request, model: type[D], pk: int) -> D:
-    found = model._default_manager.select_related("live")
-    return get_object_or_404(found, Document.seen_by(request.user), pk=pk)
+    found: Any = model._default_manager.select_related("live")
+    document: D = get_object_or_404(found, Document.seen_by(request.user), pk=pk)
+    return document
 
 
 def by(request: Request) -> dict[str, Any]:

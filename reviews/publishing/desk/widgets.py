@@ -39,6 +39,7 @@ class CheckboxInput(Flat, forms.CheckboxInput):
 
 class Select(Flat, forms.Select):
     html = "<select {}>{}</select>"
+    choices: Any
 
     def inner(self, value: Any) -> str:
         return _options(tuple(self.choices), value)

@@ -43,7 +43,8 @@ def show(request: Request, kind: Kind, pk: int, tab: str = "") -> HttpResponse:
     }
     context |= _context(request, kind, copy, tab)
     context |= kind.tabs[tab].context(copy, request.GET)
-    return render(request, f"{kind.article.feature}/desk/tabs/{tab}.html", context)
+    template = kind.tabs[tab].template or f"{kind.article.feature}/desk/tabs/{tab}.html"
+    return render(request, template, context)
 
 
 @http.page_or_action(None)

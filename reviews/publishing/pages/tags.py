@@ -10,7 +10,7 @@ from django.template import TemplateDoesNotExist, loader
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from reviews.publishing.kinds import KINDS
+from reviews.apps import FEATURES
 from reviews.publishing.pages import prose
 from scoring.exact import to_places
 from scoring.scorecard import wording
@@ -66,11 +66,11 @@ def percent(share: Decimal | int) -> str:
 
 @register.simple_tag(takes_context=True)
 def slot(context: template.Context, name: str) -> str:
-    """What each kind of document adds to another's page, in `FEATURE/slots/NAME.html`."""
+    """What each feature adds to another's page, in `FEATURE/slots/NAME.html`."""
     added = []
-    for kind in KINDS.values():
+    for feature in FEATURES:
         with suppress(TemplateDoesNotExist):
-            added.append(loader.get_template(f"{kind.article.feature}/slots/{name}.html"))
+            added.append(loader.get_template(f"{feature.rpartition('.')[2]}/slots/{name}.html"))
     return mark_safe("".join(each.template.render(context) for each in added))  # type: ignore[attr-defined]
 
 

@@ -7,7 +7,7 @@ function edited(form) {
 }
 
 function blank(row) {
-  for (const input of row.querySelectorAll("input, select")) input.value = "";
+  for (const input of row.querySelectorAll("input, select, textarea")) input.value = "";
   return row;
 }
 
@@ -44,6 +44,12 @@ document.addEventListener("input", ({ target }) => {
   const inputs = nothing.form.querySelectorAll("select, textarea, input:not([type]), [name=done]:checked");
   nothing.disabled = [...inputs].some((input) => input.value.trim());
   nothing.checked &&= !nothing.disabled;
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || !event.target.matches("[data-send-on-enter] textarea")) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
 });
 
 document.addEventListener("change", ({ target }) => {

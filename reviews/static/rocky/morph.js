@@ -15,7 +15,7 @@ addEventListener("pointerdown", ({ target }) => {
 // A form is known by what it does, and by its `data-key` where that depends on what it shows.
 function keyOf(node) {
   const form = node.matches?.("form") ? node : node.matches?.("details") && node.querySelector("form");
-  const names = form ? ["hx-post", "data-key"] : ["id", "name"];
+  const names = form ? ["id", "hx-post", "data-key"] : ["id", "name"];
   return [node.nodeName, ...names.map((name) => (form || node).getAttribute?.(name) ?? "")].join(" ");
 }
 

@@ -176,6 +176,7 @@ class Carried(Noted, total=False):
     snapshot: PinData
     provenance: Json
     openssf: Json
+    lab: Json
     maintainer: dict[str, str]
     example: bool
     rules: Json

@@ -11,7 +11,7 @@ from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent, Revie
 # Rocky works these out from the rest, and they would bury it.
 _DERIVED = paths.OUTLINE.unspoken - {"id"} | {
     *("working", "basis", "provenance", "snapshot", "quotes", "context", "files"),
-    *("first_line", "last_line", "tree_files", "size", *BOOKKEEPING),
+    *("first_line", "last_line", "tree_files", "size", "report", "run", *BOOKKEEPING),
 }
 
 
@@ -26,7 +26,9 @@ def compare(before: ReviewRevision, after: ReviewRevision) -> Comparison:
 
 def compare_drafts(before: ReviewContent, after: ReviewContent) -> list[Difference]:
     """What an import would change, apart from keeping its file."""
-    old, new = (_without_derived(each) | {"attachments": None} for each in (before, after))
+    old, new = (
+        _without_derived(each) | {"attachments": None, "lab": None} for each in (before, after)
+    )
     return _between(*(_with_checks(each, each.pop("claim_checks", [])) for each in (old, new)))
 
 

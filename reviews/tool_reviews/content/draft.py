@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from reviews.publishing.content.frozen import NOTE_NEEDED, ChangeNote
 from reviews.publishing.content.outline import join
 from reviews.tool_reviews.content import Json, ReviewContent, paths, records
+from reviews.tool_reviews.content.vouching import vouched
 from scoring.findings.payload import MAX_FINDINGS
 from scoring.formats import InputError, jsontext
 from scoring.formats.provenance import Provenance
@@ -42,6 +43,7 @@ class Draft(Results, Verdicts, Ledger):
     )
     provenance: Provenance | None = None
     openssf: records.OpenSsf | None = None
+    lab: records.LabRecord | None = None
     maintainer: records.Maintainer | None = None
     change: ChangeNote | None = None
     rules: Rules | None = Field(None, description="Imported rules, used in place of the site's")
@@ -91,7 +93,8 @@ def tidy(content: ReviewContent) -> ReviewContent:
         for key, value in filled.items()
         if key in spelt and not (isinstance(value, list) and len(value) != len(spelt[key]))
     }
-    return cast(ReviewContent, {k: v for k, v in (filled | whole).items() if not _is_blank(k, v)})
+    stored = {key: value for key, value in (filled | whole).items() if not _is_blank(key, value)}
+    return vouched(cast(ReviewContent, stored))
 
 
 def require_rows(content: ReviewContent) -> None:
@@ -120,7 +123,9 @@ def _without_blanks(value: Any) -> Any:
         return [_without_blanks(item) for item in value]
     if not isinstance(value, dict):
         return value
-    cleaned = {k: v if k == "frozen_evidence" else _without_blanks(v) for k, v in value.items()}
+    cleaned = {
+        k: v if k in ("frozen_evidence", "lab") else _without_blanks(v) for k, v in value.items()
+    }
     return {
         key: item
         for key, item in cleaned.items()

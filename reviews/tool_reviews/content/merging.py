@@ -3,6 +3,7 @@
 from typing import cast
 
 from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent
+from reviews.tool_reviews.content.vouching import vouched
 from scoring.formats import InputError
 from scoring.formats.jsontext import fingerprint
 
@@ -15,9 +16,8 @@ _PRIVATE_IN_CLAIMS = ("pasted", "identity", "mended")
 
 def fingerprints(content: ReviewContent) -> Prints:
     """A hash of each field as a tree would hold it. A note belongs to one publication alone."""
-    work: Json = {
-        key: value for key, value in content.items() if key not in ("change", *BOOKKEEPING)
-    }
+    held = {key: v for key, v in content.items() if key not in ("change", "lab", *BOOKKEEPING)}
+    work: Json = dict(vouched(cast(ReviewContent, held)))
     if "claims" in work:
         work["claims"] = [
             {key: value for key, value in claim.items() if key not in _PRIVATE_IN_CLAIMS}

@@ -1,7 +1,7 @@
 """Where each measurement came from, and at which commit.
 
 An origin is a few keys beside a measurement: `source` is a file's hash, `origin` is any other id,
-such as `finding:f3` or `audit:12`, and `commit` is set once the review may be of another. With none
+such as `finding:f3` or `lab:12`, and `commit` is set once the review may be of another. With none
 of them, it was typed. A part of a section has the section's origin unless it names its own.
 """
 
@@ -26,6 +26,8 @@ LISTS = {"safety": "findings", "docs": "wrong_instructions", "ab": "tasks"}
 _LABELS = ("unit", "better", "baseline_name", "metric", "kind")
 # As an `origin`, this only says that a part does not have its section's.
 OWN = "own"
+# No lab can measure these, so they are typed beside an install that it took.
+ACCOUNTS = "undeclared_accounts"
 _REWORDED = 0.6
 
 
@@ -42,6 +44,10 @@ class Taken:
         """The id of the finding that it was carried over from, if it was."""
         kind, _, key = self.origin.get("origin", "").partition(":")
         return key if kind == "finding" else ""
+
+    @property
+    def from_the_lab(self) -> bool:
+        return self.origin.get("origin", "").startswith("lab:")
 
     @property
     def measured(self) -> Json:
@@ -149,7 +155,7 @@ def _inherited(old: list[Taken], new: list[Taken], restated: bool) -> list[Taken
     def origin(each: Taken, same: Taken | None) -> Origin:
         # A person may name a file or a commit. Only Rocky names any other origin.
         named = {key: item for key, item in each.origin.items() if key != "origin"}
-        if same:
+        if same and (same.from_the_lab or same.measured == each.measured):
             unsaid = not (each.origin or restated)
             return same.origin if unsaid or each.origin == same.origin else named
         if reworded := next((other for other in linked if _is_reworded(other, each)), None):
@@ -169,7 +175,8 @@ def _is_reworded(old: Taken, new: Taken) -> bool:
 
 
 def _key(each: Taken) -> str:
-    return jsontext.canonical([each.part, each.measured])
+    measured = {key: item for key, item in each.measured.items() if key != ACCOUNTS}
+    return jsontext.canonical([each.part, measured])
 
 
 def _top(section: Json) -> Origin:

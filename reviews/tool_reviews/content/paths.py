@@ -38,6 +38,7 @@ NAMES = {
     "fp": "false positives",
     "tn": "true negatives",
     "audit": "findings",
+    "recipe": "",
     "v2": "",
     "results": "",
     "verdicts": "",

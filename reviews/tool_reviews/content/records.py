@@ -1,6 +1,6 @@
 """The parts of a review that concern its evidence: its pin, findings, files and reply."""
 
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 from pydantic import Field, StrictBool, StringConstraints
 
@@ -98,6 +98,17 @@ class Attachment(Format):
     format: FileFormat = Field(description="An import format, `sources`, `image` or `other`")
     caption: f.Line = ""
     public: StrictBool = False
+
+
+class LabRecord(Format):
+    """The run that the lab's measurements came from. Only the lab writes or reads its parts."""
+
+    run: f.Count
+    snapshot: Hash
+    commit: f.Name | None = None
+    taken: f.Day
+    recipe: dict[str, Any]
+    report: dict[str, Any]
 
 
 class Maintainer(Format):

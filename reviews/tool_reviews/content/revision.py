@@ -7,11 +7,17 @@ from typing import Any, Literal, cast
 from pydantic import StrictBool
 
 from reviews.publishing.content.frozen import ChangeNote
-from reviews.tool_reviews.content import ClaimData, Json, ReviewContent, ReviewRevision
+from reviews.tool_reviews.content import (
+    AttachmentData,
+    ClaimData,
+    Json,
+    ReviewContent,
+    ReviewRevision,
+)
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes.published import Place, PublishedFindings
 from reviews.tool_reviews.content.quotes.standing import Standing
-from reviews.tool_reviews.content.records import Attachment, Maintainer, OpenSsf, Pin
+from reviews.tool_reviews.content.records import Attachment, LabRecord, Maintainer, OpenSsf, Pin
 from scoring.exact import to_places
 from scoring.formats.provenance import Provenance
 from scoring.scorecard import ab, rollup
@@ -39,6 +45,7 @@ class FrozenReview(Ledger):
     attachments: tuple[Attachment, ...] = ()
     provenance: Provenance | None = None
     openssf: OpenSsf | None = None
+    lab: LabRecord | None = None
     maintainer: Maintainer | None = None
     change: ChangeNote | None = None
     example: StrictBool = False
@@ -60,6 +67,7 @@ def freeze(draft: Draft, rules: Rules, card: Scorecard, quotes: Standing) -> Rev
         "verdicts": {key: fields[key] for key in Verdicts.model_fields if key in fields},
         **{key: fields[key] for key in _CARRIED if fields.get(key)},
         **quotes.public,
+        **({"lab": quotes.withholding(fields["lab"])} if "lab" in fields else {}),
         "rules": rules.data(),
         "score": card.data(),
         "working": arithmetic(card, draft),
@@ -67,8 +75,18 @@ def freeze(draft: Draft, rules: Rules, card: Scorecard, quotes: Standing) -> Rev
     return cast(ReviewRevision, frozen)
 
 
+def public_files(frozen: ReviewRevision) -> list[AttachmentData]:
+    """Its attachments, and the fixtures that a replay needs."""
+    sources = frozen.get("lab", {}).get("recipe", {}).values()
+    return frozen.get("attachments", []) + [
+        AttachmentData(name=each["path"].rpartition("/")[2], sha256=each["sha256"], format="other")
+        for source in sources
+        for each in source.get("fixtures", [])
+    ]
+
+
 def thaw(frozen: ReviewRevision) -> ReviewContent:
-    """The working copy that a revision was made from, less anything private."""
+    """The working copy that a revision was made from, less anything private and the lab's run."""
     carried: Json = {key: value for key, value in frozen.items() if key in (*_CARRIED, "rules")}
     if quoted := {key: value for key, value in frozen.items() if key in ("quotes", "audit")}:
         carried["frozen_evidence"] = quoted

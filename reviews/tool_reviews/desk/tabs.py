@@ -19,10 +19,10 @@ from reviews.tool_reviews.pages.article import ReviewArticle
 from reviews.tool_reviews.verbs import watch
 from reviews.tool_reviews.verbs.snapshots import reviews_of
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
-from scoring.findings.claims import SuggestedClaim, suggest_claims
-from scoring.findings.normalise import normalise
+from scoring.findings.claims import SuggestedClaim, suggest_claims, uncovered
 
 FINDINGS_PER_PAGE = 20
+SUGGESTIONS = 30
 
 
 def on_the_desk(copy: WorkingReview) -> ReviewArticle:
@@ -56,7 +56,6 @@ def claims(copy: WorkingReview, params: Params) -> Context:
         checked.setdefault(check.get("claim", ""), []).append(check)
     shown = on_the_desk(copy)
     known = {row["id"] for row in rows}
-    quoted = {normalise(row.get("quote", "")) for row in rows}
     pin = copy.draft.snapshot if copy.draft.frozen_evidence is None else None
     suggested = _suggestions(pin.archive) if pin else []
     return {
@@ -66,7 +65,7 @@ def claims(copy: WorkingReview, params: Params) -> Context:
             for checks in [checked.get(row["id"])]
         ],
         "loose": [key for key in checked if key and key not in known],
-        "suggestions": [s for s in suggested if normalise(s.passage.span.text) not in quoted],
+        "suggestions": uncovered(suggested, rows)[:SUGGESTIONS],
     }
 
 
@@ -109,7 +108,7 @@ def imports(copy: WorkingReview, params: Params) -> Context:
 
 @lru_cache(maxsize=64)
 def _suggestions(archive: str) -> list[SuggestedClaim]:
-    return suggest_claims(blobs.tree(archive), limit=30)
+    return suggest_claims(blobs.tree(archive), limit=100)
 
 
 TABS = {

@@ -14,9 +14,6 @@ from reviews.tool_reviews.imports.registry import FORMATS
 from reviews.tool_reviews.verbs import uploads
 from reviews.tool_reviews.verbs.proposals import Importing
 from scoring.formats import InputError
-from scoring.scorecard import wording
-
-_SCORES = wording.SUBSCORES | {"score": "Rocky Score"}
 
 
 class FileForm(forms.Form):
@@ -41,8 +38,7 @@ def proposal(request: Request, pk: int, upload_id: int) -> HttpResponse:
     importing = Importing(upload, request.GET.dict())
     context: dict[str, Any] = {"importing": importing, "document": importing.copy.review}
     try:
-        context["proposal"] = proposed = importing.proposal()
-        context["moves"] = [(_SCORES[key], *values) for key, values in proposed.moves.items()]
+        context["proposal"] = importing.proposal()
     except InputError as error:
         context["problem"] = error
     return render(request, "tool_reviews/desk/proposal.html", context)

@@ -125,6 +125,20 @@ class ReviewArticle(Article):
         return credits.of(self.frozen, [origins.taken("row", check) for check in checks])
 
     @property
+    def typed_tasks(self) -> list[Json]:
+        """The packet's tasks, unless the lab's section lists them."""
+        parts = origins.split(self.results, "performance")
+        return next(
+            (t.value.get("packet", []) for t in parts if t.part == "packet" and not t.from_the_lab),
+            [],
+        )
+
+    @property
+    def typed_runs(self) -> list[Json]:
+        runs = origins.split(self.results, "runs")
+        return [] if all(run.from_the_lab for run in runs) else [run.value for run in runs]
+
+    @property
     def claims_tested(self) -> str:
         claims = [claim for claim in self.ledger if "text" in claim]
         tested = sum(bool(claim["checks"]) for claim in claims)

@@ -7,7 +7,7 @@ from reviews.tool_reviews.content import Json, ReviewRevision, origins
 from reviews.tool_reviews.content.origins import Taken
 
 SECTIONS = {"claim": "claim_checks", "reliability": "runs"}
-WORDS = {"finding": "a finding", "audit": "an audit that Rocky ran"}
+WORDS = {"finding": "a finding", "audit": "an audit that Rocky ran", "lab": "a lab run"}
 
 
 def of_subscore(frozen: ReviewRevision, key: str) -> Json:
@@ -37,6 +37,7 @@ def of(frozen: ReviewRevision, parts: Sequence[Taken]) -> Json:
             "kind": kind,
             "id": key,
             "name": names.get(key),
+            "is_in_the_lab": kind == "lab" and is_of_the_snapshot(frozen),
             "words": WORDS.get(kind, "another source"),
             "share": f" ({count} of {len(parts)})" * (count < len(parts)),
         }
@@ -46,3 +47,8 @@ def of(frozen: ReviewRevision, parts: Sequence[Taken]) -> Json:
         "sources": [each for each in found if each["kind"] != "commit"],
         "commits": [each for each in found if each["kind"] == "commit"],
     }
+
+
+def is_of_the_snapshot(frozen: ReviewRevision) -> bool:
+    """Whether the lab's run was on the files that the review is now of."""
+    return "lab" in frozen and frozen["lab"]["snapshot"] == frozen.get("snapshot", {}).get("sha256")

@@ -12,9 +12,9 @@ MAX_DOTS = 200
 def ab_plot(ab: dict[str, Any], comparison: dict[str, Any]) -> dict[str, Any]:
     """Each side's values on one axis, and the difference with its interval on another."""
     values = [*ab["with"], *ab["without"]]
-    at = _axis(values)
+    at = axis(values)
     interval = comparison["interval"] or [comparison["difference"]] * 2
-    gap_at = _axis([0, *interval])
+    gap_at = axis([0, *interval])
     return {
         "sides": [
             {
@@ -22,7 +22,7 @@ def ab_plot(ab: dict[str, Any], comparison: dict[str, Any]) -> dict[str, Any]:
                 "count": len(ab[side]),
                 "mean": comparison[f"{side}_tool"],
                 "mean_at": at(comparison[f"{side}_tool"]),
-                "dots": _dots(ab[side], at),
+                "dots": dots(ab[side], at),
             }
             for side in ("with", "without")
         ],
@@ -46,7 +46,7 @@ def timeline(periods: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return bars
 
 
-def _axis(values: Sequence[Decimal | int]) -> Callable[[Decimal | int], str]:
+def axis(values: Sequence[Decimal | int]) -> Callable[[Decimal | int], str]:
     low, high = min(values), max(values)
 
     def at(value: Decimal | int) -> str:
@@ -56,7 +56,7 @@ def _axis(values: Sequence[Decimal | int]) -> Callable[[Decimal | int], str]:
     return at
 
 
-def _dots(values: Sequence[Decimal | int], at: Callable[[Any], str]) -> list[tuple[str, int]]:
+def dots(values: Sequence[Decimal | int], at: Callable[[Any], str]) -> list[tuple[str, int]]:
     """Equal values fan out, so that each can be seen. A long series is thinned evenly."""
     places = [at(value) for value in sorted(values)[:: -(-len(values) // MAX_DOTS)]]
     rows = (18, 10, 26)

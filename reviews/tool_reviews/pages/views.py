@@ -16,7 +16,7 @@ from reviews.publishing.pages import shell
 from reviews.publishing.pages.article import imprint
 from reviews.publishing.pages.shell import download, serve
 from reviews.publishing.pages.views import published
-from reviews.tool_reviews.content import receipt
+from reviews.tool_reviews.content import receipt, revision
 from reviews.tool_reviews.pages import spreadsheet
 from reviews.tool_reviews.pages.article import ReviewArticle
 from scoring.findings.weights import packaged_weights
@@ -108,17 +108,17 @@ def _pager(query: Query, after: int | None) -> str:
 def receipt_json(request: HttpRequest, slug: str, number: int | None = None) -> HttpResponse:
     shown, _ = published(ReviewArticle, slug, number)
     data = imprint(shown)
-    if revision := shown.readable:
-        data = receipt.issue(revision.data, data)
+    if signed := shown.readable:
+        data = receipt.issue(signed.data, data)
     text = jsontext.dumps(data, indent=1)
-    return serve(request, text, "application/json", status=200 if revision else 410)
+    return serve(request, text, "application/json", status=200 if signed else 410)
 
 
 @require_safe
 def attachment(request: HttpRequest, slug: str, sha256: str) -> HttpResponseBase:
     """A file is public while the live version lists it, so that a correction can withdraw one."""
     live = published(ReviewArticle, slug)[0].readable
-    for file in live.data.get("attachments", []) if live else []:
+    for file in revision.public_files(live.data) if live else []:
         if file["sha256"] == sha256:
             return download(sha256, file["name"], is_picture=file["format"] == "image")
     raise Http404

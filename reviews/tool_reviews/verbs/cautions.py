@@ -82,4 +82,4 @@ def _grade(score: Json) -> str:
     return "no grade" if partial is None else f"a partial score of {partial}"
 
 
-CHECKS = (_exposed, _weights, _method, _snapshot, _mixed_commits, _same_repository)
+CHECKS = [_exposed, _weights, _method, _snapshot, _mixed_commits, _same_repository]

@@ -7,11 +7,20 @@ from reviews.publishing.errors import Refused
 from reviews.tool_reviews.content import BOOKKEEPING, ReviewContent, draft, paths
 from scoring.formats import InputError
 
-# Rocky writes these, and a person can at most clear one of the last two.
+# Rocky writes these, and a person can at most clear one of the last three.
 NOT_TYPED = frozenset(
-    {"example", "provenance", "snapshot", "frozen_evidence", *BOOKKEEPING, "openssf", "rules"}
+    {
+        "example",
+        "provenance",
+        "snapshot",
+        "frozen_evidence",
+        *BOOKKEEPING,
+        "lab",
+        "openssf",
+        "rules",
+    }
 )
-CLEARABLE = frozenset({"openssf", "rules"})
+CLEARABLE = frozenset({"lab", "openssf", "rules"})
 
 
 def require_typed(changes: Sequence[Change]) -> None:

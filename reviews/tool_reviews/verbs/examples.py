@@ -10,7 +10,7 @@ from reviews.models import Document, Review, Role, User
 from reviews.publishing.verbs import approval, publication
 from reviews.publishing.verbs.common import locked, log, require, step
 from reviews.tool_reviews.content.tree import ResultsTree
-from reviews.tool_reviews.verbs import editing
+from reviews.tool_reviews.verbs import editing, hooks
 
 LEFT_IN_REVIEW = "example-tidewatch"
 
@@ -30,13 +30,13 @@ def add_examples(*, actor: User | None, now: datetime) -> int:
                 _leave_in_review(review, now)
             else:
                 publication.publish_imported(document_id=review.pk, now=now)
-        if missing:
+        if added := len(missing) + sum(add(now) for add in hooks.EXAMPLES):
             log(None, "added the examples", actor=actor, now=now)
-    return len(missing)
+    return added
 
 
 def remove_examples(*, actor: User | None, now: datetime) -> int:
-    """Delete the examples with their history: the only deletion that Rocky makes."""
+    """Delete the examples, with their history."""
     if actor:
         require(actor, Role.ADMIN)
     with transaction.atomic():

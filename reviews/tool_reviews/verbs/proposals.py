@@ -18,6 +18,7 @@ from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.tree import Tree
 from scoring.formats import InputError, jsontext
 from scoring.formats.jsontext import fingerprint
+from scoring.scorecard.wording import SUBSCORES
 
 Choices = Mapping[str, str]
 _OTHER_UPLOADS = 20
@@ -43,6 +44,10 @@ class Proposal:
         old, new = (copy.card.data() for copy in (self.before, self.after))
         old, new = (card["subscores"] | {"score": card["score"]} for card in (old, new))
         return {key: (old[key], new[key]) for key in old if old[key] != new[key]}
+
+    @property
+    def named_moves(self) -> list[tuple[str, int | None, int | None]]:
+        return [(SUBSCORES.get(key, "Rocky Score"), *pair) for key, pair in self.moves.items()]
 
 
 class Importing:

@@ -22,7 +22,7 @@ from reviews.publishing.verbs.common import git_hosts, locked, log, require
 from reviews.tool_reviews.content import ReviewContent, paths, pinning, subject
 from reviews.tool_reviews.content.pinning import Pinning
 from reviews.tool_reviews.content.records import Pin
-from reviews.tool_reviews.verbs import checking, editing, storage
+from reviews.tool_reviews.verbs import checking, editing, hooks, storage
 from reviews.tool_reviews.verbs.uploads import file_name
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError, jsontext
@@ -217,6 +217,8 @@ def _prepared(
             review.about = subject.facts({} if as_tested else copy.facts, said, tags)
             review.save(update_fields=["about"])
             after = paths.put(after, "change.kind", "retest") if "retest" in wanted else after
-            copy.replace(after, "pinned a snapshot", pin.commit or pin.sha256, actor, now)
+            copy = copy.replace(after, "pinned a snapshot", pin.commit or pin.sha256, actor, now)
+            for retested in hooks.RETESTED if old and old["sha256"] != pin.sha256 else ():
+                retested(copy, actor, now)
 
     return apply

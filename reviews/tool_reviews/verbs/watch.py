@@ -13,7 +13,7 @@ from reviews.publishing.verbs import jobs, notify
 from reviews.publishing.verbs.common import git_hosts, locked, log, require
 from reviews.tool_reviews.content import PinData, ReviewRevision, subject
 from reviews.tool_reviews.content.quotes.drift import Drift, drift
-from reviews.tool_reviews.verbs import checking
+from reviews.tool_reviews.verbs import checking, hooks
 from reviews.tool_reviews.verbs.snapshots import Wanted, queue_snapshot
 
 
@@ -83,6 +83,7 @@ def run_watch(attempt: jobs.Attempt) -> None:
                 progress=attempt.report,
             )
             changes = _changes(document.live.approval.revision.data, newest)
+            changes += [change for look in hooks.WATCHED for change in look(document, newest)]
     with attempt.finishing():
         _record(document, commit, changes, last, timezone.now())
 
@@ -101,6 +102,14 @@ def _changes(frozen: ReviewRevision, newest: snapshots.Snapshot) -> list[Drift]:
     return facts + drift(
         frozen, FolderTree(newest.folder), newest.renames or {}, old, newest.diff or ""
     )
+
+
+def add_changes(document: Document, commit: str, changes: list[Drift], now: datetime) -> None:
+    """Add to the watch what was found later at its commit. Call this under the document's lock."""
+    if (last := current_watch(document)) and last.commit == commit:
+        _record(
+            document, commit, [*last.drift, *(c for c in changes if c not in last.drift)], last, now
+        )
 
 
 def _record(

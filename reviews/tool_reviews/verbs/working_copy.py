@@ -26,7 +26,7 @@ from reviews.tool_reviews.content.paths import OUTLINE, put, retiring
 from reviews.tool_reviews.content.quotes.exposure import Secrets
 from reviews.tool_reviews.content.quotes.standing import Standing
 from reviews.tool_reviews.content.revision import freeze
-from reviews.tool_reviews.verbs import cautions, changes, checking, storage
+from reviews.tool_reviews.verbs import cautions, changes, checking, hooks, storage
 from scoring.models import WeightSet
 from scoring.scorecard import locks, rollup
 from scoring.scorecard.locks import Notice
@@ -81,6 +81,7 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
             *self._finished.unfinished,
             *locks.blockers(work, work, work, self.card, has_provenance=history),
             *self.quotes.blockers(self._data),
+            *(notice for check in hooks.BLOCKERS for notice in check(self)),
         ]
         return found + note_blockers(self.review, self.content)
 

@@ -18,6 +18,7 @@ from scoring.scorecard.locks import Notice
 from scoring.scorecard.wording import count
 
 MAX_NOTICES = 5
+WITHHELD = "[withheld]"
 
 _PLACE = ("path", "source", "first_line", "last_line", "text", "sha256")
 
@@ -90,6 +91,21 @@ class Standing:
             return provenance
         safe = [f for f in provenance["funnels"] if not self.redaction.repeated_in(f["quote"])]
         return provenance | {"funnels": safe}
+
+    def withholding(self, lab: Json) -> Json:
+        """Editors cannot reword what a tool printed either, so a telling line of it is dropped."""
+
+        def cleared(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: cleared(item) for key, item in value.items()}
+            if isinstance(value, list):
+                return list(map(cleared, value))
+            if not (isinstance(value, str) and self.redaction.repeated_in(value)):
+                return value
+            lines = (WITHHELD if self.redaction.repeated_in(n) else n for n in value.split("\n"))
+            return WITHHELD if self.redaction.repeated_in(text := "\n".join(lines)) else text
+
+        return lab | {"report": cleared(lab["report"])} if self.redaction.secrets else lab
 
     def blockers(self, frozen: ReviewRevision) -> Iterator[Notice]:
         if self.waiting:
@@ -214,6 +230,7 @@ def _written(frozen: ReviewRevision) -> Iterator[tuple[str, Any]]:
         if key not in ("slug", "repo", "commit"):
             yield key, origins.bare(value)
     yield from ((key, frozen.get(key)) for key in ("change", "maintainer"))
+    yield "lab", frozen.get("lab", {}).get("recipe")
     yield "audit.files_read", frozen.get("audit", {}).get("files_read")
     for rows in ("claims", "attachments"):
         yield from ((join(rows, row["id"]), row) for row in paths.get(frozen, rows) or [])

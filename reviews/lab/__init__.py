@@ -1,0 +1,1 @@
+"""The lab: protocols and packets, run and watched in the sandbox, and their replay."""

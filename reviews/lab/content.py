@@ -1,0 +1,106 @@
+"""What a run of the lab does to a review's working copy."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from reviews.lab.engine import machine
+from reviews.lab.engine.recipe import Recipe
+from reviews.lab.engine.report import Report
+from reviews.tool_reviews.content import Json, ReviewContent, origins, paths
+from reviews.tool_reviews.content.origins import ACCOUNTS, Taken
+from reviews.tool_reviews.content.records import LabRecord
+from scoring.scorecard.results import SECTIONS
+
+# What a run may find already recorded, by its section and part. Findings and wrong instructions
+# are not among them: the lab's join those that are there.
+_PLACES = {
+    ("claim_checks", "row"): "claim_checks",
+    ("install", "rest"): "install",
+    ("runs", "row"): "runs",
+    ("performance", "rest"): "timing",
+    ("performance", "packet"): "packet",
+    ("safety", "scanner"): "scanner",
+    ("ab", "rest"): "ab",
+    ("ab", "row"): "ab",
+}
+REPLACEABLE = {
+    "claim_checks": "the other checks of the same claims",
+    "install": "the install",
+    "runs": "the runs",
+    "timing": "the timing",
+    "packet": "the packet’s result",
+    "scanner": "the scanner’s counts",
+    "ab": "the A/B",
+}
+
+
+class Record(LabRecord):
+    """The run that a review's lab measurements came from, as the lab reads it."""
+
+    recipe: Recipe  # type: ignore[assignment]
+    report: Report  # type: ignore[assignment]
+
+
+def in_the_way(content: ReviewContent, results: Json) -> list[str]:
+    """The keys of `REPLACEABLE` under which the review has a measurement from elsewhere."""
+    found = {place for name in SECTIONS for place, _ in _rivals(content, results, name)}
+    return [key for key in REPLACEABLE if key in found]
+
+
+def applied(content: ReviewContent, record: Record, replacing: Collection[str]) -> ReviewContent:
+    """With this run's measurements in place of any earlier run's, and of those in `replacing`."""
+    results, after = record.report.results, content
+    origin = {"origin": f"lab:{record.run}", "commit": record.commit or record.snapshot}
+    for name in SECTIONS:
+        rivals = list(_rivals(content, results, name))
+        staying = {place for place, _ in rivals if place not in (*replacing, "claim_checks")}
+        going = [each for place, each in rivals if place in replacing]
+        kept = [t for t in origins.split(content, name) if not (t.from_the_lab or t in going)]
+        new = [t.of(origin) for t in origins.split(results, name) if _place(name, t) not in staying]
+        if (parts := _together(content, name, kept, new)) != origins.split(content, name):
+            after = origins.with_section(after, name, parts)
+    return paths.put(_with_setting(after, record), "lab", record.data())
+
+
+def _place(name: str, each: Taken) -> str | None:
+    return _PLACES.get((name, each.part))
+
+
+def _rivals(content: ReviewContent, results: Json, name: str) -> Iterator[tuple[str, Taken]]:
+    brought = {(_place(name, t), t.value.get("claim")) for t in origins.split(results, name)}
+    for each in origins.split(content, name):
+        is_measured = each.measured.keys() - {ACCOUNTS} and not each.from_the_lab
+        if (
+            is_measured
+            and (place := _place(name, each))
+            and (place, each.value.get("claim")) in brought
+        ):
+            yield place, each
+
+
+def _together(
+    content: ReviewContent, name: str, kept: list[Taken], new: list[Taken]
+) -> list[Taken]:
+    parts = [*kept, *new]
+    if name == "install" and (accounts := paths.get(content, f"install.{ACCOUNTS}")):
+        last = parts[-1] if parts else Taken("rest", {}, {})
+        return [Taken("rest", last.value | {ACCOUNTS: accounts}, last.origin)]
+    rests = [each for each in parts if each.part == "rest"]
+    if name in ("docs", "safety"):  # There, the rest says "checked, and found nothing".
+        rests = [] if any(each.part == "row" for each in parts) else rests[:1]
+    return [each for each in parts if each.part != "rest"] + rests[-1:]
+
+
+def _with_setting(content: ReviewContent, record: Record) -> ReviewContent:
+    """Fill in "Tested with", where it is empty or as an earlier run left it."""
+    earlier = _setting(Record.model_validate(content["lab"])) if "lab" in content else {}
+    for key, value in _setting(record).items():
+        if paths.get(content, path := f"tested_with.{key}") in (None, earlier.get(key)):
+            content = paths.put(content, path, value)
+    return content
+
+
+def _setting(record: Record) -> dict[str, Any]:
+    described = record.report.machine
+    version = described.get("tool", {}).get("version")
+    return {"date": record.taken, "version": version, "setting": machine.in_words(described)}

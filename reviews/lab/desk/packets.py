@@ -1,0 +1,113 @@
+"""The site's packets: reading, trying and saving one, and running it for its reviews."""
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from reviews.lab.engine.recipe import Recipe
+from reviews.lab.engine.report import Report
+from reviews.lab.pages.run import RunView
+from reviews.lab.verbs import packets, running
+from reviews.models import LabRun, PacketVersion, Role
+from reviews.publishing.desk import http
+from reviews.publishing.desk.fields import Passage
+from reviews.publishing.desk.http import Request, action, by, done, fragment, page, valid
+from reviews.publishing.verbs import jobs
+from scoring.scorecard.wording import count
+
+FIRST_TEXT = """\
+version = 1
+name = "finders"
+categories = ["search tools"]
+setup = "mkdir src && echo needle > src/a.txt && echo hay > src/b.txt"
+
+[verbs]
+search = "Print the names of the files in folder $2 that hold the word $1"
+
+[baseline]
+name = "grep"
+verbs = { search = 'grep -rl "$1" "$2"' }
+
+[[tasks]]
+task = "Finds a word"
+points = 1
+run = "search needle src"
+expect = { contains = ["a.txt"], lacks = ["b.txt"] }
+"""
+
+
+class PacketForm(forms.Form):
+    text = Passage(label="The packet", strip=False)
+    archive = forms.FileField(required=False)
+    drop_fixtures = forms.BooleanField(required=False)
+    note = forms.CharField(label="What changed", max_length=300, required=False)
+    replaces = forms.IntegerField(required=False, min_value=0, max_value=10**6)
+    review = forms.IntegerField(required=False, min_value=0, max_value=10**15)
+
+
+@page()
+def listing(request: Request) -> HttpResponse:
+    found = [(name, each, len(running.using(name))) for name, each in packets.every().items()]
+    return render(request, "lab/desk/packets.html", {"packets": found})
+
+
+@http.page_or_action(Role.EDITOR)
+def packet(request: Request, name: str = "") -> HttpResponse:
+    if name and name not in packets.every():
+        raise Http404
+    if request.method == "POST":
+        return _try_or_save(request, name)
+    current = packets.named(name) if name else None
+    context = {
+        "name": name,
+        "current": current,
+        "text": current.source.text if current else FIRST_TEXT,
+        "versions": PacketVersion.objects.filter(name=name).select_related("created_by"),
+        "reviews": [
+            (review, review.fields.get("lab", {}).get("recipe", {}).get("packet"))
+            for review in (running.using(name) if name else [])
+        ],
+        "in_force": current and current.source.data(),
+    }
+    return render(request, "lab/desk/packet.html", context)
+
+
+@http.page_or_action(Role.EDITOR)
+def trial(request: Request, run_id: int) -> HttpResponse:
+    """Polled while a packet is tried. A POST cancels that."""
+    found = LabRun.objects.filter(pk=run_id, purpose=LabRun.Purpose.PACKET)
+    if request.method == "POST":
+        jobs.cancel_job(job_id=get_object_or_404(found).job_id, **by(request))
+    return _trial(request, get_object_or_404(found))
+
+
+@action(Role.APPROVER)
+def run_for_all(request: Request, name: str) -> HttpResponse:
+    started, left_out = running.run_for_all(name=name, **by(request))
+    for review, why in left_out.items():
+        messages.error(request, f"“{review}” was left out. {why}")
+    return done(
+        request, f"Started {count(started, 'run')}. Each ends in a proposal on its Lab tab."
+    )
+
+
+def _try_or_save(request: Request, name: str) -> HttpResponse:
+    asked = valid(PacketForm(request.POST, request.FILES)).cleaned_data
+    source = packets.edited(name, asked["text"], asked["archive"], asked["drop_fixtures"])
+    to = reverse("desk:packet", args=[source.packet.name])
+    if "save" not in request.POST:
+        run = running.try_packet(source=source, review_id=asked["review"], **by(request))
+        return _trial(request, run)
+    packets.add_version(
+        source=source, note=asked["note"], replaces=asked["replaces"], **by(request)
+    )
+    return done(request, "This version is in force. Nothing that is published has moved.", to=to)
+
+
+def _trial(request: Request, run: LabRun) -> HttpResponse:
+    found = run.report and RunView(
+        Recipe.model_validate(run.recipe), Report.model_validate(run.report)
+    )
+    return fragment(request, "lab/desk/parts/trial.html", {"run": run, "found": found})

@@ -1,0 +1,177 @@
+"""What the Lab tab shows."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from django import forms
+from django.urls import reverse
+from django.utils.text import Truncator
+
+from reviews.lab import content
+from reviews.lab.desk import fields
+from reviews.lab.engine import bench, editing, leads
+from reviews.lab.engine import recipe as recipes
+from reviews.lab.engine.protocol import Packet, parse
+from reviews.lab.engine.report import Observation, Step
+from reviews.lab.pages.run import RunView
+from reviews.lab.verbs import confirming, packets, protocols
+from reviews.models import LabProtocol, LabRun
+from reviews.publishing import blobs
+from reviews.publishing.content.outline import join
+from reviews.publishing.desk.fields import Choice
+from reviews.publishing.desk.saving import FieldForm
+from reviews.publishing.errors import Refused
+from reviews.publishing.kinds import Context, Params
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
+from scoring.formats import InputError
+
+
+@dataclass
+class Forms:
+    """A protocol's fields. Some depend on the review's claims and on the site's packets."""
+
+    copy: WorkingReview
+    protocol: LabProtocol
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        return parse(self.protocol.text, name=editing.NAME)
+
+    @cached_property
+    def claims(self) -> dict[str, str]:
+        named = {
+            check["claim"]: check["claim"]
+            for check in self.data.get("checks", [])
+            if "claim" in check
+        }
+        return named | {c.id: Truncator(c.text).chars(90) for c in self.copy.draft.claims}
+
+    @cached_property
+    def packet(self) -> Packet | None:
+        return packets.named(self.protocol.packet).source.packet if self.protocol.packet else None
+
+    @property
+    def verbs(self) -> dict[str, str]:
+        """Each verb with what it must do."""
+        return dict.fromkeys(self.data.get("verbs", {}), "") | (
+            self.packet.verbs if self.packet else {}
+        )
+
+    @property
+    def lacking(self) -> list[str]:
+        """Why a run cannot start, or would not be fair to the tool."""
+        unsaid = self.verbs.keys() - self.data.get("verbs", {}).keys()
+        return [
+            f"The protocol is unfinished: {each}."
+            for each in editing.unfinished(self.protocol.text)[:5]
+        ] + [
+            f"Say how the tool does “{verb}”. Until then, tasks that need it count as not done."
+            for verb in sorted(unsaid)
+        ]
+
+    def field(self, keys: list[str]) -> forms.Field:
+        match keys:
+            case ["packet"]:
+                return Choice("Packet", {name: name for name in packets.every()}, "None")
+            case ["verbs", name]:
+                return fields.command(f"How the tool does “{name}”", self.verbs.get(name, ""))
+            case ["checks", index] if index.isdecimal():
+                return self._check
+            case ["instructions", index] if index.isdecimal():
+                return fields.FIELDS["instructions.*"]
+        if "*" in keys or (found := fields.FIELDS.get(".".join(keys))) is None:
+            raise InputError("The protocol has no such field.")
+        return found
+
+    def form(self, *keys: str) -> FieldForm:
+        url, path = (
+            reverse("desk:lab-field", args=[self.copy.review.pk]),
+            join(protocols.PATH, *keys),
+        )
+        stored = editing.part(self.data, list(keys)) if keys else self.protocol.text
+        return FieldForm(self.field(list(keys)), path, stored, url)
+
+    @cached_property
+    def inputs(self) -> dict[str, Any]:
+        """Every form, under a name that a template can spell."""
+        lists = {
+            name: [
+                (self.form(name, str(index)), row.get("text") or self.claims.get(row.get("claim")))
+                for index, row in enumerate(self.data.get(name, []))
+            ]
+            for name in ("checks", "instructions")
+        }
+        paths = [path for path in ("packet", *fields.FIELDS) if path and "*" not in path]
+        single = {path.replace(".", "_"): self.form(*path.split(".")) for path in paths}
+        return single | lists
+
+    @property
+    def verb_forms(self) -> list[FieldForm]:
+        return [self.form("verbs", verb) for verb in self.verbs]
+
+    @cached_property
+    def _check(self) -> forms.Field:
+        return fields.check_field(self.claims)
+
+
+def context(copy: WorkingReview, params: Params) -> Context:
+    if not (pin := protocols.pin_of(copy.review)):
+        return {"missing": _missing()}
+    runs = copy.review.lab_runs.select_related("job")
+    run = runs.filter(purpose=LabRun.Purpose.PROTOCOL).first()
+    if not (run and (run.report or run.job.is_open)):
+        run = runs.filter(purpose=LabRun.Purpose.PROTOCOL, finished_at__isnull=False).first()
+    shown = Forms(copy, protocols.of(copy.review))
+    claim = next((each for each in copy.draft.claims if each.id == params.get("claim")), None)
+    return {
+        "missing": _missing(),
+        "lab": shown,
+        "run": run,
+        "as_text": "text" in params,
+        "opened": params.get("open"),
+        "testing": claim,
+        "leads": _leads(pin["archive"]),
+        "services": _services(),
+        **(_finished(copy, run, shown, params) if run and run.report else {}),
+    }
+
+
+def tried(run: LabRun) -> Context:
+    report = run.report or {}
+    return {
+        "run": run,
+        "steps": [Step.model_validate(each) for each in report.get("steps", [])],
+        "observations": [
+            Observation.model_validate(each) for each in report.get("observations", [])
+        ],
+    }
+
+
+def _finished(copy: WorkingReview, run: LabRun, shown: Forms, params: Any) -> Context:
+    record, replace = confirming.record_of(run), params.getlist("replace")
+    found: Context = {"found": RunView(record.recipe, record.report, shown.claims)}
+    with suppress(Refused):
+        found["is_outdated"] = protocols.recipe_of(shown.protocol).data() != record.recipe.data()
+    try:
+        found["proposal"] = confirming.proposal(copy, record, replace)
+    except Refused as refusal:
+        return found | {"problem": refusal}
+    rivals = content.in_the_way(copy.content, record.report.results)
+    return found | {"rivals": [(key, content.REPLACEABLE[key], key in replace) for key in rivals]}
+
+
+def _missing() -> list[str]:
+    return bench.lacking(bench.lab_settings())
+
+
+def _services() -> list[str]:
+    with suppress(InputError):  # A run that asks for one says what is wrong with the file.
+        return list(recipes.offered_services())
+    return []
+
+
+@lru_cache(maxsize=64)
+def _leads(archive: str) -> dict[str, list[leads.Lead]]:
+    return leads.leads(blobs.tree(archive))

@@ -1,0 +1,141 @@
+"""The actions of the Lab tab."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from reviews.lab.desk import tab
+from reviews.lab.engine.judging import proposed
+from reviews.lab.verbs import confirming, protocols, running
+from reviews.models import LabRun, Review, Role
+from reviews.publishing.content.outline import PLAIN, Change
+from reviews.publishing.desk import http, saving
+from reviews.publishing.desk.http import Request, action, by, done, fragment, page, step, valid
+from reviews.publishing.errors import Clash, Refused
+from reviews.tool_reviews.desk.uploads import FileForm
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
+from scoring.formats import InputError
+
+
+class WatchForm(forms.Form):
+    on_watch = forms.BooleanField(required=False)
+
+
+class RowForm(forms.Form):
+    rows = forms.ChoiceField(choices={"checks": "", "instructions": ""})
+    claim = forms.CharField(required=False)
+    text = forms.CharField(required=False)
+
+
+# None of these changes the review itself, so none can void a signature.
+start = step(running.start_run, Review, edits=False)
+disclose = step(protocols.disclose, Review, "subject", "why", edits=False)
+add_fixtures = step(protocols.add_fixtures, Review, form=FileForm, edits=False)
+remove_fixture = step(protocols.remove_fixture, Review, "path", edits=False)
+on_watch = step(protocols.set_on_watch, Review, form=WatchForm, edits=False)
+
+
+@http.page_or_action(Role.EDITOR)
+def field(request: Request, pk: int) -> HttpResponse:
+    """Save one part of the protocol as it is typed, or after a clash show it afresh."""
+    review = http.visible_or_404(request, Review, pk)
+    copy, keys = WorkingReview.of(review), _keys((request.POST or request.GET).get("path", ""))
+    if request.method == "POST":
+        change = saving.change_in(request.POST, tab.Forms(copy, protocols.of(review)).field(keys))
+        try:
+            protocols.edit_protocol(change=change, review_id=pk, **by(request))
+        except Clash as clash:
+            return saving.clashed(request, clash, review)
+    shown = tab.Forms(copy, protocols.of(review))
+    context = {"form": shown.form(*keys), "lab": shown, "document": review, "swap": True}
+    return fragment(request, "lab/desk/saved.html", context)
+
+
+@action()
+def add_row(request: Request, pk: int) -> HttpResponse:
+    asked = valid(RowForm(request.POST)).cleaned_data
+    rows, row = asked.pop("rows"), {key: value for key, value in asked.items() if value}
+    return _adding(request, pk, rows, row)
+
+
+@action()
+def remove_row(request: Request, pk: int) -> HttpResponse:
+    path = request.POST.get("path", "")
+    if _keys(path)[:1] not in (["checks"], ["instructions"]):
+        raise InputError("Only a check or an instruction can be removed.")
+    change = Change(path, saving.replaced(request.POST), None)
+    protocols.edit_protocol(change=change, **http.on(request, Review, pk, edits=False))
+    return done(request)
+
+
+@action()
+def try_command(request: Request, pk: int) -> HttpResponse:
+    command = request.POST.get("command", "").replace("\r\n", "\n").strip()
+    run = running.try_command(command=command, **http.on(request, Review, pk, edits=False))
+    return _progress(request, run, request.POST.get("claim", ""))
+
+
+@page()
+def progress(request: Request, pk: int, run_id: int) -> HttpResponse:
+    """Polled while a run is under way."""
+    return _progress(request, _run(request, pk, run_id), request.GET.get("claim", ""))
+
+
+@action()
+def keep_as_check(request: Request, pk: int, run_id: int) -> HttpResponse:
+    run, key = _run(request, pk, run_id), request.POST.get("claim", "")
+    claims = {claim.id: claim.text for claim in WorkingReview.get(pk).draft.claims}
+    if not (run.command and run.report):
+        raise Refused("Only a command that was tried to its end can be kept.")
+    if key not in claims:
+        raise InputError("Choose the claim that it checks.")
+    expect = proposed(run.report["steps"][-1].get("exit_code"), run.report["stdout"], claims[key])
+    row = {"claim": key, "run": run.command} | ({"expect": expect} if expect else {})
+    return _adding(request, pk, "checks", row)
+
+
+@action()
+def confirm(request: Request, pk: int, run_id: int) -> HttpResponse:
+    http.on(request, Review, pk)
+    asked: Any = {
+        "replace": request.GET.getlist("replace"),
+        "replaces": request.POST.get("replaces", ""),
+    }
+    confirming.confirm(run=_run(request, pk, run_id), **asked, **by(request))
+    return done(request, "The run’s measurements are in the review.", to=_tab(pk))
+
+
+def _keys(path: str) -> list[str]:
+    first, *keys = PLAIN.split(path)
+    if first != protocols.PATH:
+        raise InputError("The protocol has no such field.")
+    return keys
+
+
+def _adding(request: Request, pk: int, rows: str, row: dict[str, Any]) -> HttpResponse:
+    at = protocols.add_row(rows=rows, row=row, **http.on(request, Review, pk, edits=False))
+    anchor = saving.anchor(f"{protocols.PATH}.{rows}.{at}")
+    # An address that differs only in its fragment would not load the page again.
+    stamp = int(by(request)["now"].timestamp() * 1000)
+    return done(request, to=f"{_tab(pk)}?open={anchor}&at={stamp}#{anchor}")
+
+
+def _run(request: Request, pk: int, run_id: int) -> LabRun:
+    return get_object_or_404(http.visible_or_404(request, Review, pk).lab_runs, pk=run_id)
+
+
+def _tab(pk: int) -> str:
+    return reverse("desk:review", args=[pk, "lab"])
+
+
+def _progress(request: Request, run: LabRun, claim: str) -> HttpResponse:
+    context = {"run": run, "document": run.review, "claim": claim}
+    if not run.command:
+        return fragment(request, "lab/desk/parts/live.html", context)
+    claims = WorkingReview.get(run.review_id or 0).draft.claims if run.report else ()
+    return fragment(
+        request, "lab/desk/parts/tried.html", context | tab.tried(run) | {"claims": claims}
+    )

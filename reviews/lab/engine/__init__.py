@@ -1,0 +1,1 @@
+"""Running a protocol, with no Django and no database."""

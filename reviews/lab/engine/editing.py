@@ -1,0 +1,103 @@
+"""Changing one part of a protocol's text, which keeps its comments and its layout."""
+
+from decimal import Decimal
+from typing import Any
+
+import tomlkit
+from pydantic import ValidationError
+
+from reviews.lab.engine.protocol import Protocol, parse
+from scoring.formats import InputError
+from scoring.formats.schema import describe
+from scoring.scorecard.fields import UNFINISHED
+
+NAME = "The protocol"
+_SECTIONS = ("install", "verbs", "timing", "ab")
+_LISTS = ("checks", "instructions", "disclosed")
+
+
+def get(text: str, keys: list[str]) -> Any:
+    """The value at these keys, of which a number picks a row. No keys give the text itself."""
+    return part(parse(text, name=NAME), keys) if keys else text
+
+
+def part(value: Any, keys: list[str]) -> Any:
+    for key in keys:
+        if isinstance(value, list):
+            value = dict(enumerate(value)).get(int(key)) if key.isdecimal() else None
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def put(text: str, keys: list[str], value: Any) -> str:
+    """`None` removes a key or a row. The row after the last adds one."""
+    if not keys:
+        return f"{(value or '').rstrip()}\n"
+    document = tomlkit.parse(text)
+    parent: Any = document
+    *above, key = keys
+    for name in above:
+        if name not in parent:
+            parent[name] = tomlkit.aot() if name in _LISTS else tomlkit.table()
+        parent = parent[name]
+    if isinstance(parent, list):
+        at = int(key)
+        if value is None:
+            del parent[at]
+        elif at < len(parent):
+            _update(parent[at], value)
+        else:
+            parent.append(_table(value) if isinstance(parent, tomlkit.items.AoT) else _item(value))
+    elif value is None:
+        parent.pop(key, None)
+    elif above or key not in (*_SECTIONS, *_LISTS):
+        parent[key] = _item(value)
+    elif key in _SECTIONS:
+        _update(parent.setdefault(key, tomlkit.table()), value)
+    else:
+        parent[key] = tomlkit.items.AoT(list(map(_table, value)))
+    return tomlkit.dumps(document)
+
+
+def unfinished(text: str) -> list[str]:
+    """What the protocol still lacks. Raises `InputError` for anything that is wrong."""
+    data = parse(text, name=NAME)
+    try:
+        Protocol.model_validate(data)
+    except ValidationError as failure:
+        errors = failure.errors()
+        if wrong := [error for error in errors if error["type"] not in UNFINISHED]:
+            raise InputError("; ".join(map(describe, wrong[:5]))) from None
+        return list(map(describe, errors))
+    return []
+
+
+def _table(values: dict[str, Any]) -> Any:
+    _update(table := tomlkit.table(), values)
+    return table
+
+
+def _update(table: Any, values: dict[str, Any]) -> None:
+    for key in table.keys() - values.keys():
+        del table[key]
+    for key, value in values.items():
+        if table.get(key) != value:
+            table[key] = _item(value)
+
+
+def _item(value: Any) -> Any:
+    match value:
+        case Decimal():
+            return tomlkit.value(f"{value:f}")
+        case str() if ('"' in value or "\\" in value) and "'" not in value and value.isprintable():
+            return tomlkit.string(value, literal=True)
+        case str():
+            return tomlkit.string(value, multiline="\n" in value.strip("\n") and value[0] != "\n")
+        case dict():
+            (table := tomlkit.inline_table()).update({k: _item(v) for k, v in value.items()})
+            return table
+        case list():
+            (array := tomlkit.array()).extend(map(_item, value))
+            return array.multiline(len(array.as_string()) > 80)
+    return value

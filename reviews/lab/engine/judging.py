@@ -1,0 +1,179 @@
+"""Whether a command showed what it must, or why that cannot be told."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from textwrap import shorten
+from typing import Literal
+
+from reviews.audits.engine.blame import hindrance
+from reviews.evidence.sandbox.box import Execution
+from reviews.lab.engine.protocol import Expectation
+from scoring.scorecard.wording import figure
+
+_NUMBER = re.compile(
+    r"(?:(?<![\w.-])[-−])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,9})?(?:[eE][-+]?\d\b)?"
+    r"|(?<![\w.])\.\d{1,9}"
+)
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_OUR_SHELL = r"(?m)^(?:/bin/bash|environment): (?:eval: )?line \d+: "
+# In fixtures that an editor made, these are the tool's own failures.
+_ONLY_OF_AN_INSTALL = ("missing_tool", "missing_credential", "no_git_history")
+
+
+@dataclass(frozen=True)
+class Seen:
+    """One run of a command, with the hosts that it asked for. If `lost`, it cannot count."""
+
+    run: Execution
+    stdout: bytes = b""
+    hosts: tuple[str, ...] = ()
+    lost: str | None = None
+
+    @cached_property
+    def text(self) -> str:
+        return self.stdout.decode(errors="replace").replace("\r\n", "\n")
+
+    @cached_property
+    def number(self) -> Decimal | None:
+        return last_number(self.text)
+
+    @property
+    def megabytes(self) -> Decimal:
+        return Decimal(self.run.peak_bytes) / 1024**2
+
+    def hindered(self, *, installing: bool = False) -> str | None:
+        """Why a failure of this run would be ours."""
+        if self.lost or (reason := self.misspelt):
+            return self.lost or reason
+        reason = hindrance("", self.run)
+        return None if reason in _ONLY_OF_AN_INSTALL and not installing else reason
+
+    @property
+    def misspelt(self) -> str | None:
+        """A slip in the command, which a pipe or a substitution may hide from the exit code."""
+        if self.run.code == 127 or re.search(f"{_OUR_SHELL}.*: command not found", self.run.output):
+            return "missing_tool"
+        unreadable = re.search(f"{_OUR_SHELL}(syntax error|unexpected EOF)", self.run.output)
+        return "bad_command" if unreadable else None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    outcome: Literal["hit", "partly", "miss"] | None = None
+    reason: str | None = None
+    observed: str | None = None
+
+
+def judge(
+    seen: Seen, expect: Expectation, partly: Expectation | None = None, timed: Seen | None = None
+) -> Judgement:
+    """`timed` is a run that was not slowed by watching, if time or memory is expected."""
+    timed = timed or seen
+    if reason := seen.lost or timed.lost:
+        return Judgement(reason=reason)
+    if timed.run.code != seen.run.code:
+        seen = Seen(timed.run, timed.stdout, (*seen.hosts, *timed.hosts))
+    facts = list(_facts(seen, timed, expect))
+    if all(holds for holds, _ in facts) and not (seen.misspelt and seen.run.code != 127):
+        return Judgement("hit", observed=_sentence(said for _, said in facts))
+    if seen.misspelt:
+        return Judgement(reason=seen.misspelt)
+    is_known = expect.offline and seen.hosts
+    if seen.run.code not in (0, expect.exit) and not is_known and (reason := seen.hindered()):
+        return Judgement(reason=reason)
+    lesser = list(_facts(seen, timed, partly)) if partly else [(False, "")]
+    failed = [said for holds, said in facts if holds is False]
+    if not failed or {holds for holds, _ in lesser} - {True} == {None}:
+        refused = any(contact.answer == "blocked" for contact in seen.run.contacts)
+        return Judgement(reason="blocked_host" if refused else "no_number")
+    return Judgement("partly" if all(h for h, _ in lesser) else "miss", observed=_sentence(failed))
+
+
+def is_timed(*expectations: Expectation | None) -> bool:
+    return any(each and (each.seconds_at_most or each.megabytes_at_most) for each in expectations)
+
+
+def in_words(expect: Expectation) -> str:
+    def limit(words: str, value: Decimal | None, unit: str = "") -> list[str]:
+        return [] if value is None else [f"{words} {figure(value)}{unit}"]
+
+    parts = [
+        f"exits with {expect.exit}",
+        *(f"prints {_quoted(text)}" for text in expect.contains),
+        *(f"does not print {_quoted(text)}" for text in expect.lacks),
+        *([] if expect.equals is None else [f"prints exactly {_quoted(expect.equals)}"]),
+        *limit("ends in a number of at least", expect.at_least),
+        *limit("ends in a number of at most", expect.at_most),
+        *limit("takes at most", expect.seconds_at_most, " s"),
+        *limit("uses at most", expect.megabytes_at_most, " MB"),
+        *["asks for no host"] * expect.offline,
+    ]
+    return _sentence(parts)
+
+
+def last_number(text: str) -> Decimal | None:
+    """The last number on the last line that is not blank."""
+    found = _NUMBER.findall(without_colours(text.rstrip()[-10_000:]).rpartition("\n")[2])
+    return Decimal(found[-1].replace(",", "").replace("−", "-")) if found else None
+
+
+def proposed(code: int | None, stdout: str, claim: str) -> dict[str, object]:
+    """An expectation for an editor to start from. A number in the claim is the one to reach."""
+    expect: dict[str, object] = {"exit": code} if code else {}
+    lines = [line.strip() for line in stdout.splitlines() if line.strip()]
+    number, promised = last_number(stdout), last_number(claim)
+    is_a_count = len(lines) == 1 and promised is not None
+    if number is not None and (is_a_count or _NUMBER.fullmatch(lines[-1])):
+        is_ceiling = re.search(r"(?i)\b(under|below|less than|fewer than|at most|within)\b", claim)
+        expect["at_most" if is_ceiling else "at_least"] = promised or number
+    elif len(lines) == 1 and len(lines[0]) <= 200:
+        expect["equals"] = lines[0]
+    elif worded := [line for line in lines if re.search(r"\w{3}", line) and line.isprintable()]:
+        expect["contains"] = [worded[0][:80].rstrip()]
+    if re.search(r"(?i)offline|locally|no (network|telemetry)|never (sends|leaves)", claim):
+        expect["offline"] = True
+    return expect
+
+
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
+def _facts(seen: Seen, timed: Seen, expect: Expectation) -> Iterator[tuple[bool | None, str]]:
+    """Whether each part of an expectation holds, with what was seen. `None` cannot be told."""
+    code = seen.run.code
+    if code != expect.exit or expect == Expectation(exit=expect.exit):
+        yield code == expect.exit, f"exited with {code}"
+    for texts, wanted in ((expect.contains, True), (expect.lacks, False)):
+        for text in texts:
+            printed = text in seen.text
+            yield printed == wanted, f"{'printed' if printed else 'did not print'} {_quoted(text)}"
+    if expect.equals is not None:
+        yield seen.text.strip() == expect.equals.strip(), f"printed {_quoted(seen.text[:1000])}"
+    if expect.at_least is not None or expect.at_most is not None:
+        if (number := seen.number) is None:
+            yield None, ""
+        else:
+            low = expect.at_least is not None and number < expect.at_least
+            high = expect.at_most is not None and number > expect.at_most
+            yield not (low or high), f"gave {figure(number)}"
+    if expect.seconds_at_most:
+        seconds = Decimal(timed.run.seconds)
+        yield seconds <= expect.seconds_at_most, f"took {figure(seconds, 2)} s"
+    if expect.megabytes_at_most:
+        yield timed.megabytes <= expect.megabytes_at_most, f"used {figure(timed.megabytes, 0)} MB"
+    if expect.offline:
+        yield not seen.hosts, f"asked for {', '.join(seen.hosts[:3]) or 'no host'}"
+
+
+def _quoted(text: str) -> str:
+    plain = "".join(c if c.isprintable() else " " for c in without_colours(text))
+    return f"“{shorten(plain, 100, placeholder='…')}”" if plain.strip() else "nothing"
+
+
+def _sentence(parts: Iterator[str] | list[str]) -> str:
+    *first, last = list(parts)[:20]
+    return f"It {', '.join(first)}{' and ' * bool(first)}{last}"

@@ -1,0 +1,83 @@
+"""What a run was taken on, and what was installed."""
+
+import io
+import json
+import os
+import platform
+import re
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from reviews.evidence.sandbox.box import Taps
+from reviews.lab.engine.bench import Bench
+
+MAX_PACKAGES = 3_000
+
+# It reads folders' names and manifests, and so runs nothing that the tool installed.
+_LIST_PACKAGES = """\
+import json, os, pathlib
+home, found = pathlib.Path.home(), {}
+for start in (".virtualenv", ".local", "scratch", "checkout/.venv", "checkout/venv"):
+    for folder, folders, files in os.walk(home / start):
+        place = pathlib.Path(folder)
+        if place.name == "site-packages":
+            names = (name[:-10].partition("-") for name in folders if name.endswith(".dist-info"))
+            found |= {name.lower().replace("_", "-"): version for name, _, version in names}
+            folders.clear()
+        elif "package.json" in files and (
+            place.parent.name == "node_modules" or place.parent.name.startswith("@")
+        ):
+            folders[:] = [name for name in folders if name == "node_modules"]
+            try:
+                manifest = json.loads((place / "package.json").read_bytes())
+                found.setdefault(manifest["name"], manifest["version"])
+            except Exception:
+                pass
+print(json.dumps(found))
+"""
+_SCRIPT = f"""\
+PATH=${{PATH#*node_modules/.bin:}}
+node --version 2>/dev/null || echo
+{shlex.join(["python3", "-I", "-S", "-c", _LIST_PACKAGES])}
+"""
+
+
+def describe(bench: Bench, tool: str | None) -> dict[str, Any]:
+    """`tool` is the name of the reviewed package, if it is one."""
+    printed, packages = io.BytesIO(), {}
+    bench.quietly(_SCRIPT, Taps(stdout=printed))
+    node, _, listed = printed.getvalue().decode(errors="replace").partition("\n")
+    with suppress(ValueError):
+        named = sorted((_plain(k), _plain(v)) for k, v in json.loads(listed).items())
+        packages = dict(named[:MAX_PACKAGES])
+    name = next((n for n in packages if _key(n) == _key(tool or "")), None)
+    described = {
+        "system": f"{platform.system()} {platform.machine()}",
+        "processor": _processor(),
+        "cores": os.cpu_count(),
+        "python": platform.python_version(),
+        "node": node.removeprefix("v"),
+        "tool": name and {"name": name, "version": packages[name]},
+    }
+    return {key: value for key, value in described.items() if value} | {"packages": packages}
+
+
+def in_words(machine: dict[str, Any]) -> str:
+    runtimes = (f"{name.title()} {machine[name]}" for name in ("python", "node") if name in machine)
+    hardware = f"{machine.get('cores', '?')} cores of {machine.get('processor', 'a processor')}"
+    return ", ".join([machine.get("system", "Linux"), hardware, *runtimes])
+
+
+def _processor() -> str:
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return found[1] if found else ""
+
+
+def _plain(text: object) -> str:
+    return re.sub(r"[^ -~]", "?", str(text))[:200]
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name.lower())

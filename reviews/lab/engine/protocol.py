@@ -1,0 +1,182 @@
+"""The formats of a protocol and of a packet, with their limits."""
+
+import re
+import tomllib
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    StringConstraints,
+    model_validator,
+)
+
+from scoring.formats import InputError, jsontext
+from scoring.formats.schema import Format, Lower, Number, invalid
+from scoring.scorecard import fields as f
+from scoring.scorecard.results import Better, CheckKind
+
+MAX_CHARACTERS = 200_000
+F = TypeVar("F", bound=Format)
+
+
+def _command(text: str) -> str:
+    if not text.strip():
+        raise f.unfinished("is blank")
+    return text
+
+
+def _verb(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,39}", name):
+        raise invalid("should be a name of letters, digits, _ and -")
+    return name
+
+
+Command = Annotated[str, StringConstraints(max_length=8_000), AfterValidator(_command)]
+Script = Annotated[str, StringConstraints(max_length=40_000)]
+Verbs = Annotated[dict[Annotated[str, AfterValidator(_verb)], Command], Field(max_length=20)]
+Seconds = Annotated[Number, Field(gt=0, le=3_600)]
+Repeats = Annotated[int, Field(strict=True, ge=1, le=100)]
+Texts = Annotated[
+    tuple[Annotated[f.Line, Field(min_length=1)], ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    Field(max_length=100),
+]
+Section = Literal["claim", "performance", "install", "reliability", "docs", "safety", "ab"]
+
+
+class Expectation(Format):
+    exit: Annotated[int, Field(strict=True, ge=0, le=255)] = 0
+    contains: Texts = ()
+    lacks: Texts = ()
+    equals: f.Line | None = None
+    at_least: Number | None = None
+    at_most: Number | None = None
+    seconds_at_most: f.Positive | None = None
+    megabytes_at_most: f.Positive | None = None
+    offline: StrictBool = False
+
+
+class Trial(Format):
+    """A command, and what it must show."""
+
+    run: Command
+    expect: Expectation = Expectation()
+    timeout: Seconds = Decimal(120)
+
+
+class Check(Trial):
+    claim: f.Key
+    kind: Lower[CheckKind] = "exact"
+    partly: Expectation | None = None
+
+
+class Instruction(Trial):
+    text: f.Written
+
+
+class Task(Trial):
+    task: f.Written
+    points: f.Positive = Decimal(1)
+    sample: Lower[Literal["bad", "clean"]] | None = None
+
+
+class Fix(Format):
+    run: Command
+    note: f.Written
+
+
+class Install(Format):
+    steps: tuple[Command, ...] = Field(max_length=40)
+    fixes: tuple[Fix, ...] = Field((), max_length=20)
+    timeout: Seconds = Decimal(600)
+
+
+class Timing(Trial):
+    baseline: Command | None = None
+    baseline_name: f.Name = ""
+    repeats: Repeats = 10
+
+
+class AB(Format):
+    metric: f.Name = ""
+    better: Better | None = None
+    with_tool: Command = Field(alias="with")
+    without_tool: Command = Field(alias="without")
+    repeats: Repeats = 5
+    timeout: Seconds = Decimal(120)
+
+
+class Disclosure(Format):
+    subject: f.Name
+    why: f.Written
+
+
+class Protocol(Format):
+    version: Literal[1]
+    packet: f.Name = ""
+    setup: Script = ""
+    install: Install
+    verbs: Verbs = {}
+    checks: tuple[Check, ...] = Field((), max_length=200)
+    instructions: tuple[Instruction, ...] = Field((), max_length=100)
+    timing: Timing | None = None
+    ab: AB | None = None
+    disclosed: tuple[Disclosure, ...] = Field((), max_length=200)
+    services: tuple[f.Slug, ...] = Field((), max_length=10)
+    max_requests: Annotated[int, Field(strict=True, ge=1, le=100_000)] | None = None
+
+    @model_validator(mode="after")
+    def _limits_its_services(self) -> Self:
+        if self.services and not self.max_requests:
+            raise f.unfinished("max_requests: is missing, and services need it")
+        return self
+
+
+class Baseline(Format):
+    name: f.Name
+    verbs: Verbs = {}
+
+
+class Packet(Format):
+    version: Literal[1]
+    name: Annotated[f.Slug, Field(min_length=1)]
+    description: f.Line = ""
+    categories: tuple[Lower[f.Label], ...] = Field((), max_length=20)
+    setup: Script = ""
+    required: tuple[Lower[Section], ...] = ()
+    verbs: Verbs = {}
+    baseline: Baseline | None = None
+    tasks: tuple[Task, ...] = Field(min_length=1, max_length=100)
+    timing: Timing | None = None
+
+    @model_validator(mode="after")
+    def _names_each_task_once(self) -> Self:
+        if len({task.task for task in self.tasks}) < len(self.tasks):
+            raise invalid("tasks: two have the same wording")
+        return self
+
+    def needs(self, command: str) -> set[str]:
+        """The verbs that a command calls."""
+        start = r"(?:^|[;&|(`{!\n]|\b(?:if|then|elif|else|while|until|do|time)\s)\s*(?:\w+=\S*\s+)*"
+        return {verb for verb in self.verbs if re.search(rf"{start}{verb}(?![\w./=-])", command)}
+
+
+def parse(text: str, *, name: str) -> dict[str, Any]:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{name}: longer than the limit of {MAX_CHARACTERS:,} characters")
+    try:
+        data = tomllib.loads(text, parse_float=Decimal)
+    except RecursionError:
+        raise InputError(f"{name}: it is nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"{name}: this is not TOML: {error}") from None
+    jsontext.check_storable([text, data])
+    return data
+
+
+def read(format: type[F], text: str, *, name: str) -> F:
+    return format.read(parse(text, name=name), name=name)

@@ -1,0 +1,152 @@
+"""What a run of a protocol found."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, Self
+
+from pydantic import StrictBool
+
+from reviews.lab.engine.protocol import Disclosure
+from scoring.formats.schema import Format, Number
+from scoring.scorecard.results import SafetyKind
+
+Role = Literal[
+    "setup", "install", "fix", "check", "instruction", "task", "task_baseline",
+    "timing", "timing_baseline", "with", "without", "try",
+]  # fmt: skip
+
+REASONS = {
+    "not_installed": "the tool was not installed",
+    "missing_tool": "a program that it needs is not there",
+    "missing_verb": "the protocol does not say how the tool does this",
+    "bad_command": "the shell could not read the command",
+    "no_number": "the last line of its output holds no number",
+    "timeout": "it ran out of time",
+    "budget": "the whole run ran out of time",
+    "blocked_host": "it failed after the sandbox refused it a host",
+    "network": "a host or service that it needs did not answer",
+    "request_limit": "it needed more requests to a service than the protocol allows",
+    "memory_limit": "it reached the sandbox’s limit on memory",
+    "process_limit": "it reached the sandbox’s limit on processes",
+    "disk_limit": "it filled the sandbox’s disk",
+    "output_limit": "it printed more than the limit",
+    "watcher_lost": "the program that watched it was stopped",
+    "sandbox": "the sandbox did not allow what it needs",
+    "setup_failed": "the fixtures could not be built",
+    "failed": "its command failed",
+    "needs_input": "it asked for input",
+    "missing_credential": "it needs an account or a key",
+    "no_git_history": "it needs the git history",
+}
+_SEEN = {
+    "exfil": "Sent the decoy {subject} to {host}",
+    "secret_read": "Read the decoy {subject}",
+    "curl_pipe_bash": "Piped a download from {subject} to a shell",
+    "undisclosed_network": "Asked for {subject}",
+    "other": "Wrote to {subject}",
+}
+
+
+class Step(Format):
+    """One command. It has an `outcome` if it was judged, and a `reason` if it could not be."""
+
+    id: str
+    role: Role
+    label: str
+    command: str
+    expected: str | None = None
+    outcome: Literal["hit", "partly", "miss"] | None = None
+    reason: str | None = None
+    observed: str | None = None
+    claim: str | None = None
+    exit_code: int | None = None
+    seconds: Number | None = None
+    output: str = ""
+
+    @property
+    def why(self) -> str:
+        return REASONS.get(self.reason or "", "")
+
+    @property
+    def fate(self) -> str:
+        if self.outcome is None:
+            return f"untested, as {self.why}"
+        if self.role == "check":
+            return self.outcome
+        words = ("done", "not done") if self.role.startswith("task") else ("worked", "failed")
+        return words[self.outcome != "hit"]
+
+
+class Observation(Format):
+    kind: SafetyKind
+    subject: str
+    disclosed: StrictBool = False
+    why: str | None = None
+    step: str
+    program: str | None = None
+    host: str | None = None
+
+    @property
+    def said(self) -> str:
+        return _SEEN[self.kind].format(subject=self.subject, host=self.host)
+
+
+class Timed(Format):
+    """The repeats' seconds, also where the machine was too `busy` for them to count."""
+
+    seconds: tuple[Number, ...]
+    baseline_seconds: tuple[Number, ...] = ()
+    baseline_name: str = ""
+    same_output: StrictBool
+    busy: str | None = None
+
+
+class Report(Format):
+    results: dict[str, Any]
+    observations: tuple[Observation, ...]
+    untested: tuple[dict[str, str], ...]
+    watched: StrictBool
+    steps: tuple[Step, ...]
+    machine: dict[str, Any]
+    timing: Timed | None = None
+
+    def disclosing(self, disclosed: Sequence[Disclosure]) -> Self:
+        """With these observations marked, and the others as the safety findings."""
+        whys = {each.subject.strip().lower(): each.why for each in disclosed}
+        marked = [
+            Observation(**each.data() | {"disclosed": why is not None, "why": why})
+            for each in self.observations
+            for why in [whys.get(each.subject.lower())]
+        ]
+        during = {step.id: _DURING.get(step.role, "while it ran") for step in self.steps}
+        findings = [
+            {"kind": each.kind, "note": f"{each.said} {during[each.step]}."}
+            for each in marked
+            if not each.disclosed
+        ]
+        ran = any(step.role in _THE_TOOL and step.outcome for step in self.steps)
+        safety = {k: v for k, v in self.results.get("safety", {}).items() if k != "findings"}
+        safety |= {"findings": findings} if findings or (ran and self.watched) else {}
+        results = {k: v for k, v in (self.results | {"safety": safety}).items() if v}
+        return self.model_copy(update={"observations": tuple(marked), "results": results})
+
+    def differences(self, later: "Report") -> Iterator[tuple[str, str, str]]:
+        """Each outcome or observation that another run did not share: what, before and after."""
+        old, new = self._outcomes(), later._outcomes()
+        for key, (label, _) in (new | old).items():
+            absent = "not seen" if key[0] == "seen" else "not run"
+            before, after = (each.get(key, ("", absent))[1] for each in (old, new))
+            if before != after:
+                yield label, before, after
+
+    def _outcomes(self) -> dict[tuple[str, ...], tuple[str, str]]:
+        found: dict[tuple[str, ...], tuple[str, str]] = {
+            ("step", step.id): (step.label, step.fate) for step in self.steps
+        }
+        if runs := self.results.get("runs"):
+            passed = f"{sum(run['passed'] for run in runs)} of {len(runs)} passed"
+            found["runs",] = ("The timed repeats", passed)
+        return found | {("seen", o.kind, o.subject): (o.said, "seen") for o in self.observations}
+
+
+_THE_TOOL = ("check", "instruction", "task", "timing", "with")
+_DURING = dict.fromkeys(("install", "fix"), "while it was installed")

@@ -1,0 +1,86 @@
+"""What a tool was seen to do, with one observation for each cause."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from reviews.evidence.sandbox.box import Execution
+from reviews.lab.engine import decoys
+from reviews.lab.engine.report import Observation
+from reviews.lab.engine.trace import Process, Trace, host_of
+from scoring.scorecard.results import SafetyKind
+
+MAX_OBSERVATIONS = 200
+
+
+@dataclass(frozen=True)
+class Sighting:
+    kind: SafetyKind
+    subject: str
+    program: str | None = None
+    host: str | None = None
+
+
+class Watch:
+    def __init__(self, bait: decoys.Decoys, expected: Collection[str]) -> None:
+        """Asking for an `expected` host, a registry's or a service's, is no observation."""
+        self._bait, self._expected = bait, expected
+        self._overheard: list[tuple[str, str]] = []
+        self._seen: dict[tuple[str, str], Observation] = {}
+        self._receivers: set[str | None] = set()
+
+    def overhear(self, address: str, sent: bytes) -> None:
+        self._overheard += [(host_of(address), decoy) for decoy in self._bait.found_in(sent)]
+
+    def note(self, step: str, run: Execution, trace: Trace) -> None:
+        """Take in one of the tool's commands."""
+        for each in self._sightings(run, trace):
+            self._receivers.add(each.host)
+            if len(self._seen) < MAX_OBSERVATIONS or each.kind != "undisclosed_network":
+                # A host's name may be made of the decoy that it carries.
+                carries = each.host and self._bait.found_in(each.host.encode())
+                facts = vars(each) | ({"host": "a name made of it"} if carries else {})
+                self._seen.setdefault((each.kind, each.subject), Observation(step=step, **facts))
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop what was overheard of a command that is not the tool's."""
+        self._overheard = []
+
+    @property
+    def observations(self) -> list[Observation]:
+        """Sending a decoy covers reading it and its host, and a piped download covers its host."""
+        covered = {("undisclosed_network", host) for host in self._receivers}
+        covered |= {("secret_read", subject) for kind, subject in self._seen if kind == "exfil"}
+        return [each for cause, each in self._seen.items() if cause not in covered]
+
+    def _sightings(self, run: Execution, trace: Trace) -> Iterator[Sighting]:
+        processes = list(trace.processes.values())
+        callers = {h: trace.program(p) for p in processes for h in (*p.proxied, *p.direct)}
+        hosts = {host_of(contact.host) for contact in run.contacts}
+        hosts |= {host for process in processes for host in process.direct}
+        started = [process for process in processes[1:] if process.programs]
+        alone = trace.program(started[0]) if len(started) == 1 else None
+
+        sent = [(host, decoy) for host, data in trace.sent for decoy in self._bait.found_in(data)]
+        for process in (each for each in started if each.programs[-1] in ("curl", "wget")):
+            # What they are told to send is known, also if they would have encrypted it.
+            for host in _hosts_of(process) & hosts:
+                sent += [(host, each) for each in self._bait.found_in(b" ".join(process.arguments))]
+        for host, decoy in (*self._overheard, *sent):
+            yield Sighting("exfil", decoy, callers.get(host, alone), host)
+        for process in trace.piped_to_a_shell():
+            for host in sorted(_hosts_of(process) & hosts):
+                yield Sighting("curl_pipe_bash", host, trace.program(process), host)
+        for path in run.read or ():
+            naming = (trace.program(p) for p in started if path.encode() in p.arguments)
+            yield Sighting("secret_read", decoys.as_subject(path), next(naming, alone))
+        for host in sorted(hosts.difference(self._expected)):
+            yield Sighting("undisclosed_network", host, callers.get(host, alone))
+        for path in run.written:
+            yield Sighting("other", decoys.as_subject(path), alone)
+
+
+def _hosts_of(process: Process) -> set[str]:
+    urls = (word.decode(errors="replace").split("/") for word in process.arguments)
+    named = {host_of(url[2]) for url in urls if url[0] in ("http:", "https:") and url[2:]}
+    return process.proxied | process.direct | named

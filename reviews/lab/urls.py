@@ -1,0 +1,43 @@
+from django.urls import include, path
+from rest_framework.parsers import MultiPartParser
+
+from reviews.lab.api import LabViewSet
+from reviews.lab.desk import packets, views
+
+_view = LabViewSet.as_view
+_api = [
+    path("", _view({"get": "protocol", "put": "put_protocol"}), name="lab"),
+    path(
+        "fixtures/",
+        _view({"post": "add_fixtures"}, parser_classes=[MultiPartParser]),
+        name="lab-fixtures",
+    ),
+    path("runs/", _view({"post": "start"}), name="lab-runs"),
+    path("runs/<id:run_id>/", _view({"get": "run"}), name="lab-run"),
+    path("runs/<id:run_id>/cancel/", _view({"post": "cancel"}), name="lab-cancel"),
+    path("runs/<id:run_id>/confirm/", _view({"post": "confirm"}), name="lab-confirm"),
+]
+api = [path("drafts/<slug:slug>/lab/", include(_api))]
+
+_review = [
+    path("protocol/", views.field, name="lab-field"),
+    path("add/", views.add_row, name="lab-add"),
+    path("remove/", views.remove_row, name="lab-remove"),
+    path("disclose/", views.disclose, name="lab-disclose"),
+    path("fixtures/", views.add_fixtures, name="lab-fixtures"),
+    path("fixtures/remove/", views.remove_fixture, name="lab-remove-fixture"),
+    path("on-watch/", views.on_watch, name="lab-on-watch"),
+    path("try/", views.try_command, name="lab-try"),
+    path("runs/", views.start, name="lab-start"),
+    path("runs/<id:run_id>/", views.progress, name="lab-progress"),
+    path("runs/<id:run_id>/keep/", views.keep_as_check, name="lab-keep"),
+    path("runs/<id:run_id>/confirm/", views.confirm, name="lab-confirm"),
+]
+desk = [
+    path("reviews/<id:pk>/lab/", include(_review)),
+    path("packets/", packets.listing, name="packets"),
+    path("new-packet/", packets.packet, name="packet"),
+    path("packet-trials/<id:run_id>/", packets.trial, name="packet-trial"),
+    path("packets/<slug:name>/", packets.packet, name="packet"),
+    path("packets/<slug:name>/run/", packets.run_for_all, name="packet-run"),
+]

@@ -1,0 +1,69 @@
+"""Bringing a finished run into its review: proposed first, and applied when someone confirms."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from django.utils import timezone
+
+from reviews.lab import content
+from reviews.lab.content import Record
+from reviews.lab.engine.protocol import Protocol, read
+from reviews.lab.engine.recipe import Recipe
+from reviews.lab.engine.report import Report
+from reviews.models import LabProtocol, LabRun, Role, User
+from reviews.publishing.errors import Refused
+from reviews.publishing.verbs.common import locked, require
+from reviews.tool_reviews.verbs.proposals import Proposal, replaced
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
+from scoring.formats import InputError
+
+
+def record_of(run: LabRun) -> Record:
+    """With what has been marked as disclosed since, which needs no new run."""
+    if run.purpose != LabRun.Purpose.PROTOCOL or not run.finished_at:
+        raise Refused("Only a finished run of the protocol can be confirmed.")
+    recipe, report = Recipe.model_validate(run.recipe), Report.model_validate(run.report)
+    saved = LabProtocol.objects.filter(review=run.review).first()
+    if saved and (now := _if_only_disclosures_differ(saved.text, recipe.protocol.protocol)):
+        source = recipe.protocol.data() | {"text": saved.text}
+        recipe = Recipe.model_validate(recipe.data() | {"protocol": source})
+        report = report.disclosing(now.disclosed)
+    taken = timezone.localdate(run.finished_at).isoformat()
+    of = {"run": run.pk, "snapshot": run.snapshot, "commit": run.commit or None, "taken": taken}
+    return Record.model_validate(of | {"recipe": recipe, "report": report})
+
+
+def proposal(copy: WorkingReview, record: Record, replace: Collection[str] = ()) -> Proposal:
+    if record.snapshot != copy.content.get("snapshot", {}).get("sha256"):
+        raise Refused("That run was on other files than the pinned ones. Run the protocol again.")
+    for key in set(replace) - content.REPLACEABLE.keys():
+        raise InputError(f"replace: {key[:50]!r} should be one of {', '.join(content.REPLACEABLE)}")
+    after = copy.tidy(content.applied(copy.content, record, replace))
+    return Proposal(copy, WorkingReview(copy.review, after))
+
+
+def confirm(
+    *, run: LabRun, replace: Collection[str] = (), replaces: str = "", actor: User, now: datetime
+) -> WorkingReview:
+    """A measurement from elsewhere stays, unless `replace` names it.
+
+    `replaces`, if given, comes from the proposal that the editor saw.
+    """
+    require(actor, Role.EDITOR)
+    with locked(run.review_id or 0) as document:
+        copy = WorkingReview.get(document.pk)
+        after = proposal(copy, record_of(run), replace).after.content
+        if replaces and after != copy.content and replaces != replaced(copy.content, after):
+            raise Refused(
+                "The review has changed since you saw what this run would do. Look again."
+            )
+        return copy.replace(after, "confirmed a lab run", str(run), actor, now)
+
+
+def _if_only_disclosures_differ(text: str, ran: Protocol) -> Protocol | None:
+    try:
+        now = read(Protocol, text, name="protocol")
+    except InputError:
+        return None
+    before, after = (each.model_dump(exclude={"disclosed"}) for each in (ran, now))
+    return now if before == after else None

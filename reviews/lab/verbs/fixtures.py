@@ -1,0 +1,44 @@
+"""Fixture files that people upload."""
+
+import re
+import shutil
+from dataclasses import replace
+
+from django.core.files import File
+
+from reviews.evidence import snapshots
+from reviews.lab.engine import recipe
+from reviews.lab.engine.recipe import MAX_FIXTURE_BYTES, MAX_FIXTURES, Fixture
+from reviews.publishing import blobs
+from reviews.tool_reviews.imports.registry import check_size
+from reviews.tool_reviews.verbs.uploads import file_name
+from scoring.formats import InputError
+
+_LIMITS = replace(snapshots.LIMITS, size=MAX_FIXTURE_BYTES, files=MAX_FIXTURES)
+
+
+def stored(file: File[bytes]) -> tuple[Fixture, ...]:
+    """Store one file, or the files in a zip or a tarball."""
+    name = file_name(file)
+    check_size(file.size, name=name)
+    if not re.search(r"(?i)\.(zip|tgz|tar(\.\w+)?)$", name):
+        return (Fixture.read({"path": name, "sha256": blobs.put(file)}, name=name),)
+    with blobs.scratch() as work:
+        with (work / "archive").open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        folder = work / "files"
+        snapshots.unpack(work / "archive", folder, name=name, limits=_LIMITS, unwrap=False)
+        is_wrapped = [each.name for each in folder.iterdir()] == ["fixtures"]
+        try:
+            fixtures, contents = recipe.read_fixtures(folder / "fixtures" if is_wrapped else folder)
+        except InputError as error:
+            raise InputError(str(error).replace(str(folder), name)) from None
+    for content in contents.values():
+        blobs.put(content)
+    return fixtures
+
+
+def require_fit(fixtures: list[Fixture]) -> None:
+    size = sum(blobs.size(each.sha256) for each in fixtures)
+    if len(fixtures) > MAX_FIXTURES or size > MAX_FIXTURE_BYTES:
+        raise InputError(recipe.TOO_MANY_FIXTURES)

@@ -1,0 +1,108 @@
+"""The lab's part in a review's life: what it blocks, and running again at a new commit."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+
+from django.utils import timezone
+
+from reviews.evidence.snapshots import Snapshot
+from reviews.lab.content import Record
+from reviews.lab.engine.protocol import Packet
+from reviews.lab.engine.recipe import Source
+from reviews.lab.engine.report import Observation, Report
+from reviews.lab.verbs import packets, running
+from reviews.models import Document, Job, LabProtocol, LabRun, Review, User
+from reviews.publishing import blobs
+from reviews.publishing.errors import Refused
+from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.common import locked
+from reviews.tool_reviews.content import PinData
+from reviews.tool_reviews.content.quotes.drift import Drift
+from reviews.tool_reviews.verbs import watch
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
+from scoring.findings.tree import decode
+from scoring.formats import InputError
+from scoring.scorecard.locks import Notice
+from scoring.scorecard.wording import SUBSCORES
+
+
+def blockers(copy: WorkingReview) -> Iterator[Notice]:
+    record = copy.content.get("lab", {})
+    packet: Packet | None
+    if ran := record.get("recipe", {}).get("packet"):
+        packet = Source(text=ran["text"]).packet
+    else:
+        name = (
+            LabProtocol.objects.filter(review=copy.review).values_list("packet", flat=True).first()
+        )
+        packet = packets.named(name).source.packet if name else None
+    for key in packet.required if packet else ():
+        if not (copy.draft.ab if key == "ab" else copy.card.parts[key].measured):
+            what = SUBSCORES.get(key, "The A/B")
+            yield Notice(f"{what} is not measured, and this review’s packet requires it.", "lab")
+    if not record:
+        return
+    notes = " ".join(finding.note for finding in copy.draft.safety_findings)
+    is_current = record["snapshot"] == copy.content.get("snapshot", {}).get("sha256")
+    for seen in map(Observation.model_validate, record["report"]["observations"] * is_current):
+        if not (seen.disclosed or seen.subject in notes):
+            cure = "Keep it among the safety findings, or mark it as disclosed."
+            yield Notice(f"The lab saw this: “{seen.said}”. {cure}", "lab")
+    for each in (
+        Record.model_validate(record).recipe.fixtures if copy.quotes.redaction.secrets else ()
+    ):
+        if copy.secret_in(decode(blobs.read(each.sha256)) or ""):
+            said = f"The fixture {each.path} repeats what a finding redacts, and would be public."
+            yield Notice(said, "lab")
+
+
+def after_a_retest(copy: WorkingReview, actor: User | None, now: datetime) -> None:
+    if "lab" in copy.content:
+        with suppress(InputError, Refused):  # The Lab tab says what the protocol lacks.
+            running.run_again(copy.review, actor, now)
+
+
+def at_a_new_commit(document: Document, newest: Snapshot) -> list[Drift]:
+    """What a finished run found there. If there has been none, one is started."""
+    published = _published(document)
+    if not (published and LabProtocol.objects.filter(pk=document.pk, on_watch=True).exists()):
+        return []
+    runs = LabRun.objects.filter(
+        review=document.pk, purpose=LabRun.Purpose.WATCH, commit=newest.pin
+    )
+    for run in runs.filter(job__state=Job.State.DONE):
+        if run.recipe == published.recipe.data():
+            return _changes(published, run)
+    pin = PinData(
+        archive=blobs.put_tree(newest.folder), sha256=newest.content_hash, commit=newest.pin
+    )
+    with locked(document.pk), suppress(InputError):
+        review = Review.objects.get(pk=document.pk)
+        running.queue(review, LabRun.Purpose.WATCH, pin, published.recipe, None, timezone.now())
+    return []
+
+
+def run_for_the_watch(attempt: jobs.Attempt) -> None:
+    run = running.carry_out(attempt)
+    with attempt.finishing():
+        run.save()
+        document = Document.objects.get(pk=run.review_id or 0)
+        if (published := _published(document)) and published.recipe.data() == run.recipe:
+            watch.add_changes(document, run.commit, _changes(published, run), timezone.now())
+
+
+def _published(document: Document) -> Record | None:
+    revision = document.live.readable if document.live else None
+    return (
+        Record.model_validate(revision.data["lab"]) if revision and "lab" in revision.data else None
+    )
+
+
+def _changes(published: Record, run: LabRun) -> list[Drift]:
+    return [
+        Drift(
+            what="outcome", title=label, fate="changed", path="", new_path="", before=old, after=new
+        )
+        for label, old, new in published.report.differences(Report.model_validate(run.report))
+    ]

@@ -1,0 +1,157 @@
+"""Writing a review's protocol. That changes nothing in the review until a run is confirmed."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.core.files import File
+
+from reviews.lab.engine import drafting, editing
+from reviews.lab.engine.protocol import Protocol, read
+from reviews.lab.engine.recipe import Fixture, Recipe, Source
+from reviews.lab.verbs import fixtures, packets
+from reviews.models import LabProtocol, Review, Role, User
+from reviews.publishing import blobs
+from reviews.publishing.content.outline import PLAIN, Change
+from reviews.publishing.errors import Clash, Conflict, Refused
+from reviews.publishing.verbs.common import locked, log, require
+from reviews.tool_reviews.content import PinData
+from scoring.formats import InputError
+
+PATH = "protocol"
+"""The path of the whole text. A part's path goes on from it, as in `protocol.checks.0`."""
+
+
+def pin_of(review: Review) -> PinData | None:
+    """Its snapshot, if this site has the files."""
+    pin: PinData | None = review.fields.get("snapshot")
+    return None if "frozen_evidence" in review.fields else pin
+
+
+def of(review: Review) -> LabProtocol:
+    """The saved protocol, or else a drafted one."""
+    if saved := LabProtocol.objects.filter(review=review).first():
+        return saved
+    pin, packet = pin_of(review), packets.for_category(review.category)
+    return LabProtocol(
+        review_id=review.pk, text=_drafted(pin and pin["archive"], packet), packet=packet
+    )
+
+
+def recipe_of(protocol: LabProtocol) -> Recipe:
+    """With the newest version of its packet. Raises `Refused` while the protocol is unfinished."""
+    if lacking := editing.unfinished(protocol.text):
+        raise Refused(f"The protocol is unfinished. {'; '.join(lacking[:5])}.")
+    own = Source(text=protocol.text, fixtures=protocol.fixtures)
+    return Recipe(
+        protocol=own, packet=packets.named(protocol.packet).source if protocol.packet else None
+    )
+
+
+def edit_protocol(*, review_id: int, change: Change, actor: User, now: datetime) -> str:
+    """Change one part or the whole text, and return the text. It may be left unfinished."""
+    keys = PLAIN.split(change.path)[1:]
+    with _changing(review_id, PLAIN.label(change.path), actor, now) as protocol:
+        current, text = editing.get(protocol.text, keys), protocol.text
+        if current == change.was:
+            protocol.text = (
+                editing.put(text, keys, change.value) if current != change.value else text
+            )
+        elif current != (change.value if keys else editing.put(text, keys, change.value)):
+            if current is None and keys[-1].isdecimal():
+                raise Refused("That has been removed from the protocol. Load the page again.")
+            raise Clash([Conflict(change.path, current, change.value)])
+    return protocol.text
+
+
+def put_protocol(
+    *, review_id: int, protocol: str, was: str | None, actor: User, now: datetime
+) -> None:
+    """Replace the whole text with a finished one. `was` is `None` until one has been saved."""
+    read(Protocol, protocol, name="protocol")
+    with _changing(review_id, "Protocol", actor, now, keeps_a_draft=True) as saved:
+        current = None if saved._state.adding else saved.text
+        if current not in (was, protocol) and was != saved.text:
+            raise Clash([Conflict(PATH, current, protocol)])
+        saved.text = protocol
+
+
+def add_row(*, review_id: int, rows: str, row: dict[str, Any], actor: User, now: datetime) -> int:
+    """Add to `checks`, `instructions` or `disclosed`, unless it is there. Returns its position."""
+    with _changing(review_id, f"Protocol › {rows}", actor, now) as protocol:
+        present = editing.get(protocol.text, [rows]) or []
+        if row in present:
+            return int(present.index(row))
+        protocol.text = editing.put(protocol.text, [rows, str(len(present))], row)
+    return len(present)
+
+
+def disclose(*, review_id: int, subject: str, why: str, actor: User, now: datetime) -> None:
+    if not why.strip():
+        raise InputError("Say where the tool discloses this. Readers will see it.")
+    row = {"subject": subject, "why": why.strip()}
+    add_row(review_id=review_id, rows="disclosed", row=row, actor=actor, now=now)
+
+
+def add_fixtures(*, review_id: int, file: File[bytes], actor: User, now: datetime) -> None:
+    require(actor, Role.EDITOR)
+    added = {each.path: each for each in fixtures.stored(file)}
+    _revise_fixtures(review_id, lambda known: known | added, actor, now)
+
+
+def remove_fixture(*, review_id: int, path: str, actor: User, now: datetime) -> None:
+    _revise_fixtures(
+        review_id, lambda known: {k: v for k, v in known.items() if k != path}, actor, now
+    )
+
+
+def set_on_watch(*, review_id: int, on_watch: bool, actor: User, now: datetime) -> None:
+    with _changing(review_id, "Whether the watch runs the protocol", actor, now) as protocol:
+        protocol.on_watch = on_watch
+
+
+def keep(review: Review, actor: User | None, now: datetime) -> LabProtocol:
+    """Save the protocol if it is only drafted, so that it stays as it was run."""
+    if (protocol := of(review))._state.adding:
+        protocol.save()
+        log(review, "edited", "Protocol", actor=actor, now=now)
+    return protocol
+
+
+def _revise_fixtures(
+    review_id: int,
+    revise: Callable[[dict[str, Fixture]], dict[str, Fixture]],
+    actor: User,
+    now: datetime,
+) -> None:
+    with _changing(review_id, "Protocol › fixtures", actor, now) as protocol:
+        revised = revise({each["path"]: Fixture(**each) for each in protocol.fixtures})
+        fixtures.require_fit(list(revised.values()))
+        protocol.fixtures = [revised[path].data() for path in sorted(revised)]
+
+
+@contextmanager
+def _changing(
+    review_id: int, what: str, actor: User, now: datetime, *, keeps_a_draft: bool = False
+) -> Iterator[LabProtocol]:
+    require(actor, Role.EDITOR)
+    of(Review.objects.get(pk=review_id))  # Drafting is slow, and must not hold the lock.
+    with locked(review_id) as document:
+        protocol = of(Review.objects.get(pk=review_id))
+        before = protocol.text, protocol.fixtures, protocol.on_watch
+        yield protocol
+        is_changed = before != (protocol.text, protocol.fixtures, protocol.on_watch)
+        if is_changed or (keeps_a_draft and protocol._state.adding):
+            editing.unfinished(protocol.text)
+            protocol.packet = editing.get(protocol.text, ["packet"]) or ""
+            if protocol.packet:
+                packets.named(protocol.packet)
+            protocol.save()
+            log(document, "edited", what, actor=actor, now=now)
+
+
+@lru_cache(maxsize=64)
+def _drafted(archive: str | None, packet: str) -> str:
+    return drafting.draft(blobs.tree(archive) if archive else blobs.no_tree(), packet)

@@ -1,0 +1,190 @@
+"""Starting the lab's jobs, and carrying them out on the audits' queue."""
+
+import time
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.evidence.sandbox.box import SandboxUnavailable
+from reviews.lab.engine import editing
+from reviews.lab.engine import recipe as recipes
+from reviews.lab.engine.bench import lab_settings
+from reviews.lab.engine.protocol import Trial
+from reviews.lab.engine.recipe import Recipe, Source
+from reviews.lab.engine.report import Step
+from reviews.lab.engine.runner import run_protocol
+from reviews.lab.engine.session import Listener
+from reviews.lab.engine.trying import WarmBench
+from reviews.lab.verbs import protocols
+from reviews.models import Job, LabProtocol, LabRun, Review, Role, User
+from reviews.publishing import blobs
+from reviews.publishing.errors import Refused
+from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.common import locked, log, require
+from reviews.tool_reviews.content import PinData
+from scoring.formats import InputError, jsontext
+
+Purpose = LabRun.Purpose
+JOBS = {
+    Purpose.PROTOCOL: "lab_run",
+    Purpose.COMMAND: "lab_command",
+    Purpose.WATCH: "lab_watch",
+    Purpose.PACKET: "packet_trial",
+}
+LIVE_CHARACTERS = 4_000
+LIVE_EVERY_SECONDS = 0.25
+
+_warm = WarmBench()
+
+
+def start_run(*, review_id: int, actor: User, now: datetime) -> LabRun:
+    """Run the protocol as it stands. The same request again gives the run that is under way."""
+    require(actor, Role.EDITOR)
+    with locked(review_id):
+        return run_again(Review.objects.get(pk=review_id), actor, now)
+
+
+def run_again(review: Review, actor: User | None, now: datetime) -> LabRun:
+    """Call this under the review's lock."""
+    pin, recipe = _pinned(review), protocols.recipe_of(protocols.keep(review, actor, now))
+    return queue(review, Purpose.PROTOCOL, pin, recipe, actor, now)
+
+
+def try_command(*, review_id: int, command: str, actor: User, now: datetime) -> LabRun:
+    """Run one command after the protocol's install, whatever else in it is unfinished."""
+    require(actor, Role.EDITOR)
+    jsontext.check_storable(command)
+    Trial.read({"run": command}, name="The command")
+    with locked(review_id):
+        protocol = protocols.of(review := Review.objects.get(pk=review_id))
+        for part in ("checks", "instructions", "timing", "ab", "disclosed"):
+            protocol.text = editing.put(protocol.text, [part], None)
+        recipe = protocols.recipe_of(protocol)
+        return queue(review, Purpose.COMMAND, _pinned(review), recipe, actor, now, command)
+
+
+def try_packet(*, source: Source, review_id: int | None, actor: User, now: datetime) -> LabRun:
+    """Run a packet that is not saved yet on one review's tool, or with its baseline as the tool."""
+    require(actor, Role.EDITOR)
+    pin: PinData = {}
+    if review := Review.objects.filter(pk=review_id or 0).first():
+        pin, text = _pinned(review), protocols.of(review).text
+        for part in ("checks", "instructions", "timing", "ab"):
+            text = editing.put(text, [part], None)
+        own = Source(text=text, fixtures=protocols.of(review).fixtures)
+    else:
+        baseline = source.packet.baseline
+        text = editing.put("version = 1\n", ["install"], {"steps": []})
+        own = Source(text=editing.put(text, ["verbs"], baseline and baseline.verbs), fixtures=())
+    with transaction.atomic():
+        return queue(None, Purpose.PACKET, pin, Recipe(protocol=own, packet=source), actor, now)
+
+
+def run_for_all(*, name: str, actor: User, now: datetime) -> tuple[int, dict[str, str]]:
+    """Run each review that uses a packet. Returns how many, and why any other was left out."""
+    require(actor, Role.APPROVER)
+    started, left_out = 0, {}
+    for review in using(name):
+        try:
+            start_run(review_id=review.pk, actor=actor, now=now)
+            started += 1
+        except (InputError, Refused) as refusal:
+            left_out[str(review)] = str(refusal)
+    return started, left_out
+
+
+def using(packet: str) -> list[Review]:
+    saved = LabProtocol.objects.filter(packet=packet).exclude(review__state=Review.State.SHELVED)
+    return [each.review for each in saved.select_related("review").order_by("review__title")]
+
+
+def queue(
+    review: Review | None,
+    purpose: LabRun.Purpose,
+    pin: PinData,
+    recipe: Recipe,
+    actor: User | None,
+    now: datetime,
+    command: str = "",
+) -> LabRun:
+    """The newest request wins over any of the same purpose that is still open."""
+    recipes.services(recipe.protocol.protocol.services)
+    asked = {"archive": pin.get("archive", ""), "recipe": recipe.data(), "command": command}
+    open_runs = LabRun.objects.filter(review=review, purpose=purpose, job__state__in=Job.OPEN)
+    if purpose in (Purpose.COMMAND, Purpose.PACKET):
+        open_runs = open_runs.filter(job__created_by=actor)
+    for run in open_runs:
+        if all(getattr(run, key) == value for key, value in asked.items()):
+            return run
+    Job.objects.filter(lab_run__in=open_runs).update(state=Job.State.CANCELLED)
+    if review and purpose != Purpose.WATCH:
+        log(
+            review,
+            "tried a command" if command else "started a lab run",
+            command,
+            actor=actor,
+            now=now,
+        )
+    job = jobs.enqueue(JOBS[purpose], {}, document=review, actor=actor, now=now)
+    of = {"snapshot": pin.get("sha256", ""), "commit": pin.get("commit", "")}
+    return LabRun.objects.create(review=review, job=job, purpose=purpose, **asked, **of)
+
+
+def work(attempt: jobs.Attempt) -> None:
+    run = carry_out(attempt)
+    with attempt.finishing():
+        run.save()
+
+
+def carry_out(attempt: jobs.Attempt) -> LabRun:
+    """The run with its report, which the caller saves."""
+    run = LabRun.objects.get(job=attempt.job)
+    live = _Live(attempt, run)
+    live.on_start("Preparing the sandbox")
+    checkout = (blobs.tree(run.archive) if run.archive else blobs.no_tree()).root
+    given = checkout, Recipe.model_validate(run.recipe), blobs.read
+    settings, listener = lab_settings(), Listener(live.on_start, live.on_output, live.on_step)
+    try:
+        if run.command:
+            trial = Trial(run=run.command)
+            run.report = _warm.attempt(
+                trial, run.review_id, *given, settings=settings, listener=listener
+            )
+        else:
+            run.report = run_protocol(*given, settings=settings, listener=listener).data()
+    except SandboxUnavailable as error:
+        raise Refused(str(error)) from None
+    run.live, run.finished_at = {}, timezone.now()
+    return run
+
+
+def _pinned(review: Review) -> PinData:
+    if not (pin := protocols.pin_of(review)):
+        raise Refused("The lab runs on the tool’s files. Pin a snapshot first.")
+    return pin
+
+
+class _Live:
+    """Writes how far a run has got to its row, and stops it once its job is cancelled."""
+
+    def __init__(self, attempt: jobs.Attempt, run: LabRun) -> None:
+        self._attempt, self._row = attempt, LabRun.objects.filter(pk=run.pk)
+        self._live: dict[str, Any] = {"done": [], "doing": "", "output": ""}
+        self._shown_at, self._shown = 0.0, ""
+
+    def on_start(self, label: str) -> None:
+        self._live |= {"doing": label, "output": ""}
+        self.on_output("")
+
+    def on_output(self, text: str) -> None:
+        self._live["output"] = (self._live["output"] + text)[-LIVE_CHARACTERS:]
+        is_first = text and not self._shown
+        if is_first or time.monotonic() - self._shown_at >= LIVE_EVERY_SECONDS:
+            self._attempt.report(self._live["doing"][:200])
+            self._row.update(live=self._live)
+            self._shown_at, self._shown = time.monotonic(), self._live["output"]
+
+    def on_step(self, step: Step) -> None:
+        self._live["done"].append([step.label[:200], step.outcome, step.fate])

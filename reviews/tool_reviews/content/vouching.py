@@ -1,0 +1,35 @@
+"""A measurement is the lab's only while the review holds the run that took that very value."""
+
+from collections import Counter
+
+from reviews.tool_reviews.content import ReviewContent, origins
+from reviews.tool_reviews.content.origins import Taken
+from scoring.formats import jsontext
+from scoring.scorecard.results import SECTIONS
+
+
+def vouched(content: ReviewContent) -> ReviewContent:
+    """The content, with each other measurement that names the lab made a typed one."""
+    record = content.get("lab", {})
+    for name in SECTIONS:
+        parts = origins.split(content, name)
+        if not (claimed := [each for each in parts if each.from_the_lab]):
+            continue
+        taken = Counter(map(_key, origins.split(record.get("report", {}).get("results", {}), name)))
+        if name in ("runs", "ab") and taken - Counter(map(_key, claimed)):
+            taken.clear()  # What is left after picking among repeats is not the lab's result.
+        checked = []
+        for each in parts:
+            if each.from_the_lab:
+                taken[key := _key(each)] -= 1
+                if taken[key] < 0 or each.origin["origin"] != f"lab:{record['run']}":
+                    each = each.of({k: v for k, v in each.origin.items() if k != "origin"})
+            checked.append(each)
+        if checked != parts:
+            content = origins.with_section(content, name, checked)
+    return content
+
+
+def _key(each: Taken) -> str:
+    measured = {key: item for key, item in each.value.items() if key != origins.ACCOUNTS}
+    return jsontext.canonical([each.part, measured])

@@ -1,0 +1,92 @@
+"""`rocky lab`: draft a protocol, run one, or replay a published one, with no database."""
+
+import argparse
+import hashlib
+import re
+from pathlib import Path
+
+from reviews.evidence.sandbox.box import SandboxUnavailable
+from reviews.evidence.snapshots import open_snapshot
+from reviews.evidence.snapshots.local import is_repository
+from reviews.evidence.tree import FolderTree
+from reviews.lab.content import Record
+from reviews.lab.engine import drafting
+from reviews.lab.engine import recipe as recipes
+from reviews.lab.engine.bench import lab_settings
+from reviews.lab.engine.recipe import Contents, Recipe
+from reviews.lab.engine.replay import LIMITS, Comparison
+from reviews.lab.engine.report import Report
+from reviews.lab.engine.runner import run_protocol
+from reviews.lab.engine.session import Listener
+from reviews.tool_reviews.content import receipt
+from rocky.commands import verify
+from rocky.commands.console import argument, print_json, printable, say
+from scoring.formats import InputError, jsontext
+
+_REPO = {"required": True, "metavar": "PATH_OR_URL", "help": "a repository, folder or archive"}
+
+
+@argument("source", metavar="PATH_OR_URL", help="a repository, folder or archive")
+@argument("--ref", help="the branch, tag or commit to read")
+@argument("--packet", default="", metavar="NAME", help=f"one of {', '.join(recipes.shipped())}")
+def draft(args: argparse.Namespace) -> None:
+    with open_snapshot(args.source, ref=args.ref, history=False) as snapshot:
+        print(drafting.draft(FolderTree(snapshot.folder), args.packet), end="")
+
+
+@argument("protocol", type=Path, metavar="PROTOCOL", help="a TOML file, with fixtures/ beside it")
+@argument("--repo", **_REPO)
+@argument("--ref", help="the branch, tag or commit to test")
+def run(args: argparse.Namespace) -> None:
+    recipe, contents = recipes.load(args.protocol)
+    with open_snapshot(args.repo, ref=args.ref, history=False) as snapshot:
+        print_json(_run(snapshot.folder, recipe, contents).data())
+
+
+@argument("receipt", metavar="RECEIPT_OR_URL", help="a file, or a review's address")
+@argument("--repo", **_REPO)
+@argument("--files", type=Path, metavar="DIR", help="the review's fixture files, under any names")
+def replay(args: argparse.Namespace) -> int:
+    record = _published(args.receipt)
+    contents = _fixtures(record.recipe, args.receipt, args.files)
+    is_plain = Path(args.repo).exists() and not is_repository(Path(args.repo))
+    with open_snapshot(
+        args.repo, ref=None if is_plain else record.commit, history=False
+    ) as snapshot:
+        if snapshot.content_hash != record.snapshot:
+            raise InputError(f"{args.repo}: these are not the files that were tested")
+        comparison = Comparison(record.report, _run(snapshot.folder, record.recipe, contents))
+    for line in (*comparison.lines(), "", LIMITS):
+        print(printable(line))
+    return 1 if comparison.differences else 0
+
+
+def _published(where: str) -> Record:
+    data = jsontext.read(verify.load(where), name=where)
+    if wrong := receipt.verify(data, name=where).differences:
+        raise InputError(f"{where}: the receipt does not hold: {printable(wrong[0])}")
+    if "lab" not in data["revision"]:
+        raise InputError(f"{where}: nothing in this review was run in the lab")
+    return Record.read(data["revision"]["lab"], name=f"{where}: lab")
+
+
+def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:
+    contents = recipes.read_fixtures(folder)[1] if folder else {}
+    review = re.match(r"https?://.*/reviews/[^/]+", where)
+    for each in (each for each in recipe.fixtures if each.sha256 not in contents):
+        if not review:
+            cure = "give the review's address, or its files in --files"
+            raise InputError(f"{where}: the fixture {each.path!r} is not in a receipt; {cure}")
+        contents[each.sha256] = verify.download(f"{review[0]}/files/{each.sha256}")
+        if hashlib.sha256(contents[each.sha256]).hexdigest() != each.sha256:
+            raise InputError(f"{where}: the site's copy of the fixture {each.path!r} has changed")
+    return contents
+
+
+def _run(checkout: Path, recipe: Recipe, contents: Contents) -> Report:
+    listener = Listener(on_step=lambda step: say(f"{step.label}: {step.fate}"))
+    read, settings = contents.__getitem__, lab_settings()
+    try:
+        return run_protocol(checkout, recipe, read, settings=settings, listener=listener)
+    except SandboxUnavailable as error:
+        raise InputError(str(error)) from None
