@@ -45,9 +45,11 @@ class Table(fields.Group):
 
     widget = fields.Inputs("lab/desk/widgets/table.html")
 
-    def __init__(self, main: Fields, more: Fields | None = None) -> None:
+    def __init__(
+        self, main: Fields, more: Fields | None = None, summary: str = "What it must show"
+    ) -> None:
         super().__init__(type("Inputs", (forms.Form,), {**main, **(more or {})}))
-        self.main = set(main)
+        self.main, self.summary = set(main), summary
 
     def clean(self, value: QueryDict) -> dict[str, Any] | None:
         nested: dict[str, Any] = {}
@@ -63,15 +65,18 @@ class Table(fields.Group):
         form = super().prepare_value(flat)["form"]
         more = [each for each in form if each.name not in self.main]
         groups = {"main": [each for each in form if each.name in self.main], "more": more}
-        return groups | {"is_open": any(each.name in flat for each in more)}
+        return groups | {
+            "is_open": any(each.name in flat for each in more),
+            "summary": self.summary,
+        }
 
 
 def _expectation(table: str, start: str) -> Fields:
     inputs: Fields = {
-        "contains": Texts(f"{start} prints", rows=1, placeholder="One text to a line"),
-        "lacks": Texts(f"{start} does not print", rows=1, placeholder="One text to a line"),
-        "at_least": Number(f"{start} ends in at least"),
-        "at_most": Number(f"{start} ends in at most"),
+        "contains": Texts(f"{start} prints", rows=1, placeholder="One to a line"),
+        "lacks": Texts(f"{start} does not print", rows=1, placeholder="One to a line"),
+        "at_least": Number(f"{start} gives at least", placeholder="Its last number"),
+        "at_most": Number(f"{start} gives at most", placeholder="Its last number"),
         "equals": Text(f"{start} prints exactly", rows=1),
         "exit": Number(f"{start} exits with", placeholder="0"),
         "seconds_at_most": Number(f"{start} takes at most, in s"),
@@ -139,4 +144,6 @@ def check_field(claims: Mapping[str, str]) -> Table:
         "kind": Choice("Kind of check", choices_of(CheckKind), "Not said"),
         "run": command("Command"),
     }
-    return Table(main | _EXPECT, _expectation("partly", "Partly, if it") | _TIMEOUT)
+    return Table(
+        main | _EXPECT | _TIMEOUT, _expectation("partly", "It"), "What would count as partly"
+    )

@@ -31,8 +31,7 @@ def draft(tree: Tree, packet: str = "") -> str:
     text = editing.put(text, ["setup"], "\n".join(_made_up(list(samples))) or None)
     text = editing.put(text, ["install"], {"steps": [] if _is_a_skill_pack(project) else steps})
     rows = [
-        {"text": f"Run {' '.join(each.command.split())}", "run": _runnable(each)}
-        for each in told
+        {"text": f"Run {' '.join(each.command.split())}", "run": _runnable(each)} for each in told
     ]
     return editing.put(text, ["instructions"], rows or None)
 

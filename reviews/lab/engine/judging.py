@@ -1,7 +1,7 @@
 """Whether a command showed what it must, or why that cannot be told."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -17,6 +17,7 @@ _NUMBER = re.compile(
     r"(?:(?<![\w.-])[-−])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,9})?(?:[eE][-+]?\d\b)?"
     r"|(?<![\w.])\.\d{1,9}"
 )
+_MOST_LISTED = 12
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _OUR_SHELL = r"(?m)^(?:/bin/bash|environment): (?:eval: )?line \d+: "
 # In fixtures that an editor made, these are the tool's own failures.
@@ -102,8 +103,8 @@ def in_words(expect: Expectation) -> str:
 
     parts = [
         f"exits with {expect.exit}",
-        *(f"prints {_quoted(text)}" for text in expect.contains),
-        *(f"does not print {_quoted(text)}" for text in expect.lacks),
+        *[f"prints {_listed(expect.contains, 'and')}"] * bool(expect.contains),
+        *[f"does not print {_listed(expect.lacks, 'or')}"] * bool(expect.lacks),
         *([] if expect.equals is None else [f"prints exactly {_quoted(expect.equals)}"]),
         *limit("ends in a number of at least", expect.at_least),
         *limit("ends in a number of at most", expect.at_most),
@@ -148,11 +149,13 @@ def _facts(seen: Seen, timed: Seen, expect: Expectation) -> Iterator[tuple[bool 
     if code != expect.exit or expect == Expectation(exit=expect.exit):
         yield code == expect.exit, f"exited with {code}"
     for texts, wanted in ((expect.contains, True), (expect.lacks, False)):
-        for text in texts:
-            printed = text in seen.text
-            yield printed == wanted, f"{'printed' if printed else 'did not print'} {_quoted(text)}"
+        if printed := [text for text in texts if text in seen.text]:
+            yield wanted, f"printed {_listed(printed, 'and')}"
+        if absent := [text for text in texts if text not in printed]:
+            yield not wanted, f"did not print {_listed(absent, 'or')}"
     if expect.equals is not None:
-        yield seen.text.strip() == expect.equals.strip(), f"printed {_quoted(seen.text[:1000])}"
+        is_equal = seen.text.strip() == expect.equals.strip()
+        yield is_equal, f"printed {'just ' * is_equal}{_quoted(seen.text[:1000])}"
     if expect.at_least is not None or expect.at_most is not None:
         if (number := seen.number) is None:
             yield None, ""
@@ -174,6 +177,12 @@ def _quoted(text: str) -> str:
     return f"“{shorten(plain, 100, placeholder='…')}”" if plain.strip() else "nothing"
 
 
-def _sentence(parts: Iterator[str] | list[str]) -> str:
-    *first, last = list(parts)[:20]
-    return f"It {', '.join(first)}{' and ' * bool(first)}{last}"
+def _listed(texts: Sequence[str], word: str) -> str:
+    more = [f"{len(texts) - _MOST_LISTED} more"] * (len(texts) > _MOST_LISTED)
+    *first, last = [*map(_quoted, texts[:_MOST_LISTED]), *more] or [""]
+    return f"{', '.join(first)} {word} {last}" if first else last
+
+
+def _sentence(parts: Iterable[str]) -> str:
+    *first, last = parts
+    return f"It {', '.join(first)}, and {last}" if first else f"It {last}"

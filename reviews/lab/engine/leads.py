@@ -16,7 +16,7 @@ _NOT_RUN = re.compile(
     r"(?i)(^|/)(tests?|__tests__|docs?|examples?|fixtures|website|\.github|node_modules)/"
     r"|[._]test\.|lock\b|\.(md|rst|txt|svg|html|css|map|min\.js)$|(^|/)(licen[cs]e|\.\w+ignore)"
 )
-_IN_ANY_FILE = {
+_IN_CODE = {
     HOSTS: re.compile(
         r"\b(?:https?|wss?)://(?!localhost|127\.|[\w.]*example\.)([\w-]+\.[\w.-]*\w)"
     ),
@@ -32,6 +32,8 @@ _BY_NAME = [
     (HOOKS, r"(.*/)?(hooks?[\w-]*|settings|plugin)\.json", r'"command"\s*:\s*"(.*)"'),
     (HOOKS, r"(.*/)?(\.husky|\.?githooks)/[\w-]+", r"\A()"),
 ]
+# The hosts in these are mostly home pages and schemas.
+_SETTINGS = re.compile(r"\.(toml|json5?|ya?ml|cfg)$")
 _COMMENT = re.compile(r"\s*(#|//|\*|/\*)")
 
 
@@ -48,13 +50,13 @@ def leads(tree: Tree) -> dict[str, list[Lead]]:
     paths = sorted((p for p in tree.paths() if not _NOT_RUN.search(p)), key=lambda p: p.count("/"))
     for path in paths[:MAX_FILES]:
         for kind, lead in _leads_in(path, (tree.text(path) or "")[:MAX_CHARACTERS]):
-            found[kind].setdefault(lead.what if kind in _IN_ANY_FILE else lead, lead)
+            found[kind].setdefault(lead.what if kind in _IN_CODE else lead, lead)
     return {kind: [*own.values()][:MAX_OF_A_KIND] for kind, own in found.items() if own}
 
 
 def _leads_in(path: str, text: str) -> Iterator[tuple[str, Lead]]:
     named = [(kind, re.compile(sign)) for kind, name, sign in _BY_NAME if re.fullmatch(name, path)]
-    for kind, sign in (*_IN_ANY_FILE.items(), *named):
+    for kind, sign in named if _SETTINGS.search(path) else (*_IN_CODE.items(), *named):
         for found in islice(sign.finditer(text), 100):
             start = text.rfind("\n", 0, found.start()) + 1
             if not (found[1] and _COMMENT.match(text, start)):

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -160,9 +161,13 @@ class Packet(Format):
         return self
 
     def needs(self, command: str) -> set[str]:
-        """The verbs that a command calls."""
-        start = r"(?:^|[;&|(`{!\n]|\b(?:if|then|elif|else|while|until|do|time)\s)\s*(?:\w+=\S*\s+)*"
-        return {verb for verb in self.verbs if re.search(rf"{start}{verb}(?![\w./=-])", command)}
+        return called(command, self.verbs)
+
+
+def called(command: str, verbs: Iterable[str]) -> set[str]:
+    """Those of the verbs that a command calls."""
+    start = r"(?:^|[;&|(`{!\n]|\b(?:if|then|elif|else|while|until|do|time)\s)\s*(?:\w+=\S*\s+)*"
+    return {verb for verb in verbs if re.search(rf"{start}{verb}(?![\w./=-])", command)}
 
 
 def parse(text: str, *, name: str) -> dict[str, Any]:

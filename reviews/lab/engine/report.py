@@ -53,6 +53,7 @@ class Step(Format):
     role: Role
     label: str
     command: str
+    verbs: dict[str, str] | None = None
     expected: str | None = None
     outcome: Literal["hit", "partly", "miss"] | None = None
     reason: str | None = None
@@ -61,6 +62,10 @@ class Step(Format):
     exit_code: int | None = None
     seconds: Number | None = None
     output: str = ""
+
+    @property
+    def verb_bodies(self) -> list[tuple[str, str]]:
+        return list((self.verbs or {}).items())
 
     @property
     def why(self) -> str:

@@ -10,7 +10,7 @@ from reviews.audits.engine.scripts import PACK
 from reviews.evidence.sandbox.box import Execution
 from reviews.lab.engine.bench import Bench, Watching, archive
 from reviews.lab.engine.judging import Judgement, Seen, in_words, is_timed, judge
-from reviews.lab.engine.protocol import Expectation, Install, Trial
+from reviews.lab.engine.protocol import Expectation, Install, Trial, called
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Role, Step
 from scoring.exact import to_places
@@ -81,7 +81,9 @@ class Session:
         if partly:
             expected += f". Partly, if i{in_words(partly)[1:]}"
         judged = judge(seen, trial.expect, partly, timed)
-        step = self.record(key, label, trial.run, judged, timed or seen, expected, claim)
+        verbs = {name: setting.verbs[name] for name in sorted(called(trial.run, setting.verbs))}
+        facts = {"expected": expected, "claim": claim, "verbs": verbs or None}
+        step = self.record(key, label, trial.run, judged, timed or seen, **facts)
         return step, seen
 
     def again(self, step: Step, trial: Trial, setting: Setting, watching: Watching) -> Seen:
@@ -118,10 +120,9 @@ class Session:
         command: str,
         judged: Judgement,
         seen: Seen | None = None,
-        expected: str | None = None,
-        claim: str | None = None,
+        **facts: Any,
     ) -> Step:
-        facts: dict[str, Any] = {"expected": expected, "claim": claim, **vars(judged)}
+        facts |= vars(judged)
         facts["observed"] = judged.observed and self.bench.cleared(judged.observed)
         if seen and seen.run.seconds:
             facts["output"] = self.bench.transcript(seen.run.output)

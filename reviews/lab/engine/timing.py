@@ -1,13 +1,14 @@
 """Timed repeats, taken in turns with the baseline's, and only believed on a quiet machine."""
 
 import hashlib
+import shlex
 import statistics
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from reviews.evidence.sandbox.registries import PYTHON
 from reviews.lab.engine.judging import judge
 from reviews.lab.engine.protocol import Trial
 from reviews.lab.engine.report import Step, Timed
@@ -15,7 +16,7 @@ from reviews.lab.engine.session import Session, Setting
 from scoring.exact import to_places
 
 MAX_NOISE = 0.10
-_FIXED_JOB = 60_000
+_FIXED_JOB = shlex.join([str(PYTHON), "-I", "-S", "-c", "import argparse, decimal, json, pathlib"])
 
 
 @dataclass
@@ -82,17 +83,15 @@ def _round(session: Session, sides: Sequence[Side], repeats: int) -> float:
     """Take the repeats afresh. Returns how much the fixed job varied between them."""
     for side in sides:
         side.runs, side.printed = [], set()
-    probes = [fixed_job()]
+    probes = [fixed_job(session)]
     for _ in range(repeats):
         for side in sides:
             if not (side.lost or sides[0].lost):
                 side.repeat(session)
-        probes.append(fixed_job())
+        probes.append(fixed_job(session))
     return statistics.stdev(probes) / statistics.mean(probes)
 
 
-def fixed_job() -> float:
-    """Seconds for work that takes about 20 ms, and that no other thread of Python holds up."""
-    started = time.perf_counter()
-    hashlib.pbkdf2_hmac("sha256", b"fixed", b"job", _FIXED_JOB)
-    return time.perf_counter() - started
+def fixed_job(session: Session) -> float:
+    """Seconds for work that is always the same, and that a busy machine slows as it does a tool."""
+    return session.bench.quietly(_FIXED_JOB).seconds

@@ -149,6 +149,12 @@ class ReviewArticle(Article):
         ab = self.results.get("ab")
         return plots.ab_plot(ab, self.arithmetic["ab"]) if ab and not ab.get("tasks") else None
 
+    @cached_property
+    def ab_baseline(self) -> str | None:
+        """What was used instead, if that is the same in every task."""
+        used = {task.get("alternative") for task in self.results.get("ab", {}).get("tasks", [])}
+        return used.pop() if len(used) == 1 else None
+
     @property
     def ab_origins(self) -> Json:
         return credits.of_subscore(self.frozen, "ab")
