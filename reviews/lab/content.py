@@ -1,12 +1,12 @@
 """What a run of the lab does to a review's working copy."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, Self
 
 from reviews.lab.engine import machine
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import Report
-from reviews.tool_reviews.content import Json, ReviewContent, origins, paths
+from reviews.tool_reviews.content import Json, ReviewContent, ReviewRevision, origins, paths
 from reviews.tool_reviews.content.origins import ACCOUNTS, Taken
 from reviews.tool_reviews.content.records import LabRecord
 from scoring.scorecard.results import SECTIONS
@@ -39,6 +39,13 @@ class Record(LabRecord):
 
     recipe: Recipe  # type: ignore[assignment]
     report: Report  # type: ignore[assignment]
+
+    @classmethod
+    def published_in(cls, frozen: ReviewRevision) -> Self:
+        """For showing: its checks go by their claims' words."""
+        record = cls.read(frozen["lab"], name="lab")
+        claims = {claim["id"]: claim["text"] for claim in frozen.get("claims", [])}
+        return record.model_copy(update={"report": record.report.naming(claims)})
 
 
 def in_the_way(content: ReviewContent, results: Json) -> list[str]:

@@ -67,7 +67,7 @@ def _published(where: str) -> Record:
         raise InputError(f"{where}: the receipt does not hold: {printable(wrong[0])}")
     if "lab" not in data["revision"]:
         raise InputError(f"{where}: nothing in this review was run in the lab")
-    return Record.read(data["revision"]["lab"], name=f"{where}: lab")
+    return Record.published_in(data["revision"])
 
 
 def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:

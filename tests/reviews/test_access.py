@@ -19,7 +19,7 @@ DOORS = {
     "anonymous": {"desk:join"},
     "visitor": {"desk:job", "desk:cancel-job", "desk:retry-job", "desk:delete"},
     "approver": {
-        *("desk:retract", "desk:withhold", "api:draft-withhold"),
+        *("desk:retract", "desk:withhold", "desk:packet-run", "api:draft-withhold"),
         "desk:publish-alone",
         "api:draft-retract",
         "api:draft-publish-alone",

@@ -1,6 +1,7 @@
 """Runs the conformance cases in `tests/cases`: files, a command line, and its right answer."""
 
 import json
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -57,7 +58,8 @@ def check(case, main, *, folder, monkeypatch, capsys):
         return
     printed = json.loads(out)
     assert_contains(printed, case["expect"])
-    assert not set(case.get("absent", [])) & set(printed)
+    for *above, key in (dotted.split(".") for dotted in case.get("absent", [])):
+        assert key not in reduce(lambda parent, name: parent.get(name, {}), above, printed)
 
 
 def assert_contains(got, want, at="output"):

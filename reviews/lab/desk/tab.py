@@ -151,7 +151,7 @@ def tried(run: LabRun) -> Context:
 
 def _finished(copy: WorkingReview, run: LabRun, shown: Forms, params: Any) -> Context:
     record, replace = confirming.record_of(run), params.getlist("replace")
-    found: Context = {"found": RunView(record.recipe, record.report, shown.claims)}
+    found: Context = {"found": RunView(record.recipe, record.report.naming(shown.claims))}
     with suppress(Refused):
         found["is_outdated"] = protocols.recipe_of(shown.protocol).data() != record.recipe.data()
     try:

@@ -1,6 +1,6 @@
 """What a run of a protocol found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import StrictBool
@@ -133,6 +133,13 @@ class Report(Format):
         safety |= {"findings": findings} if findings or (ran and self.watched) else {}
         results = {k: v for k, v in (self.results | {"safety": safety}).items() if v}
         return self.model_copy(update={"observations": tuple(marked), "results": results})
+
+    def naming(self, claims: Mapping[str, str]) -> Self:
+        """With each check going by its claim's words."""
+        steps = (
+            s.model_copy(update={"label": claims.get(s.claim or "", s.label)}) for s in self.steps
+        )
+        return self.model_copy(update={"steps": tuple(steps)})
 
     def differences(self, later: "Report") -> Iterator[tuple[str, str, str]]:
         """Each outcome or observation that another run did not share: what, before and after."""

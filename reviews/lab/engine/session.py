@@ -194,8 +194,8 @@ class Session:
                 failure = fixed
                 break
             notes.append(fix.note)
-        else:
-            failure = first and steps("Install again, step {}")
+        if first and notes and len(notes) == len(install.fixes):
+            failure = steps("Install again, step {}")
         if failure:
             self.obstacle = self.obstacle or "not_installed"
         taken = self.steps[start:]

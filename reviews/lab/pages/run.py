@@ -1,9 +1,7 @@
 """A run, arranged for the desk and for readers."""
 
 import statistics
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 from reviews.lab.engine import machine
@@ -27,32 +25,23 @@ _GROUPS = {
 class RunView:
     recipe: Recipe
     report: Report
-    claims: Mapping[str, str] = field(default_factory=dict)
     transcript_characters = f"{TRANSCRIPT_CHARACTERS:,}"
-
-    @cached_property
-    def steps(self) -> list[Step]:
-        """A check goes by its claim's words."""
-        return [
-            step.model_copy(update={"label": self.claims.get(step.claim or "", step.label)})
-            for step in self.report.steps
-        ]
 
     @property
     def groups(self) -> list[tuple[str, str, list[Step]]]:
         return [
             (key, title, steps)
             for key, (title, roles) in _GROUPS.items()
-            if (steps := [step for step in self.steps if step.role in roles])
+            if (steps := [step for step in self.report.steps if step.role in roles])
         ]
 
     @property
     def untested(self) -> list[Step]:
-        return [step for step in self.steps if step.reason]
+        return [step for step in self.report.steps if step.reason]
 
     @property
     def observations(self) -> list[tuple[Observation, Step]]:
-        steps = {step.id: step for step in self.steps}
+        steps = {step.id: step for step in self.report.steps}
         return [(seen, steps[seen.step]) for seen in self.report.observations]
 
     @property

@@ -22,8 +22,7 @@ register.filter("shell_word", shlex.quote)
 @lru_cache(maxsize=1)
 def lab_of(review: ReviewArticle) -> dict[str, Any]:
     """The run, and which of the review's sub-scores still hold something of it."""
-    record = Record.model_validate(review.frozen["lab"])
-    claims = {claim["id"]: claim["text"] for claim in review.frozen.get("claims", [])}
+    record = Record.published_in(review.frozen)
     keys = {section: key for key, section in credits.SECTIONS.items()}
     counted = {
         keys.get(name, name)
@@ -34,7 +33,7 @@ def lab_of(review: ReviewArticle) -> dict[str, Any]:
         counted.add("reliability")  # The timing stands in that group.
     return {
         "record": record,
-        "found": RunView(record.recipe, record.report, claims),
+        "found": RunView(record.recipe, record.report),
         "counted": counted,
         "is_current": credits.is_of_the_snapshot(review.frozen),
     }
@@ -46,6 +45,8 @@ def step_of(review: ReviewArticle, check: dict[str, Any]) -> Step | None:
     if not origins.taken("row", check).from_the_lab:
         return None
     said = check["claim"], check["outcome"], check["observed"]
-    alike = [s for s in lab_of(review)["found"].steps if (s.claim, s.outcome, s.observed) == said]
+    alike = [
+        s for s in lab_of(review)["record"].report.steps if (s.claim, s.outcome, s.observed) == said
+    ]
     twins = [each for each in review.results["claim_checks"] if each == check]
     return next((step for step, each in zip(alike, twins, strict=False) if each is check), None)

@@ -94,9 +94,7 @@ def run_for_the_watch(attempt: jobs.Attempt) -> None:
 
 def _published(document: Document) -> Record | None:
     revision = document.live.readable if document.live else None
-    return (
-        Record.model_validate(revision.data["lab"]) if revision and "lab" in revision.data else None
-    )
+    return Record.published_in(revision.data) if revision and "lab" in revision.data else None
 
 
 def _changes(published: Record, run: LabRun) -> list[Drift]:

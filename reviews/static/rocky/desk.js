@@ -59,6 +59,7 @@ document.addEventListener("change", ({ target }) => {
 document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
 // A blocker's link leads to its field, ready to type in.
-const focusTarget = () => document.querySelector("form:target :is(textarea, select, input:not([type=hidden]))")?.focus();
+const FIELD = "form:target :is(textarea, select, input:not([type=hidden])), :target [autofocus]";
+const focusTarget = () => document.querySelector(FIELD)?.focus();
 addEventListener("load", focusTarget);
 addEventListener("hashchange", focusTarget);

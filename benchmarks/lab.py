@@ -1,0 +1,105 @@
+"""Time the lab beside a plain shell and hyperfine.
+
+    python -m benchmarks.lab [--rounds N]
+
+Needs bubblewrap, strace and hyperfine. Exits 1 if a target is missed.
+"""
+
+import argparse
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from reviews.lab.engine.bench import lab_settings, open_bench
+from reviews.lab.engine.protocol import Trial
+from reviews.lab.engine.recipe import Recipe, Source
+from reviews.lab.engine.session import Listener, Session, Setting
+from reviews.lab.engine.trying import WarmBench
+
+RECIPE = Recipe(protocol=Source(text="version = 1\ninstall.steps = []\nsetup = 'seq 100 > a'"))
+SHORT = ["true", "seq 1000 | sort -r | wc -l", "perl -e 'use POSIX; print 1'"]
+LONG = ["sleep 0.1", "perl -e '$x += $_ for 1..5e6'", "seq 3000000 | gzip | wc -c"]
+
+Figure = tuple[str, float, float, str]
+"""What was measured, its value, the most that it may be, and its unit."""
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return (time.perf_counter() - started) * 1000
+
+
+def no_files(sha256: str) -> bytes:
+    raise KeyError(sha256)
+
+
+def getting_ready(checkout: Path, rounds: int) -> Iterator[Figure]:
+    times = []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        with open_bench(checkout, lab_settings()):
+            times.append((time.perf_counter() - started) * 1000)
+    yield "The first sandbox is ready", times[0], 1000, "ms"
+    yield "A later sandbox is ready", median(times[1:]), 1000, "ms"
+
+
+def trying(checkout: Path, rounds: int) -> Iterator[Figure]:
+    with closing(WarmBench()) as warm:
+        asked = Trial(run=SHORT[1]), "", checkout, RECIPE, no_files
+        attempt = partial(warm.attempt, *asked, settings=lab_settings(), listener=Listener())
+        attempt()
+        yield "A second try", median(milliseconds(attempt) for _ in range(rounds)), 1000, "ms"
+
+
+def running(checkout: Path, rounds: int) -> Iterator[Figure]:
+    with open_bench(checkout, lab_settings()) as bench:
+        session = Session(bench, RECIPE, no_files)
+        session.prepare()
+        setting = Setting(session.fixtures, {})
+        for command in SHORT:
+            ours = partial(session.trial, "check", "", Trial(run=command), setting)
+            plain = partial(subprocess.run, ["bash", "-c", command], capture_output=True)
+            added = median(milliseconds(ours) - milliseconds(plain) for _ in range(rounds))
+            yield f"Added to `{command}`, watched", added, 100, "ms"
+        for command in LONG:
+            step, _ = session.trial("timing", "", trial := Trial(run=command), setting)
+            pairs = [
+                (session.again(step, trial, setting, "lightly").run.seconds, hyperfine(command))
+                for _ in range(rounds)
+            ]
+            mine, theirs = map(median, zip(*pairs, strict=True))
+            label = f"Off hyperfine's {theirs * 1000:.0f} ms for `{command}`"
+            yield label, abs(mine / theirs - 1) * 100, 5, "%"
+
+
+def hyperfine(command: str) -> float:
+    """One run, so that both are timed in turns."""
+    with tempfile.NamedTemporaryFile() as file:
+        flags = shlex.split("--runs 1 --shell bash --output pipe --export-json")
+        subprocess.run(["hyperfine", *flags, file.name, command], check=True, capture_output=True)
+        return float(json.load(file)["results"][0]["median"])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=21)
+    rounds, missed = parser.parse_args().rounds, False
+    with tempfile.TemporaryDirectory() as folder:
+        for measure in (getting_ready, running, trying):
+            for label, value, target, unit in measure(Path(folder), rounds):
+                print(f"{label}: {value:.1f} {unit} (at most {target})")
+                missed |= value > target
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,329 @@
+"""The lab in a review's life, with a real sandbox."""
+
+import io
+import json
+import zipfile
+
+import pytest
+from django.core.files.base import ContentFile
+from django.utils import timezone
+
+from reviews.lab.engine.recipe import Source
+from reviews.lab.verbs import confirming, packets, protocols, running
+from reviews.models import Job, LabRun, Watch
+from reviews.publishing.content.outline import Change
+from reviews.publishing.errors import Clash, Forbidden, Refused
+from reviews.publishing.verbs import jobs
+from reviews.tool_reviews.content import archive
+from reviews.tool_reviews.content.tree import ResultsTree
+from reviews.tool_reviews.verbs import trees, watch
+from rocky.commands.main import main
+from scoring.formats import jsontext
+from tests.support.lab import INSTALL, bash, check, require_a_lab
+from tests.support.subject import SECRET, finding, on
+from tests.support.team import run_jobs, send, signed_in, with_token
+from tests.support.text import words
+
+pytestmark = pytest.mark.slow
+
+LABEL = "Run in the lab"
+COUNT = check("tool", "expect = { at_least = 817 }")
+TIMING = "[timing]\nrun = 'tool'\nrepeats = 2\n"
+PACKET = "version = 1\nname = 'counters'\nrequired = ['performance']\n[verbs]\ncount = 'Count'\n"
+PACKET += "[[tasks]]\ntask = 'Counts'\nrun = 'count'\nexpect = { at_least = 800 }\n"
+
+
+class Lab:
+    def __init__(self, subject):
+        self.subject, self.team, self.review = subject, subject.team, subject.review
+        subject.edit(dict.fromkeys(("runs", "docs", "claim_checks")))
+        self.commit = subject.retest({"tool": bash("echo '<b>'818 skills")})
+
+    @property
+    def asked(self):
+        return on(self.review, self.team.editor)
+
+    def write(self, protocol):
+        was = protocols.of(self.subject.copy.review).text
+        protocols.put_protocol(protocol=protocol, was=was, **self.asked)
+
+    def run(self, protocol=None):
+        if protocol:
+            self.write(protocol)
+        running.start_run(**self.asked)
+        return self.worked()
+
+    def worked(self):
+        run_jobs()
+        run = LabRun.objects.first()
+        assert run.job.state == "done", run.job.error
+        return run
+
+    def confirm(self, run, **more):
+        return confirming.confirm(run=run, actor=self.team.editor, now=timezone.now(), **more)
+
+    def measure(self, protocol=INSTALL + COUNT + TIMING):
+        return self.confirm(self.run(protocol))
+
+    def labelled(self):
+        results = self.subject.copy.frozen.data["results"]
+        return {name for name, section in results.items() if '"lab:' in jsontext.dumps(section)}
+
+
+@pytest.fixture
+def lab(subject):
+    require_a_lab()
+    return Lab(subject)
+
+
+def test_through_the_api_to_a_page_that_shows_each_command(lab, client):
+    api, url = with_token(lab.team.editor), f"drafts/{lab.review.slug}/lab/"
+    assert api.get(f"/api/v1/{url}").json()["protocol"] is None
+    assert (
+        "nearest known key is 'install'" in send(api, "PUT", url, {"protocol": "instal = 1"}).text
+    )
+    for _ in range(2):
+        assert send(api, "PUT", url, {"protocol": INSTALL + COUNT, "was": None}).status_code == 200
+    assert send(api, "PUT", url, {"protocol": INSTALL, "was": None}).json()["conflicts"]
+
+    [run] = {f"{url}runs/{send(api, 'POST', f'{url}runs/').json()['id']}/" for _ in range(2)}
+    assert (api.get(f"/api/v1/{run}").json()["state"], Job.objects.first().queue) == (
+        "queued",
+        "audits",
+    )
+    assert send(api, "POST", f"{run}confirm/").status_code == 409
+    run_jobs()
+    assert api.get(f"/api/v1/{run}").json()["watched"] and lab.labelled() == set()
+    edition = {send(api, "POST", f"{run}confirm/").json()["updated_at"] for _ in range(2)}
+    assert len(edition) == 1 and lab.labelled() == {"claim_checks", "install", "safety"}
+
+    lab.write(INSTALL + check("echo never run"))
+    page = client.get(lab.subject.publish().public_url)
+    assert "&lt;b&gt;818 skills" in page.text and "never run" not in page.text
+    for said in (
+        LABEL,
+        "ends in a number of at least 817",
+        "It gave 818",
+        "cut to 4,000 characters",
+    ):
+        assert said in words(page)
+    assert f"/v1/receipt.json --repo {lab.subject.forge.url()}" in page.text
+
+
+def test_typed_measurements_stay_unless_the_editor_says_otherwise(lab, desk):
+    typed = {"runs": [{"passed": False}], "checks.c1": [{"outcome": "miss"}]}
+    lab.subject.edit(typed | {"install.undeclared_accounts": ["A key"]})
+    run = lab.run(INSTALL + COUNT + TIMING)
+    assert "Replace the runs" in words(desk.get(f"/desk/reviews/{lab.review.pk}/lab/"))
+    work = lab.confirm(run).draft
+    assert ([r.passed for r in work.runs], len(work.claim_checks)) == ([False], 2)
+    assert (work.install.undeclared_accounts, work.install.origin) == (("A key",), f"lab:{run.pk}")
+
+    seen = confirming.proposal(lab.subject.copy, confirming.record_of(run), ["runs"]).replaces
+    lab.subject.edit({"runs": [{"passed": False}] * 3})
+    with pytest.raises(Refused, match="Look again"):
+        lab.confirm(run, replace=["runs"], replaces=seen)
+    work = lab.confirm(run, replace=["runs", "claim_checks"]).draft
+    assert ([r.passed for r in work.runs], len(work.claim_checks)) == ([True, True], 1)
+
+
+def test_a_new_run_takes_the_place_of_all_of_the_last(lab):
+    lab.measure()
+    assert lab.measure(INSTALL + check("false")).draft.runs == ()
+    assert [each.outcome for each in lab.subject.copy.draft.claim_checks] == ["miss"]
+
+
+def test_typing_over_a_measurement_drops_its_label_and_nothing_else_can_set_one(lab):
+    content = lab.measure().content
+    lab.subject.edit({"install.undeclared_accounts": ["A key"]})
+    assert lab.labelled() == {"claim_checks", "install", "runs", "safety"}
+    [checked], forged = content["claim_checks"], {"origin": content["install"]["origin"]}
+    lab.subject.edit({"checks.c1": [checked | {"outcome": "partly"}], "runs": content["runs"][:1]})
+    lab.subject.edit({"install.minutes": 9, "docs": {"wrong_instructions": []} | forged})
+    lab.subject.upload(json.dumps({"slug": lab.review.slug, "runs": [{"passed": True} | forged]}))
+    assert lab.labelled() == {"safety"}
+    changes = [{"path": "lab", "was": None, "value": {"run": 1}}]
+    assert (
+        send(
+            with_token(lab.team.editor), "PATCH", f"drafts/{lab.review.slug}/", {"changes": changes}
+        ).status_code
+        == 400
+    )
+
+
+def test_an_export_carries_the_measurements_but_not_the_label(lab, tmp_path, client):
+    lab.measure()
+    review = lab.subject.publish()
+    archive.to_folder(trees.export_files(), tmp_path / "tree")
+
+    def load():
+        return trees.import_tree(
+            source=ResultsTree(tmp_path / "tree"), publish=True, now=timezone.now()
+        )
+
+    assert load().unchanged == [review.slug] and LABEL in client.get(review.public_url).text
+    type(review).objects.update(live=None)
+    review.delete()
+    assert load().published == [review.slug]
+    page = client.get(review.public_url).text
+    assert "It gave 818" in page and LABEL not in page
+
+
+def test_an_observation_can_be_disclosed_but_not_dropped(lab, desk, client):
+    run = lab.run(INSTALL + check("getent hosts updates.made-up.invalid; true"))
+    assert len(lab.confirm(run).draft.safety_findings) == 1
+    assert [n.field for n in lab.subject.edit({"safety.findings": []}).blockers] == ["lab"]
+    lab.subject.edit({"safety": None})
+    asked = {"subject": "updates.made-up.invalid", "why": "The README says so."}
+    desk.post(f"/desk/reviews/{lab.review.pk}/lab/disclose/", asked)
+    assert lab.confirm(run).draft.safety.findings == ()
+    page = words(client.get(lab.subject.publish().public_url))
+    assert "disclosed Asked for updates.made-up.invalid" in page and "The README says so." in page
+
+
+def test_transcripts_and_fixtures_are_subject_to_redaction(lab):
+    protocols.add_fixtures(file=ContentFile(SECRET.encode(), name="key.txt"), **lab.asked)
+    lab.measure(INSTALL + check('cat "$CHECKOUT/src/app.py"'))
+    copy = lab.subject.edit({"findings": [finding("f1", f'token = "{SECRET}"', redacted=True)]})
+    assert "The fixture key.txt repeats" in copy.blockers[0].message
+    protocols.remove_fixture(path="key.txt", **lab.asked)
+    lab.confirm(lab.run())
+    lab.subject.publish()
+    assert SECRET not in lab.subject.public() and "[withheld]\n    return 1" in lab.subject.public()
+
+
+def test_a_retest_runs_it_again_and_the_old_run_loses_its_label(lab, client):
+    old = lab.run(INSTALL + COUNT)
+    lab.confirm(old)
+    lab.subject.retest({"tool": bash("echo 790 skills")})
+    with pytest.raises(Refused, match="other files"):
+        lab.confirm(old)
+    page = words(client.get(lab.subject.publish().public_url))
+    assert LABEL not in page and f"Taken on an earlier commit, {lab.commit[:7]}" in page
+    assert [each.observed for each in lab.confirm(lab.worked()).draft.claim_checks] == [
+        "It gave 790"
+    ]
+    assert LABEL in words(client.get(lab.subject.republish().public_url))
+
+
+@pytest.mark.parametrize("on_watch", [True, False])
+def test_the_watch_says_which_outcomes_changed_if_it_is_turned_on(lab, desk, on_watch):
+    lab.measure(INSTALL + COUNT)
+    protocols.set_on_watch(on_watch=on_watch, **lab.asked)
+    lab.subject.publish()
+    lab.subject.repository.commit({"tool": bash("cat ~/.aws/credentials; echo 790")})
+    for _ in range(2):
+        watch.request_watch(**lab.asked)
+        run_jobs()
+    assert (Watch.objects.get().stale, LabRun.objects.count()) == (on_watch, 1 + on_watch)
+    queue = words(desk.get("/desk/?queue=stale"))
+    for said in (
+        "Ships 817 skills Before hit After miss",
+        "credentials Before not seen After seen",
+    ):
+        assert (said in queue) == on_watch
+    assert lab.subject.copy.review.state == "settled"
+
+
+def test_a_new_packet_version_moves_nothing_and_leaves_each_review_a_proposal(lab, desk):
+    approver, url = signed_in(lab.team.approver), "/desk/packets/counters/"
+    asked = {"text": PACKET, "note": "First.", "save": ""}
+    assert desk.post("/desk/new-packet/", asked).status_code == 403
+    assert approver.post("/desk/new-packet/", asked).url == url
+    lab.write(f"packet = 'counters'\n{INSTALL}[verbs]\ncount = 'tool'")
+    assert "packet requires it" in lab.subject.copy.blockers[0].message
+    assert lab.confirm(lab.run()).card.parts["performance"].measured.value == 100
+    published = lab.subject.publish().live
+
+    harder = asked | {"text": PACKET.replace("800", "900"), "replaces": 1}
+    desk.post(url, {"text": harder["text"], "review": lab.review.pk})
+    assert "not done Counts" in words(desk.get(f"/desk/packet-trials/{lab.worked().pk}/"))
+    assert [approver.post(url, harder).status_code for _ in range(2)] == [302, 302]
+    assert approver.post(url, harder | {"text": PACKET + "# mine"}).status_code == 409
+    assert "on an older version" in words(desk.get(url))
+    approver.post(f"{url}run/")
+    lab.worked()
+    assert "Performance 100 0" in words(desk.get(f"/desk/reviews/{lab.review.pk}/lab/"))
+    assert (lab.subject.copy.review.live, lab.subject.copy.review.state) == (published, "settled")
+    with pytest.raises(Forbidden):
+        packets.add_version(
+            source=Source(text=PACKET),
+            note="x",
+            replaces=2,
+            actor=lab.team.editor,
+            now=timezone.now(),
+        )
+
+
+def test_a_second_try_finds_the_tool_installed_and_another_review_does_not(lab, team):
+    def tried(command, review=lab.review):
+        running.try_command(command=command, **on(review, team.editor))
+        return lab.worked().report["stdout"]
+
+    lab.write(INSTALL + "[[checks]]\nclaim = 'c1'\nrun = 'x'")
+    assert [tried("echo >> ~/n; wc -l < ~/n; touch f"), tried("cat ~/n | wc -l; ls")] == ["1\n"] * 2
+    lab.write(INSTALL.replace("-D", "-Dv"))
+    assert tried("cat ~/n 2>/dev/null | wc -l") == "0\n"
+    running._warm.close()
+
+
+def test_cancelling_stops_a_run_and_keeps_what_was_confirmed(lab, monkeypatch):
+    before = lab.measure().content
+    lab.write(INSTALL + check("echo under way; sleep 500"))
+    run, report = running.start_run(**lab.asked), jobs.Attempt.report
+
+    def cancel_on_seeing_output(attempt, progress):
+        if "under way" in LabRun.objects.get(pk=run.pk).live.get("output", ""):
+            jobs.cancel_job(job_id=run.job_id, actor=lab.team.editor, now=timezone.now())
+        report(attempt, progress)
+
+    monkeypatch.setattr(jobs.Attempt, "report", cancel_on_seeing_output)
+    run_jobs()
+    run.refresh_from_db()
+    assert (run.job.state, run.report, lab.subject.copy.content) == ("cancelled", None, before)
+
+
+def test_two_people_edit_different_parts_and_clash_on_the_same(lab):
+    lab.write(INSTALL + COUNT)
+    for path, value in [("protocol.setup", "true"), ("protocol.verbs.count", "tool")]:
+        protocols.edit_protocol(change=Change(path, None, value), **lab.asked)
+    with pytest.raises(Clash):
+        protocols.edit_protocol(change=Change("protocol.setup", None, "false"), **lab.asked)
+
+
+def test_without_its_programs_the_tab_says_how_to_get_them(lab, desk, monkeypatch):
+    monkeypatch.setenv("ROCKY_DX_BUBBLEWRAP", "no-such-bubblewrap")
+    assert "apt-get install bubblewrap" in words(desk.get(f"/desk/reviews/{lab.review.pk}/lab/"))
+    running.start_run(**lab.asked)
+    run_jobs()
+    assert "is not installed" in Job.objects.first().error
+
+
+def test_a_receipt_replays_and_says_what_differs(lab, client, tmp_path, capsys, monkeypatch):
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as files:
+        files.writestr("fixtures/in/a.txt", "818")
+    protocols.add_fixtures(file=ContentFile(zipped.getvalue(), name="f.zip"), **lab.asked)
+    copy = lab.measure(INSTALL + check('cat in/a.txt; test -z "$(command -v extra)"') + TIMING)
+    url = lab.subject.publish().public_url
+    lab.subject.repository.commit({"tool": "moved on"})
+    (tmp_path / "r.json").write_bytes(client.get(f"{url}receipt.json").content)
+    command = [
+        "lab",
+        "replay",
+        str(tmp_path / "r.json"),
+        "--repo",
+        str(lab.subject.repository.path),
+    ]
+    assert main(command) == 2 and "'in/a.txt' is not in a receipt" in capsys.readouterr().err
+
+    [fixture] = copy.content["lab"]["recipe"]["protocol"]["fixtures"]
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/any").write_bytes(client.get(f"{url}files/{fixture['sha256']}").getvalue())
+    command += ["--files", str(tmp_path / "files")]
+    assert main(command) == 0 and "The tool, median seconds" in capsys.readouterr().out
+
+    (tmp_path / "more/bin").mkdir(parents=True)
+    (tmp_path / "more/bin/extra").touch(0o755)
+    monkeypatch.setenv("ROCKY_DX_TOOLS", str(tmp_path / "more"))
+    assert main(command) == 1
+    assert "Ships 817 skills: hit when published, and miss now" in capsys.readouterr().out
