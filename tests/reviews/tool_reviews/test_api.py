@@ -94,7 +94,7 @@ def test_every_example_body_in_the_reference_is_accepted(api, team):
         for method, operation in methods.items():
             body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
             for example in body.get("examples", {}).values():
-                if path.startswith("/api/v1/drafts/"):
+                if path.startswith("/api/v1/drafts/") and "_id}" not in path:
                     slug = send(api, "POST", "drafts/", {"content": {"title": "T"}}).json()["slug"]
                     url = path.removeprefix("/api/v1/").format(slug=slug)
                     answer = send(api, method.upper(), url, example["value"])
