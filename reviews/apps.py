@@ -9,6 +9,7 @@ from django.urls.converters import IntConverter
 FEATURES = [
     "reviews.tool_reviews",
     "reviews.lab",
+    "reviews.roundups",
     "reviews.audits",
     "reviews.team",
     "reviews.publishing",

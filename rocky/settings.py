@@ -19,6 +19,7 @@ env = environ.Env()
 HOME = home()
 SITE_NAME: str = env.str("ROCKY_SITE_NAME", "Rocky")
 SITE_URL: str = env.str("ROCKY_URL", "http://127.0.0.1:8000").rstrip("/")
+CONTACT: str = env.str("ROCKY_CONTACT", "").strip()
 SECRET_KEY: str = env.str("SECRET_KEY", "") or secret_key(HOME)
 DEBUG = env.bool("ROCKY_DEBUG", False)
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname or "", "127.0.0.1", "localhost"]
@@ -88,6 +89,7 @@ TEMPLATES = [
                 "desk": "reviews.publishing.desk.tags",
                 "audits": "reviews.audits.desk.tags",
                 "lab": "reviews.lab.pages.tags",
+                "roundups": "reviews.roundups.pages.tags",
             },
             "context_processors": [
                 "django.contrib.auth.context_processors.auth",
@@ -240,7 +242,10 @@ SPECTACULAR_SETTINGS = {
     "TITLE": f"{SITE_NAME} API",
     "DESCRIPTION": "Published scores for anyone; drafts and the workflow with a desk token.",
     "VERSION": "1",
-    "TAGS": [{"name": name} for name in ("scores", "reviews", "drafts", "audits", "board")],
+    "TAGS": [
+        {"name": name}
+        for name in ("scores", "reviews", "compare", "roundups", "drafts", "audits", "board")
+    ],
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "ENUM_NAME_OVERRIDES": {

@@ -35,7 +35,8 @@ for value, status in [("Be *brief*.", 200), ("Be long.", 409)]:
 team.publish(Memo.objects.get())
 for path in ("/memos/house-style/", "/memos/house-style/v1/"):
     assert "<em>brief</em>" in client.get(path).text
-assert "House style" in client.get("/desk/?queue=published").text
+for path in ("/desk/?queue=published", "/?q=brief", "/feed.xml"):
+    assert "House style" in client.get(path).text
 """
 
 

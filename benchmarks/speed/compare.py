@@ -31,6 +31,7 @@ def run(args: argparse.Namespace, folder: Path) -> None:
             urls[name] = rocky + ours
             if args.peer:
                 urls["peer", name] = args.peer + theirs.format(id=editors.peer_id(args.peer, 1))
+        urls["comparison"] = f"{rocky}/compare/?r=" + "&r=".join(f"tool-{n}" for n in range(1, 7))
         rates = sites.rates(urls, seconds=4)
         print(f"{'requests a second':26}{'Rocky':>8}{'× floor':>9}{'peer':>8}{'× peer':>8}")
         print(f"{'floor':26}{rates['floor']:8.0f}")
@@ -39,6 +40,8 @@ def run(args: argparse.Namespace, folder: Path) -> None:
             if peer := rates.get(("peer", name)):
                 line += f"{peer:8.0f}{rates[name] / peer:8.1f}"
             print(line)
+        cost = rates["list page"] / rates["comparison"]
+        print(f"A comparison of six takes {cost:.1f} list pages' time (at most 3).")
 
         actions = editors.rocky(rocky, env, args.reviews)
         if args.peer and args.peer_password:

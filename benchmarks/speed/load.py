@@ -42,11 +42,13 @@ def multiply(count: int, times: int) -> None:
         shift = copy * count
         changed = {
             "slug": f"slug || '-{copy}'",
+            "url": f"rtrim(url, '/') || '-{copy}/'",
             "best": f"best - {shift}",
             "worst": f"worst - {shift}",
             "search_text": f"replace(search_text, '{corpus.RARE}', '')",
         }
-        tables = (m.Document, m.Review, m.Revision, m.Approval, m.Publication, m.Listing, m.Facet)
+        tables = (m.Document, m.Review, m.Revision, m.Approval, m.Publication)
+        tables += (m.Listing, m.Facet, m.Entry)
         with transaction.atomic(), connection.cursor() as cursor:
             for model in tables:
                 own = model._meta.local_concrete_fields

@@ -6,7 +6,7 @@ from reviews.audits.desk import github, views
 from reviews.audits.kind import AUDITS
 from reviews.audits.pages import views as pages
 from reviews.publishing.desk import workspace
-from reviews.publishing.pages.views import live, version
+from reviews.publishing.pages.views import changes, live, version
 
 _kind, _article = {"kind": AUDITS}, {"article": AUDITS.article}
 
@@ -15,6 +15,7 @@ public = [
     path("audits/", pages.audit_list, name="audits"),
     path("audits/<slug:slug>/", live, _article, name="audit"),
     path("audits/<slug:slug>/v<int:number>/", version, _article, name="audit-version"),
+    path("audits/<slug:slug>/v<int:number>/changes/", changes, _article, name="audit-changes"),
     path("method/audits/", pages.method, name="audit-method"),
 ]
 

@@ -12,7 +12,9 @@ from reviews.models.documents import (
 )
 from reviews.models.jobs import Job
 from reviews.models.lab import LabProtocol, LabRun, PacketVersion
-from reviews.models.listings import BaseListing, Facet, Listing
+from reviews.models.listings import BaseListing, Entry, Facet, Listing
 from reviews.models.people import ApiToken, Invitation, Role, User
+from reviews.models.replies import Answer, ReplyLink
 from reviews.models.reviews import Attachment, Claim, Finding, Review, Upload, Verdict, Watch
+from reviews.models.roundups import Membership, Roundup, RoundupListing
 from reviews.models.site import Site

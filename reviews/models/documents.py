@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
-from django.utils.text import slugify
 
+from reviews.models import names
 from reviews.models.people import Role, User
 from scoring.formats import jsontext
 from scoring.scorecard.fields import MAX_SLUG
@@ -84,7 +84,7 @@ class Document(models.Model):
     @classmethod
     def free_slug(cls, title: str) -> str:
         """An address that no other document of this kind has."""
-        stem = slugify(title.replace("_", "-").replace(".", "-"))[: MAX_SLUG - 10].strip("-")
+        stem = names.address(title)[: MAX_SLUG - 10].strip("-")
         stem = stem or cls.KIND
         taken = set(cls.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
         slugs = (f"{stem}-{number}" if number > 1 else stem for number in count(1))

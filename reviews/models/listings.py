@@ -1,5 +1,7 @@
 """What readers are served. Every row is derived from a publication, and can be rebuilt."""
 
+from operator import attrgetter
+
 from django.db import models
 
 from reviews.models.documents import Publication
@@ -33,11 +35,40 @@ class Listing(BaseListing):
     worst = models.BigIntegerField()
     title = models.TextField()
     score_json = models.TextField()
-    headline = models.TextField()
-    lead = models.TextField()
     badge = models.TextField()
     review_json = models.TextField()
+    comparable = models.TextField(default="", help_text="Its column of a comparison, as JSON.")
+
+    # Version 0.1.0 had these as columns.
+    headline = property(attrgetter("publication.entry.headline"))
+    lead = property(attrgetter("publication.entry.lead"))
+    search_text = property(attrgetter("publication.entry.search_text"))
+
+
+class Entry(models.Model):
+    """A live publication of any kind, as search, the feed and the sitemap have it.
+
+    SQLite drops the search index's triggers if a migration rebuilds this table.
+    """
+
+    publication = models.OneToOneField(
+        Publication, models.CASCADE, primary_key=True, related_name="entry"
+    )
+    kind = models.CharField(max_length=20)
+    url = models.CharField(max_length=200, unique=True)
+    retracted = models.BooleanField()
+    published_at = models.DateTimeField()
+    name = models.TextField(help_text="The title as it is searched, without its spaces.")
+    headline = models.TextField()
+    lead = models.TextField()
+    card = models.TextField()
     search_text = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["kind", "publication"])]
+
+    def __str__(self) -> str:
+        return self.url
 
 
 class Facet(models.Model):

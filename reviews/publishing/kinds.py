@@ -1,15 +1,14 @@
 """The kinds of document. Each is one class, which its feature's `kind` module registers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from django import forms
-from django.contrib.sitemaps import Sitemap
 from django.db.models import Q
 
-from reviews.models import Document, Job, Publication, Role
+from reviews.models import Document, Job, Publication, Revision, Role
 from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.pages.article import Article
 
@@ -51,9 +50,8 @@ class Kind:
     jobs: Mapping[str, tuple[Job.Queue, str]] = {}
     """Each job's queue, and the dotted path of a function that takes a `jobs.Attempt`."""
     queues: Mapping[str, tuple[str, Q]] = {}
-    """More lists for the desk's first page."""
+    """More lists for the desk's first page. Kinds that use the same key share a list."""
     queue_joins: Mapping[str, Sequence[str]] = {}
-    sitemaps: Mapping[str, type[Sitemap[Any]]] = {}
     index_pages: Sequence[str] = ()
     """The names of readers' routes that belong in the sitemap, and take no arguments."""
 
@@ -71,6 +69,9 @@ class Kind:
 
     def settle(self, document: Document) -> None:
         self.working_copy.get(document.pk).settle()
+
+    def require_it_holds(self, revision: Revision) -> None:
+        """Raise `Refused` if what was approved may no longer be published."""
 
     def first_tab(self, copy: Any) -> str:
         return next(iter(self.tabs))
@@ -103,6 +104,8 @@ class Kind:
 
 KINDS: dict[str, Kind] = {}
 HANDLERS = {"mail": (Job.Queue.DEFAULT, "reviews.publishing.verbs.notify.send_mail")}
+NEIGHBOURS: list[Callable[[Document], Iterable[int]]] = []
+"""Each gives the ids of the published documents whose pages speak of this one."""
 
 
 def register(kind: Kind) -> Kind:

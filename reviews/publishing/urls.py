@@ -5,14 +5,15 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from reviews.publishing.desk import history, jobs, queue, signing, workspace
 from reviews.publishing.kinds import KINDS
-from reviews.publishing.pages import health, views
+from reviews.publishing.pages import feeds, health, views
 from reviews.publishing.verbs.jobs import cancel_job, retry_job
 
-_maps = {name: each for kind in KINDS.values() for name, each in kind.sitemaps.items()}
-_sections = {"sitemaps": {"pages": views.PageSitemap, **_maps}}
+_maps = {f"{kind}s": feeds.KindSitemap(kind) for kind in KINDS}
+_sections = {"sitemaps": {"pages": feeds.PageSitemap, **_maps}}
 _index = _sections | {"sitemap_url_name": "public:sitemap-section"}
 
 public = [
+    path("feed.xml", feeds.SiteFeed(), name="feed"),
     path("sitemap.xml", sitemaps.index, _index, name="sitemap"),
     path("sitemap-<slug:section>.xml", sitemaps.sitemap, _sections, name="sitemap-section"),
     path("robots.txt", views.robots, name="robots"),

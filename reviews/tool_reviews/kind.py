@@ -6,6 +6,7 @@ from datetime import datetime
 from django.db.models import Q
 
 from reviews.models import (
+    Answer,
     Attachment,
     Document,
     Job,
@@ -21,7 +22,6 @@ from reviews.tool_reviews.content import carrying, paths, subject
 from reviews.tool_reviews.desk.fields import FIELDS
 from reviews.tool_reviews.desk.tabs import TABS, on_the_desk
 from reviews.tool_reviews.pages.article import ReviewArticle
-from reviews.tool_reviews.pages.feeds import ReviewSitemap
 from reviews.tool_reviews.verbs import watch
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.models import WeightSet
@@ -37,9 +37,14 @@ class Reviews(Kind):
         "quote_check": (Job.Queue.DEFAULT, "reviews.tool_reviews.verbs.checking.run_check"),
         "watch": (Job.Queue.AUDITS, "reviews.tool_reviews.verbs.watch.run_watch"),
     }
-    queues = {"stale": ("Stale", Q(review__watch__stale=True, live__approval__isnull=False))}
+    queues = {
+        "stale": ("Stale", Q(review__watch__stale=True, live__approval__isnull=False)),
+        "answered": (
+            "Answered",
+            Q(pk__in=Answer.objects.filter(waiting=True).values("link__review")),
+        ),
+    }
     queue_joins = {"stale": ["review__watch"]}
-    sitemaps = {"reviews": ReviewSitemap}
     index_pages = ["public:list", "public:method"]
 
     def context(self, copy: WorkingReview, saved: str | None) -> Context:

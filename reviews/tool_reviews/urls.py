@@ -2,11 +2,10 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from reviews.publishing.desk import workspace
-from reviews.publishing.pages.views import live, version
+from reviews.publishing.pages.views import changes, live, version
 from reviews.tool_reviews.api import drafts, published
-from reviews.tool_reviews.desk import uploads, views, weights
+from reviews.tool_reviews.desk import replies, uploads, views, weights
 from reviews.tool_reviews.kind import REVIEWS
-from reviews.tool_reviews.pages import feeds
 from reviews.tool_reviews.pages import views as pages
 
 _kind, _article = {"kind": REVIEWS}, {"article": REVIEWS.article}
@@ -16,12 +15,14 @@ public = [
     path("reviews/<slug:slug>/", live, _article, name="review"),
     path("reviews/<slug:slug>/badge.svg", pages.badge, name="badge"),
     path("reviews/<slug:slug>/v<int:number>/", version, _article, name="version"),
+    path("reviews/<slug:slug>/v<int:number>/changes/", changes, _article, name="changes"),
     path("reviews/<slug:slug>/receipt.json", pages.receipt_json, name="receipt"),
     path("reviews/<slug:slug>/v<int:number>/receipt.json", pages.receipt_json, name="receipt"),
     path("reviews/<slug:slug>/files/<slug:sha256>", pages.attachment, name="attachment"),
+    path("reply/<slug:token>/", replies.makers_page, name="reply"),
+    path("reply/<slug:token>/files/<slug:sha256>", replies.makers_picture, name="reply-file"),
     path("reviews.csv", pages.review_csv, name="csv"),
     path("method/", pages.method, name="method"),
-    path("feed.xml", feeds.ReviewFeed(), name="feed"),
 ]
 
 public_api = [
@@ -39,7 +40,7 @@ api = [path("findings-schema/", _schema, name="findings-schema"), *_router.urls]
 _review = [
     path("", workspace.show, _kind, name="review"),
     path("preview/", workspace.preview, _kind, name="preview"),
-    path("clear/", views.clear, name="clear"),
+    path("clear/", workspace.clear, _kind, name="clear"),
     path("claims/add/", views.add_claim, name="add-claim"),
     path("snapshot/", views.snapshot, name="snapshot"),
     path("take/", views.take_real_text, name="take"),
@@ -52,6 +53,10 @@ _review = [
     path("uploads/", uploads.upload, name="upload"),
     path("uploads/<id:upload_id>/", uploads.proposal, name="proposal"),
     path("uploads/<id:upload_id>/confirm/", uploads.confirm, name="confirm"),
+    path("links/", replies.make_link, name="make-link"),
+    path("links/<id:link_id>/revoke/", replies.revoke, name="revoke-link"),
+    path("answers/<id:answer_id>/include/", replies.include, name="include-answer"),
+    path("answers/<id:answer_id>/set-aside/", replies.set_aside, name="set-answer-aside"),
     path("sources/", uploads.add_sources, name="sources"),
     path("attachments/", uploads.attach, name="attach"),
     path("attachments/<slug:sha256>", uploads.attachment, name="attachment"),

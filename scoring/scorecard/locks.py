@@ -84,6 +84,8 @@ def warnings(
         comparison = ab.compare(results.ab)
         if comparison.did_worse:
             yield Notice("In the A/B, the work went worse with the tool than without it.", "ab")
+        if not comparison.difference:
+            yield Notice("In the A/B, the work went no better with the tool than without it.", "ab")
         if comparison.spans_zero:
             yield Notice("The A/B’s 95% interval spans zero: the difference may be chance.", "ab")
         if not results.ab.tasks and not results.ab.better:

@@ -21,6 +21,13 @@ VERDICTS = {
     "provenance": "Provenance",
 }
 
+MEANINGS = {
+    "REAL": "It does what it claims.",
+    "HALF-REAL": "Some of its claims hold, and others that matter do not.",
+    "VAPOR": "Its main claims do not hold.",
+    "UNPROVEN": "We could not yet show whether it helps, so it has no grade.",
+}
+
 QUESTIONS = {
     "works": "Did it do its job when run?",
     "safe": "Is it safe to install and run?",

@@ -65,7 +65,7 @@ USE = """
 import os
 from django.db import IntegrityError, connection
 from django.test import Client
-from reviews.models import Event, Listing, User
+from reviews.models import Entry, Event, User
 from tests.support.team import Team
 client = Client(headers={"Host": "localhost", "Authorization": "Bearer " + os.environ["TOKEN"]})
 assert client.get("/api/v1/drafts/waiting/").json()["state"] == "approved"
@@ -74,7 +74,7 @@ indexed = {
     "sqlite": "publication_id IN (SELECT rowid FROM reviews_search('wombat'))",
     "postgresql": "search @@ 'wombat'",
 }
-print(*Listing.objects.extra(where=[indexed[connection.vendor]]).order_by("slug"))
+print(*Entry.objects.extra(where=[indexed[connection.vendor]]).order_by("url"))
 try:
     Event.objects.update(verb="rewritten")
 except IntegrityError:
@@ -153,7 +153,7 @@ def test_everything_goes_to_postgresql_and_s3_and_back(source, backup, tmp_path)
         big = Home(tmp_path / "big", {"DATABASE_URL": postgres.url, **bucket, **source.variables})
         assert "and 2 files" in big.rocky("restore", backup)
         big.rocky("backup", tmp_path / "again")
-        assert big.shell(USE) == "later tool\nfinal\n"
+        assert big.shell(USE) == "/reviews/later/ /reviews/tool/\nfinal\n"
     small = Home(tmp_path / "small", source.variables)
     small.rocky("restore", tmp_path / "again")
 
@@ -162,7 +162,7 @@ def test_everything_goes_to_postgresql_and_s3_and_back(source, backup, tmp_path)
     assert files[hashlib.sha256(UPLOAD).hexdigest()] == UPLOAD
     noted = small.sql("SELECT detail, at FROM reviews_event WHERE verb = 'noted'")
     assert noted == [(AWKWARD, "2026-01-02 03:04:05.678901")]
-    assert small.shell(USE) == "later tool\nfinal\n"
+    assert small.shell(USE) == "/reviews/later/ /reviews/tool/\nfinal\n"
 
 
 @pytest.mark.parametrize("vendor", ["sqlite", "postgresql"])

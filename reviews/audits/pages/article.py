@@ -42,6 +42,34 @@ class AuditArticle(Article):
         self.evidence = words.EVIDENCE.get(self.result["evidence"], "")
         self.stability = words.STABILITY[frozen["stability"]["status"]]
 
+    @property
+    def headline(self) -> str:
+        return f"Audit of {self.title}: {self.verdict}"
+
+    @property
+    def lead(self) -> str:
+        return f"{self.verdict}. {self.meaning} {self.standing}"
+
+    @property
+    def standing(self) -> str:
+        if self.has_number:
+            return f"It scores {self.result['score']}, {self.result['band']}."
+        return f"It has no number: {self.why_no_number.rstrip('.')}."
+
+    def said(self) -> dict[str, str]:
+        findings = (f"{row['title']}{' (closed)' * (not row['open'])}" for row in self.findings)
+        return {
+            "Verdict": self.lead,
+            "Commit": self.frozen["commit"][:12],
+            **{gate["title"]: gate["state"].replace("_", " ") for gate in self.gates},
+            **{
+                area["title"]: f"{area['score']} {area.get('why', '')}"
+                for area in self.areas
+                if area["score"] is not None
+            },
+            "Findings": "\n".join(findings),
+        }
+
     def summary(self) -> dict[str, Any]:
         return {
             "slug": self.slug,

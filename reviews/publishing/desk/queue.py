@@ -20,6 +20,9 @@ def queues(user: User) -> dict[str, tuple[str, Q]]:
     unfinished = Q(state__in=[State.DRAFT, State.IN_REVIEW, State.APPROVED])
     mended = Q(owner=user, revision__submitted_by__role__in=[Role.APPROVER, Role.ADMIN])
     theirs = Q(state=State.IN_REVIEW) & ~Q(revision__submitted_by=user)
+    added: dict[str, tuple[str, Q]] = {}
+    for key, (name, rule) in (each for kind in KINDS.values() for each in kind.queues.items()):
+        added[key] = name, rule | added.get(key, ("", Q()))[1]
     return {
         "mine": ("Mine", Q(owner=user) & unfinished),
         "approve": ("For my approval", theirs if user.is_approver else theirs & mended),
@@ -27,7 +30,7 @@ def queues(user: User) -> dict[str, tuple[str, Q]]:
         "approved": ("Approved", Q(state=State.APPROVED, publish_at=None)),
         "scheduled": ("Scheduled", Q(publish_at__isnull=False)),
         "published": ("Published", Q(live__approval__isnull=False)),
-        **{key: rule for kind in KINDS.values() for key, rule in kind.queues.items()},
+        **added,
         "all": ("Everything", Q()),
     }
 

@@ -4,11 +4,8 @@ from typing import Any
 
 from django import template
 from django.conf import settings
-from django.utils.html import format_html
-from django.utils.safestring import mark_safe
 
 from reviews.models import Document
-from reviews.publishing.content.diff import Difference
 from reviews.publishing.content.outline import join
 from reviews.publishing.desk import saving
 from reviews.publishing.kinds import kind_of
@@ -19,6 +16,7 @@ register = template.Library()
 
 register.filter("as_anchor", saving.anchor)
 register.filter("standing", outdated.standing)
+register.filter("noun", lambda document: kind_of(document).article.noun())
 register.filter("as_json", jsontext.dumps)
 register.simple_tag(join, name="path_of")
 register.simple_tag(lambda: settings.SENDS_MAIL, name="sends_mail")
@@ -34,12 +32,6 @@ def field(context: template.Context, *keys: str, offered: Any = None) -> dict[st
     typed_in, stored = saving.field_at(context["kind"], path), copy.outline.get(copy.content, path)
     shown = offered if stored is None else None
     return {"form": saving.FieldForm(typed_in, path, stored, context["save_url"], shown)}
-
-
-@register.filter
-def marked_up(difference: Difference) -> str:
-    tags = {"removed": "<del>{}</del>", "added": "<ins>{}</ins>", "same": "{}"}
-    return mark_safe("".join(format_html(tags[fate], text) for fate, text in difference.pieces))
 
 
 @register.simple_tag

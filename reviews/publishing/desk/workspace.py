@@ -11,12 +11,13 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from reviews.models import Document, Job
+from reviews.publishing.content.outline import Change
 from reviews.publishing.desk import http, saving, signing
 from reviews.publishing.desk.http import Request, page
 from reviews.publishing.errors import Clash
 from reviews.publishing.kinds import Context, Kind, kind_of
 from reviews.publishing.pages import shell
-from reviews.publishing.verbs import presence, publication
+from reviews.publishing.verbs import listing, presence
 from reviews.publishing.verbs.editing import WorkingCopy
 from scoring.formats import jsontext
 
@@ -83,6 +84,16 @@ def saved(
 
 
 @http.action()
+def clear(request: Request, kind: Kind, pk: int) -> HttpResponse:
+    """Empty fields or remove rows, each as it was seen."""
+    seen = zip(request.POST.getlist("path"), request.POST.getlist("was"), strict=False)
+    changes = [Change(path, jsontext.read(was, name="was"), None) for path, was in seen]
+    asked = http.on(request, kind.working_copy.model, pk)
+    kind.working_copy.edit(pk, changes, asked["actor"], asked["now"])
+    return http.done(request)
+
+
+@http.action()
 def here(request: Request, pk: int) -> HttpResponse:
     """Polled while a workspace is open."""
     document = http.visible_or_404(request, Document, pk)
@@ -93,8 +104,9 @@ def here(request: Request, pk: int) -> HttpResponse:
 @page()
 def preview(request: Request, kind: Kind, pk: int) -> HttpResponse:
     copy = kind.working_copy.of(_document(request, kind, pk))
-    history = publication.history(copy.document)
-    return HttpResponse(shell.page(*kind.article(copy.signed).html(None, history)))
+    history = listing.history(copy.document)
+    files = f"{copy.document.get_absolute_url()}attachments/"
+    return HttpResponse(shell.page(*kind.article(copy.signed).html(None, history, files=files)))
 
 
 def _document(request: Request, kind: Kind, pk: int) -> Any:

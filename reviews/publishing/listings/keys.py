@@ -1,19 +1,14 @@
-"""The sort keys and search words that a listing is found by."""
+"""The sort keys and filters that a listing is found by."""
 
 import hashlib
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 Filter = tuple[str, str]
 
 UNSCORED_RANK = 101
-SHORTEST_PREFIX = 2
 
 _SPAN = 2**40
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]{{1,60}}")
 
 
 def facets(filters: Sequence[Filter]) -> list[Filter]:
@@ -50,20 +45,6 @@ def exactly(score: int) -> tuple[int, int]:
     return (100 - score) * _SPAN, (101 - score) * _SPAN
 
 
-def words(text: str) -> list[str]:
-    """Text as both databases index it: no case, no accents, and Han or kana one to a word."""
-    plain = unicodedata.normalize("NFKD", text.casefold())
-    if not plain.isascii():
-        plain = "".join(char for char in plain if not unicodedata.combining(char))
-    return list(dict.fromkeys(_WORD.findall(plain)))
-
-
 def token(facet: Filter) -> str:
     """A facet as a search word, so that one index answers a search and its filters together."""
     return "f0" + hashlib.sha256(":".join(facet).encode()).hexdigest()[:14]
-
-
-def search_text(title: str, texts: Iterable[str], facets: Iterable[Filter]) -> str:
-    """The start of a word in the title finds a review too."""
-    starts = [word[:end] for word in words(title) for end in range(SHORTEST_PREFIX, len(word))]
-    return " ".join([*words(" ".join([title, *texts])), *starts, *map(token, facets)])

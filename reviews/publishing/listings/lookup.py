@@ -1,5 +1,6 @@
 """The readers' queries, in SQL: building them through the ORM costs more than running them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -7,14 +8,14 @@ from django.db import connection
 from django.db.models import Model
 
 from reviews.models import Listing
-from reviews.publishing.listings import keys
+from reviews.publishing.listings import keys, words
 from reviews.publishing.listings.query import Query
 
 PAGE_SIZE = 25
 SEARCH_DEPTH = 300
 HIGH_SCORE = 85
 
-Column = Literal["card", "score_json", "summary_json", "review_json"]
+Column = Literal["card", "score_json", "summary_json", "review_json", "comparable"]
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,22 @@ def find(slug: str, *columns: str, model: type[Model] = Listing) -> tuple[Any, .
     return next(iter(_rows(sql, [slug])), None)
 
 
-def page(query: Query, column: Column) -> Page:
-    return _search(query, column) if query.text else _browse(query, column)
+def among(slugs: Sequence[str], column: Column) -> dict[str, str]:
+    """One column of those of these reviews that are live."""
+    where = f"slug IN ({', '.join(['%s'] * len(slugs))}) AND NOT retracted"
+    return dict(_rows(f"SELECT slug, {column} FROM reviews_listing WHERE {where}", [*slugs]))
+
+
+def page(query: Query, column: Column, size: int = PAGE_SIZE) -> Page:
+    """Of reviews alone."""
+    return _search(query, column, size) if query.text else _browse(query, column, size)
+
+
+def cards(query: Query) -> Page:
+    """A search that asks nothing of a review's own filters or score finds every kind."""
+    if query.text and query == Query(query.text, after=query.after):
+        return _search(query, None, PAGE_SIZE)
+    return page(query, "card")
 
 
 def categories() -> tuple[str, ...]:
@@ -45,7 +60,7 @@ def categories() -> tuple[str, ...]:
     return tuple(name for (name,) in _rows(sql, []))
 
 
-def _browse(query: Query, column: Column) -> Page:
+def _browse(query: Query, column: Column, size: int) -> Page:
     key = "listing_id" if query.order == "newest" else query.order
     order = f"{key} DESC" if query.order == "newest" else key
     where, params = _matching(query, key)
@@ -54,7 +69,7 @@ def _browse(query: Query, column: Column) -> Page:
         params.append(query.after)
 
     first = f"SELECT listing_id, {key} AS place FROM reviews_facet f WHERE {where}"
-    limit = f"LIMIT {PAGE_SIZE + 1}"
+    limit = f"LIMIT {size + 1}"
     if query.min_score is None:
         found = f"{first} ORDER BY {order} {limit}"
     elif query.order == "newest" and query.min_score >= HIGH_SCORE:
@@ -75,7 +90,7 @@ def _browse(query: Query, column: Column) -> Page:
         params,
     )
     rows.sort(key=lambda row: row[1], reverse=query.order == "newest")
-    return _page(rows, after=rows[PAGE_SIZE - 1][1] if len(rows) > PAGE_SIZE else None)
+    return Page([row[0] for row in rows[:size]], rows[size - 1][1] if rows[size:] else None)
 
 
 def _matching(query: Query, key: str) -> tuple[str, list[Any]]:
@@ -89,20 +104,20 @@ def _matching(query: Query, key: str) -> tuple[str, list[Any]]:
     return f"{where} AND {both}", [*tag, *rest]
 
 
-def _search(query: Query, column: Column) -> Page:
+def _search(query: Query, column: Column | None, size: int) -> Page:
     """Rank only the newest matches: ranking all of a common word's grows with the site."""
-    if not (words := keys.words(query.text)):
+    if not (wanted := words.asked(query.text)):
         return Page([], None)
-    words += map(keys.token, query.filters)
+    wanted += map(keys.token, [*query.filters, ("kind", "review")] if column else [])
     if connection.vendor == "postgresql":
         matches = (
-            "SELECT publication_id FROM reviews_listing "
-            "WHERE search @@ plainto_tsquery('english', %s) ORDER BY publication_id DESC"
+            "SELECT publication_id FROM reviews_entry "
+            "WHERE search @@ %s::tsquery ORDER BY publication_id DESC"
         )
-        params: list[Any] = [" ".join(words)]
+        params: list[Any] = [" & ".join(f"'{word}'" for word in wanted)]
     else:
         matches = "SELECT rowid FROM reviews_search(%s) ORDER BY rowid DESC"
-        params = [" ".join(f'"{word}"' for word in words)]
+        params = [" ".join(f'"{word}"' for word in wanted)]
 
     where = f"publication_id IN ({matches} LIMIT {SEARCH_DEPTH})"
     if query.min_score is not None:
@@ -110,19 +125,16 @@ def _search(query: Query, column: Column) -> Page:
         params += keys.at_least(query.min_score)["best"]
     order: str = query.order
     if order == "newest":
-        order = "replace(lower(title), %s, '') = lower(title), publication_id DESC"
-        params.append(query.text.lower())
+        order = "replace(name, %s, '') = name, publication_id DESC"
+        params.append(words.squeezed(query.text))
     start = min(query.after or 0, SEARCH_DEPTH)
+    joined = "JOIN reviews_listing shown USING (publication_id)" if column else "shown"
     rows = _rows(
-        f"SELECT {column} FROM reviews_listing WHERE {where} "
-        f"ORDER BY {order} LIMIT {PAGE_SIZE + 1} OFFSET {start}",
+        f"SELECT shown.{column or 'card'} FROM reviews_entry {joined} WHERE {where} "
+        f"ORDER BY {order} LIMIT {size + 1} OFFSET {start}",
         params,
     )
-    return _page(rows, after=start + PAGE_SIZE if len(rows) > PAGE_SIZE else None)
-
-
-def _page(rows: list[tuple[Any, ...]], *, after: int | None) -> Page:
-    return Page([row[0] for row in rows[:PAGE_SIZE]], after)
+    return Page([row[0] for row in rows[:size]], start + size if rows[size:] else None)
 
 
 def _rows(sql: str, params: list[Any]) -> list[tuple[Any, ...]]:

@@ -1,15 +1,22 @@
 """From a frozen revision to all that readers are served of it."""
 
+import json
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
+from django.conf import settings
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.safestring import SafeString, mark_safe
 
-from reviews.models import BaseListing, Publication
+from reviews.models import BaseListing, Entry, Publication
+from reviews.publishing.listings import keys, words
 from reviews.publishing.pages.shell import ORIGIN
 from scoring.formats import jsontext
+
+_HASH = re.compile("[0-9a-f]{64}")
 
 
 class Article:
@@ -21,6 +28,8 @@ class Article:
     kind: str
     feature: str
     listing: type[BaseListing]
+    unsearched = frozenset({"format", "kind", "methods", "rules", "working"})
+    """Keys of a revision whose words are the same in every document, or are on no page."""
 
     def __init__(self, frozen: Any) -> None:
         self.frozen = frozen
@@ -31,11 +40,47 @@ class Article:
     def url(self) -> str:
         return reverse(f"public:{self.kind}", args=[self.slug])
 
+    @classmethod
+    def noun(cls) -> str:
+        """What readers call this kind."""
+        return cls.kind
+
+    @property
+    def headline(self) -> str:
+        """The title with the result, for the feed."""
+        return self.title
+
+    @property
+    def lead(self) -> str:
+        """It in a sentence or two."""
+        return ""
+
+    @property
+    def byline(self) -> str:
+        return ""
+
     def summary(self) -> dict[str, Any]:
         """What the API says of it in a list."""
         return {"slug": self.slug, "title": self.title, "url": self.url}
 
-    def html(self, shown: Publication | None, history: Sequence[Publication]) -> tuple[str, str]:
+    def said(self) -> dict[str, str]:
+        """What a reader would compare between two versions, by its heading."""
+        texts = self.frozen.items()
+        return {key.capitalize(): text for key, text in texts if isinstance(text, str)}
+
+    def texts(self) -> list[str]:
+        """What it is found by. The first count most, should there be too many."""
+        searched = [value for key, value in self.frozen.items() if key not in self.unsearched]
+        written = (text for text in jsontext.strings(searched) if not _HASH.fullmatch(text))
+        return [self.headline, self.lead, *written]
+
+    def facets(self) -> list[keys.Filter]:
+        """The filters that it meets."""
+        return []
+
+    def html(
+        self, shown: Publication | None, history: Sequence[Publication], **more: Any
+    ) -> tuple[str, str]:
         """The head and body of one version's page. A preview has no publication to show."""
         is_live = shown is not None and shown.number == len(history)
         context = {
@@ -43,16 +88,31 @@ class Article:
             "publication": shown,
             "history": history,
             "is_live": is_live,
-            "structured": self.structured_data(history) if is_live else "",
+            "structured": _as_script(self.structured_data(history)) if is_live else "",
             "origin": ORIGIN,
-        }
+        } | more
         name = f"{self.feature}/pages/{self.kind}"
         head = render_to_string(f"{name}_head.html", context)
         return head, render_to_string(f"{name}.html", context)
 
-    def structured_data(self, history: Sequence[Publication]) -> str:
+    def structured_data(self, history: Sequence[Publication]) -> dict[str, Any]:
         """JSON-LD for the live page's head."""
-        return ""
+        signed = history[-1].approval
+        person = self.byline or (signed and signed.submitter_name)
+        author = "Person" if person else "Organization"
+        return {
+            "url": self.url,
+            "@context": "https://schema.org",
+            "@type": "Article",
+            "name": self.headline,
+            "author": {"@type": author, "name": person or settings.SITE_NAME},
+            "datePublished": history[0].at.isoformat(),
+            "dateModified": history[-1].at.isoformat(),
+        }
+
+    def found(self, row: Any, live: Publication) -> str:
+        """Its card among the results of a search."""
+        return render_to_string("publishing/pages/found.html", {"article": self, "live": live})
 
     def fill(self, row: Any, live: Publication, whole: str) -> None:
         """Set the listing's own columns. `whole` is the JSON of the publication."""
@@ -69,7 +129,7 @@ class Article:
         if live.is_retraction:
             article.title = readable_title(cls, history)
             row.head, row.body = notice(article.title, article.url, live, history)
-            whole = {"detail": f"This {cls.kind} was retracted.", **imprint(live)}
+            whole = {"detail": f"This {cls.noun()} was retracted.", **imprint(live)}
         else:
             row.head, row.body = article.html(live, history)
             about = {cls.kind: article, "publication": live}
@@ -78,13 +138,39 @@ class Article:
             row.summary_json = jsontext.dumps(summary)
             whole = summary | {"history": list(map(imprint, history)), "revision": article.frozen}
         article.fill(row, live, jsontext.dumps(whole))
+        entry = _entry(article, row, history)
 
         def store() -> None:
-            row.publication = live
+            row.publication = entry.publication = live
             cls.listing._default_manager.filter(slug=article.slug).delete()
+            Entry.objects.filter(url=entry.url).delete()
             article.store(row)
+            entry.save(force_insert=True)
 
         return store
+
+
+def _entry(article: Article, row: BaseListing, history: Sequence[Publication]) -> Entry:
+    live = history[-1]
+    entry = Entry(kind=article.kind, url=article.url, retracted=row.retracted, published_at=live.at)
+    if live.is_retraction:
+        entry.headline, entry.lead = f"{article.title}: retracted", live.note
+        return entry
+    entry.headline, entry.lead = article.headline, article.lead
+    if live.kind != Publication.Kind.FIRST:
+        entry.headline = f"{live.get_kind_display()}: {article.headline}"
+        entry.lead = f"{live.get_kind_display()}: {live.note} {article.lead}".strip()
+    entry.name, entry.card = words.squeezed(article.title), article.found(row, live)
+    notes = (each.note for each in history if each.readable)
+    tokens = map(keys.token, [("kind", article.kind), *article.facets()])
+    entry.search_text = words.indexed(article.title, [*notes, *article.texts()], tokens)
+    return entry
+
+
+def _as_script(data: dict[str, Any]) -> SafeString:
+    # With "<" escaped, no text can close the script element or pose as the origin's marker.
+    text = json.dumps(data).replace("<", "\\u003c")
+    return mark_safe(text.replace('{"url": "', '{"url": "' + ORIGIN, 1))
 
 
 def notice(

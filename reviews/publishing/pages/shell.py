@@ -3,6 +3,7 @@
 import hashlib
 import mimetypes
 import re
+from collections.abc import Mapping
 from functools import cache
 
 from django.conf import settings
@@ -10,6 +11,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseNot
 from django.template import Origin
 from django.template.loader import render_to_string
 from django.template.loaders import filesystem
+from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from reviews.publishing import blobs
@@ -26,6 +28,12 @@ PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 def page(head: str, body: str) -> str:
     top, middle, bottom = _frame()
     return "".join([top, head, middle, body, bottom]).replace(ORIGIN, settings.SITE_URL)
+
+
+def titled(title: str, template: str, context: Mapping[str, object]) -> str:
+    """A page that needs nothing in its head but a title."""
+    head = format_html("<title>{} · {}</title>", title, settings.SITE_NAME)
+    return page(head, render_to_string(template, context))
 
 
 class Loader(filesystem.Loader):

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from reviews.apps import FEATURES
+from reviews.publishing.content.diff import Difference
 from reviews.publishing.pages import prose
 from scoring.exact import to_places
 from scoring.scorecard import wording
@@ -87,3 +88,17 @@ def link(address: str) -> SafeString:
     if scheme.lower() in ("http", "https"):
         return format_html('<a href="{}" rel="nofollow noopener">{}</a>', address, rest)
     return format_html("{}", address)
+
+
+@register.filter
+def marked_up(difference: Difference) -> str:
+    tags = {"removed": "<del>{}</del>", "added": "<ins>{}</ins>", "same": "{}"}
+    return mark_safe("".join(format_html(tags[fate], text) for fate, text in difference.pieces))
+
+
+@register.simple_tag
+def contact(label: str) -> str:
+    """A link to the site's contact address, if it has one."""
+    address = settings.CONTACT
+    to = address if "://" in address else f"mailto:{address}"
+    return format_html('<a href="{}">{}</a>', to, label) if address else ""

@@ -1,13 +1,11 @@
 """Readers' pages that every kind of document has, and the ones for crawlers."""
 
 from django.conf import settings
-from django.contrib.sitemaps import Sitemap
 from django.http import Http404, HttpRequest, HttpResponse
-from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.models import Publication
-from reviews.publishing.kinds import KINDS
+from reviews.publishing.content.diff import Difference
 from reviews.publishing.listings import lookup
 from reviews.publishing.pages import shell
 from reviews.publishing.pages.article import Article, notice, readable_title
@@ -32,6 +30,31 @@ def version(request: HttpRequest, article: type[Article], slug: str, number: int
     return serve(request, shell.page(*article(shown.approval.revision.data).html(shown, history)))
 
 
+@require_safe
+def changes(request: HttpRequest, article: type[Article], slug: str, number: int) -> HttpResponse:
+    """What a version changed from the one before it. Neither is quoted if one is withheld."""
+    shown, history = published(article, slug, number)
+    before = next((each for each in reversed(history[: number - 1]) if each.approval), None)
+    if not (before and shown.approval):
+        raise Http404
+    differences = None
+    if before.readable and shown.readable:
+        old, new = (article(each.data).said() for each in (before.readable, shown.readable))
+        pairs = ((heading, old.get(heading, ""), new.get(heading, "")) for heading in new | old)
+        differences = [(heading, Difference("", a, b)) for heading, a, b in pairs if a != b]
+    context = {
+        "title": readable_title(article, history),
+        "url": shown.document.public_url,
+        "before": before,
+        "shown": shown,
+        "differences": differences,
+    }
+    page = shell.titled(
+        f"What changed: {context['title']}", "publishing/pages/changes.html", context
+    )
+    return serve(request, page, status=410 if differences is None else 200)
+
+
 def published(
     article: type[Article], slug: str, number: int | None = None
 ) -> tuple[Publication, list[Publication]]:
@@ -46,14 +69,6 @@ def published(
 
 @require_safe
 def robots(request: HttpRequest) -> HttpResponse:
-    closed = "".join(f"Disallow: /{path}/\n" for path in ("accounts", "admin", "desk"))
+    closed = "".join(f"Disallow: /{path}/\n" for path in ("accounts", "admin", "desk", "reply"))
     text = f"User-agent: *\n{closed}Sitemap: {settings.SITE_URL}/sitemap.xml\n"
     return serve(request, text, "text/plain; charset=utf-8")
-
-
-class PageSitemap(Sitemap[str]):
-    def items(self) -> list[str]:
-        return [name for kind in KINDS.values() for name in kind.index_pages]
-
-    def location(self, item: str) -> str:
-        return reverse(item)

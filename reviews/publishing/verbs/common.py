@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from reviews.evidence.snapshots import FORGES
 from reviews.models import Document, Event, Role, User
@@ -61,6 +61,25 @@ def content_changed(
     reopen(document)
     document.edition += 1
     step(document, verb, detail, actor=actor, now=now)
+
+
+@contextmanager
+def claiming(slug: str, noun: str) -> Iterator[None]:
+    try:
+        with transaction.atomic():
+            yield
+    except IntegrityError:
+        raise InputError(f"Another {noun} already has the address {slug!r}.") from None
+
+
+def readdress(document: Document, slug: str, noun: str) -> None:
+    """A locked document's address may change until it is first published."""
+    if slug != document.slug:
+        if document.live_id:
+            raise InputError(f"A published {noun} keeps its address.")
+        with claiming(slug, noun):
+            Document.objects.filter(pk=document.pk).update(slug=slug)
+        document.slug = slug
 
 
 def written(text: str, *, asking: str) -> str:

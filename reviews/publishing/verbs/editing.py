@@ -1,6 +1,6 @@
 """A working copy, and the one way that its content changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Any, Generic, Self, TypeVar
@@ -10,6 +10,7 @@ from reviews.publishing.content.diff import Comparison, differences
 from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
 from reviews.publishing.content.outline import PLAIN, C, Change, Outline
 from reviews.publishing.errors import Clash, Conflict
+from reviews.publishing.pages import prose
 from reviews.publishing.verbs.common import content_changed, locked, require
 from scoring.scorecard.locks import Notice
 
@@ -139,3 +140,10 @@ class WorkingCopy(Generic[D, C]):
 def note_blockers(document: Document, data: Mapping[str, object]) -> list[Notice]:
     """Only a first publication can do without a note for readers."""
     return [NOTE_NEEDED] if document.live_id and "change" not in data else []
+
+
+def unshown_images(text: str, field: str, own: Collection[str] = ()) -> list[Notice]:
+    """A warning for each image in a Markdown field that is not one of the document's `own`."""
+    said = "The image “{}” will not be shown. Only a review’s own public attachments are, by name."
+    others = dict.fromkeys(name for name in prose.images(text) if name not in own)
+    return [Notice(said.format(name[:100]), field) for name in list(others)[:5]]

@@ -9,14 +9,16 @@ from operator import attrgetter
 from pathlib import Path
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 
 from reviews.models import Approval, Document, Publication, Role, Site, User
 from reviews.publishing.errors import Forbidden, Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import approval as signing
-from reviews.publishing.verbs import notify
+from reviews.publishing.verbs import listing, notify
 from reviews.publishing.verbs.common import locked, log, reopen, require, step
+from reviews.publishing.verbs.listing import history
 from reviews.publishing.verbs.outdated import require_seen
 from scoring.formats import InputError
 
@@ -112,14 +114,10 @@ def rebuild_listings(*, force: bool = False) -> int:
         return 0
     published = list(Document.objects.filter(live__isnull=False).values_list("pk", flat=True))
     for document_id in published:
-        with locked(document_id) as document:
-            kind_of(document).render(document, history(document))()
+        with transaction.atomic():
+            listing.render_again([document_id])
     Site.objects.update_or_create(defaults={"rendered_with": stamp})
     return len(published)
-
-
-def history(document: Document) -> list[Publication]:
-    return list(Publication.objects.filter(document=document).signed())
 
 
 def _read(document_id: int) -> Document:
@@ -180,10 +178,11 @@ def _publish(read: Document, approval: Approval, *, actor: User | None, now: dat
             return
         if _standing(document) != _standing(read):
             raise Refused(signing.STALE)
+        kind_of(document).require_it_holds(approval.revision)
         if approval.pk is None:
             _sign(document, approval, actor=actor, now=now)
         publication.save()
-        store()
+        listing.store(document, store)
         notify.authors(document, "published", actor=actor, now=now)
         reopen(document, State.SETTLED)
         document.live, document.sent_back = publication, False
@@ -219,9 +218,10 @@ def _rendering_stamp() -> str:
         *code.glob("*/pages/**/*.py"),
         *code.glob("publishing/listings/*.py"),
         *settings.TEMPLATE_DIR.glob("*/pages/**/*.*"),
+        *settings.TEMPLATE_DIR.glob("*/slots/*.html"),
     ]
     digest = hashlib.sha256(
-        f"{settings.SITE_NAME}\n{timezone.get_default_timezone_name()}".encode()
+        f"{settings.SITE_NAME}\n{settings.CONTACT}\n{timezone.get_default_timezone_name()}".encode()
     )
     for path in sorted(sources):
         digest.update(path.read_bytes())

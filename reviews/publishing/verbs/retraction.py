@@ -6,10 +6,10 @@ from datetime import datetime
 from reviews.models import Document, Publication, Role, User, Withholding
 from reviews.publishing.errors import Refused
 from reviews.publishing.kinds import kind_of
-from reviews.publishing.verbs import notify
+from reviews.publishing.verbs import listing, notify
 from reviews.publishing.verbs.common import locked, reopen, require, step, written
 from reviews.publishing.verbs.outdated import require_seen
-from reviews.publishing.verbs.publication import history, render_next
+from reviews.publishing.verbs.publication import render_next
 from scoring.formats import InputError
 
 
@@ -64,7 +64,7 @@ def _take_back(
     actor: User,
     now: datetime,
 ) -> None:
-    published = {each.number: each for each in history(document) if each.approval}
+    published = {each.number: each for each in listing.history(document) if each.approval}
     for number in set(versions) - published.keys():
         raise InputError(f"There is no version {number} with anything to withhold.")
     going = [each for number, each in published.items() if number in versions and each.readable]
@@ -78,12 +78,12 @@ def _take_back(
         Withholding.objects.create(publication=each, reason=reason, by=actor, at=now)
         step(document, "withheld a version", f"{each}: {reason}", actor=actor, now=now)
     if not retracts:
-        kind_of(document).render(document, history(document))()
+        listing.render_again({document.pk, *listing.neighbours(document)})
         return
     notice = Publication(kind=Publication.Kind.RETRACTION, note=reason, by=actor, at=now)
     store = render_next(document, notice)
     notice.save()
-    store()
+    listing.store(document, store)
     document.live = notice
     notify.authors(document, "retracted", reason, actor=actor, now=now)
     if document.revision_id:

@@ -11,3 +11,8 @@ document.addEventListener("click", async (event) => {
     button.textContent = "Selected";
   }
 });
+
+// Not every browser opens the <details> that a link leads into.
+const reveal = () => document.querySelector(":target")?.closest("details")?.setAttribute("open", "");
+addEventListener("load", reveal);
+addEventListener("hashchange", reveal);

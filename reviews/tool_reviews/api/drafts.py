@@ -6,11 +6,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from reviews.models import Job, Review, Upload
+from reviews.models import Answer, Job, ReplyLink, Review, Upload
 from reviews.publishing.api.shapes import ANY_OBJECT, Changes, answers, read
 from reviews.publishing.api.views import REFUSALS, DocumentViewSet, endpoint, signable
 from reviews.tool_reviews.api import shapes
-from reviews.tool_reviews.verbs import editing, snapshots, uploads, watch
+from reviews.tool_reviews.verbs import editing, replies, snapshots, uploads, watch
 from reviews.tool_reviews.verbs.proposals import Importing
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError
@@ -20,6 +20,8 @@ QUEUED = answers(shapes.JobState, *REFUSALS, status=202)
 PROPOSAL = answers(shapes.Proposal, *REFUSALS)
 _NO_FINDINGS = OpenApiExample("Example", {"version": 2, "target_kind": "repo", "findings": []})
 FINDINGS = {"application/json": OpenApiRequest(ANY_OBJECT, examples=[_NO_FINDINGS])}
+ANSWER = "answers/(?P<answer_id>[0-9]{1,18})"
+LINK = "reply-links/(?P<link_id>[0-9]{1,18})"
 UPLOAD = "uploads/(?P<upload_id>[0-9]{1,18})"
 
 
@@ -134,6 +136,32 @@ class DraftViewSet(DocumentViewSet):
     def retest(self, request: Request, slug: str) -> Response:
         """Move the working copy to the commit that the last watch saw."""
         return _queued(watch.start_retest(**self.on()))
+
+    @endpoint("post", shapes.NewLink, answers(shapes.Link, *REFUSALS, status=201))
+    def reply_links(self, request: Request, slug: str) -> Response:
+        """Make a private link for the tool's maker. Its address is never shown again."""
+        url = replies.make_link(**(asked := self.on(shapes.NewLink)))
+        made = ReplyLink.objects.filter(review=asked["review_id"], made_by=asked["actor"])[0]
+        return Response(
+            {"id": made.pk, "url": url, "expires_at": made.expires_at.isoformat()}, status=201
+        )
+
+    @endpoint("delete", None, answers(None, *REFUSALS, status=204), url_path=LINK)
+    def revoke_link(self, request: Request, slug: str, link_id: str) -> Response:
+        """End a maker's link. The answers that came through it stay."""
+        replies.revoke_link(link_id=int(link_id), **self.on())
+        return Response(status=204)
+
+    @endpoint("get", None, answers(shapes.Answer(many=True), *REFUSALS), url_path="answers")
+    def makers_answers(self, request: Request, slug: str) -> Response:
+        """What makers have sent, newest first. None is public until it is included and approved."""
+        found = self.paginate_queryset(Answer.objects.filter(link__review=self.get_object().pk))
+        return self.get_paginated_response(shapes.Answer(found, many=True).data)
+
+    @endpoint("post", shapes.Inclusion, DRAFT, url_path=f"{ANSWER}/include")
+    def include(self, request: Request, slug: str, answer_id: str) -> Response:
+        """Put a maker's answer in the working copy, with a status and the site's reply."""
+        return as_draft(replies.include(answer_id=int(answer_id), **self.on(shapes.Inclusion)))
 
 
 def as_draft(copy: WorkingReview, status: int = 200) -> Response:

@@ -7,16 +7,17 @@ from urllib.parse import urlencode
 from django.conf import settings
 from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
-from rest_framework.exceptions import NotFound, Throttled
+from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from reviews.publishing.api.public import JSON, PublicView, page_of, with_warnings
+from reviews.publishing.api.public import JSON, DetailView, PublicView, page_of, with_warnings
 from reviews.publishing.api.shapes import ANY_OBJECT, answers
 from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import FILTERS, MAX_TEXT, ORDERS, Query, seconds_to_wait
 from reviews.publishing.pages.shell import serve
 from reviews.tool_reviews.api import shapes
+from reviews.tool_reviews.pages.article import ReviewArticle
 from scoring.findings.payload import json_schema
 
 PARAMETERS = [
@@ -46,16 +47,6 @@ class ListView(PublicView):
         return serve(request, page_of(found.items, following, warnings), JSON)
 
 
-class DetailView(PublicView):
-    column: ClassVar[lookup.Column]
-
-    def get(self, request: Request, slug: str) -> HttpResponse:
-        if not (row := lookup.find(slug, self.column)):
-            raise NotFound("No published review has this slug.")
-        text, retracted = row
-        return serve(request, text, JSON, status=410 if retracted else 200)
-
-
 @extend_schema_view(get=_list("scores_list", responses=answers(shapes.ScorePage, 400, 429)))
 class Scores(ListView):
     """Score JSON, 25 a page. In both score orders, reviews with no grade come last."""
@@ -67,7 +58,7 @@ class Scores(ListView):
 class Score(DetailView):
     """One review's score JSON. A retracted review answers 410."""
 
-    column = "score_json"
+    article, column = ReviewArticle, "score_json"
 
 
 @extend_schema_view(get=_list("reviews_list", responses=answers(shapes.ReviewPage, 400, 429)))
@@ -81,7 +72,7 @@ class Reviews(ListView):
 class Review(DetailView):
     """One published review, with its approved revision and its history."""
 
-    column = "review_json"
+    article, column = ReviewArticle, "review_json"
 
 
 class FindingsSchema(PublicView):

@@ -6,7 +6,7 @@ from rest_framework import serializers as s
 
 from reviews.models import Job
 from reviews.publishing.api.shapes import Object, Paged, Shape, Signable, example
-from scoring.scorecard import rollup, verdicts
+from scoring.scorecard import beyond, rollup, verdicts
 from scoring.scorecard.wording import SUBSCORES
 
 
@@ -95,6 +95,13 @@ class ReviewSummary(Graded):
     verdict = s.ChoiceField(get_args(verdicts.Overall))
     unsafe = s.BooleanField()
     example = s.BooleanField()
+    subscores = s.DictField(child=s.IntegerField(allow_null=True))
+    grade_status = s.ChoiceField(get_args(rollup.GradeStatus), allow_null=True)
+    prelim = s.BooleanField()
+    range = s.ListField(
+        child=s.IntegerField(), allow_null=True, help_text="If the unmeasured were 0, and were 100"
+    )
+    ab = s.ChoiceField(get_args(beyond.ABResult), allow_null=True)
     published_at = s.DateTimeField()
 
 
@@ -125,3 +132,30 @@ class NewDraft(Shape):
 class Measurements(Shape):
     results = Object(help_text="Sections of a results file; the others stay as they are")
     was = Object(required=False, help_text="The sections that these replace, as you read them")
+
+
+@example(sent_to="The maker")
+class NewLink(Shape):
+    sent_to = s.CharField(help_text="Who it is for. It ends their earlier link to this review")
+
+
+class Link(Shape):
+    id = s.IntegerField()
+    url = s.CharField()
+    expires_at = s.DateTimeField()
+
+
+class Answer(Shape):
+    id = s.IntegerField()
+    about = s.CharField(help_text="`claim` or `finding`")
+    key = s.CharField(help_text="Its id")
+    by = s.CharField()
+    text = s.CharField()
+    at = s.DateTimeField()
+    waiting = s.BooleanField()
+
+
+@example(status="upheld", reply="We measured it again, with the same result.")
+class Inclusion(Shape):
+    status = s.CharField(help_text="`upheld`, `corrected` or `disputed`")
+    reply = s.CharField()

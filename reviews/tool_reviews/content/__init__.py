@@ -178,6 +178,7 @@ class Carried(Noted, total=False):
     openssf: Json
     lab: Json
     maintainer: dict[str, str]
+    replies: list[dict[str, str]]
     example: bool
     rules: Json
 

@@ -71,4 +71,6 @@ def _named(found: Difference, *reviews: Json) -> Difference:
         return found
     rows = (row for each in reviews for row in each.get(keys[0]) or [] if row["id"] == keys[1])
     row = next(rows)
-    return replace(found, row=row.get("title") or row.get("text") or row.get("name") or "")
+    return replace(
+        found, row=next(filter(None, map(row.get, ("title", "text", "name", "answer"))), "")
+    )

@@ -45,6 +45,7 @@ class Draft(Results, Verdicts, Ledger):
     openssf: records.OpenSsf | None = None
     lab: records.LabRecord | None = None
     maintainer: records.Maintainer | None = None
+    replies: tuple[records.Reply, ...] = Field((), max_length=f.MAX_ROWS)
     change: ChangeNote | None = None
     rules: Rules | None = Field(None, description="Imported rules, used in place of the site's")
     example: StrictBool = False

@@ -13,7 +13,7 @@ from scoring.formats import InputError
 from scoring.scorecard.results import SECTIONS
 from scoring.scorecard.wording import VERDICTS
 
-ROWS_BY_ID = frozenset({"claims", "findings", "attachments"})
+ROWS_BY_ID = frozenset({"claims", "findings", "attachments", "replies"})
 NAMES = {
     "slug": "address",
     "repo": "repository",
@@ -23,6 +23,7 @@ NAMES = {
     "claims": "claim",
     "findings": "finding",
     "attachments": "attachment",
+    "replies": "maker’s answer",
     "ab": "A/B",
     "body": "write-up",
     "change": "note for readers",

@@ -1,6 +1,6 @@
 """The parts of a review that concern its evidence: its pin, findings, files and reply."""
 
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, StrictBool, StringConstraints
 
@@ -17,6 +17,11 @@ Short = Annotated[str, StringConstraints(max_length=2_000)]
 FileFormat = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9-]{0,19}$")]
 
 Mended = Annotated[f.Name, Field(description="The fields that an editor changed since its import")]
+REPLY_STATUSES = {
+    "upheld": "Upheld: the review stands",
+    "corrected": "Corrected: we changed the review",
+    "disputed": "Disputed: we still disagree",
+}
 FINDING_TYPES = {key: key.replace("_", " ").capitalize() for key in get_args(FindingType)}
 
 
@@ -115,6 +120,19 @@ class Maintainer(Format):
     told: f.Day | None = None
     replied: f.Day | None = None
     reply: f.Prose = ""
+
+
+class Reply(Format):
+    """A maker's answer to a claim or a finding, with the site's own reply."""
+
+    id: f.Key
+    about: Literal["claim", "finding"]
+    key: f.Key
+    by: f.Name
+    answered: f.Day
+    answer: f.Line
+    status: Lower[Literal["upheld", "corrected", "disputed"]]
+    reply: f.Written
 
 
 class OpenSsf(Format):

@@ -17,7 +17,14 @@ from reviews.tool_reviews.content import (
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes.published import Place, PublishedFindings
 from reviews.tool_reviews.content.quotes.standing import Standing
-from reviews.tool_reviews.content.records import Attachment, LabRecord, Maintainer, OpenSsf, Pin
+from reviews.tool_reviews.content.records import (
+    Attachment,
+    LabRecord,
+    Maintainer,
+    OpenSsf,
+    Pin,
+    Reply,
+)
 from scoring.exact import to_places
 from scoring.formats.provenance import Provenance
 from scoring.scorecard import ab, rollup
@@ -47,6 +54,7 @@ class FrozenReview(Ledger):
     openssf: OpenSsf | None = None
     lab: LabRecord | None = None
     maintainer: Maintainer | None = None
+    replies: tuple[Reply, ...] = ()
     change: ChangeNote | None = None
     example: StrictBool = False
     rules: Rules
@@ -85,6 +93,13 @@ def public_files(frozen: ReviewRevision) -> list[AttachmentData]:
     ]
 
 
+def answerable(frozen: ReviewRevision) -> dict[tuple[str, str], str]:
+    """The words of each claim and finding, by what it is and its id."""
+    findings = frozen.get("audit", {}).get("findings", [])
+    claims = {("claim", claim["id"]): claim["text"] for claim in frozen.get("claims", [])}
+    return claims | {("finding", finding["id"]): finding["title"] for finding in findings}
+
+
 def thaw(frozen: ReviewRevision) -> ReviewContent:
     """The working copy that a revision was made from, less anything private and the lab's run."""
     carried: Json = {key: value for key, value in frozen.items() if key in (*_CARRIED, "rules")}
@@ -114,6 +129,7 @@ def arithmetic(card: Scorecard, results: Results) -> Json:
 
 _CARRIED = (
     "claims", "snapshot", "attachments", "provenance", "openssf", "maintainer", "change", "example",
+    "replies",
 )  # fmt: skip
 
 

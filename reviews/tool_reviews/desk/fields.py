@@ -9,7 +9,7 @@ from reviews.evidence.readers.column import read_column
 from reviews.publishing.content.frozen import ChangeKind
 from reviews.publishing.desk import fields
 from reviews.publishing.desk.fields import Choice, Flag, Lines, Number, Text, choices_of
-from reviews.tool_reviews.content.records import FINDING_TYPES
+from reviews.tool_reviews.content.records import FINDING_TYPES, REPLY_STATUSES
 from scoring.formats import InputError
 from scoring.scorecard import results, verdicts, wording
 
@@ -127,6 +127,8 @@ FIELDS: dict[str, forms.Field] = {
     "maintainer.told": Text("Told on", type="date"),
     "maintainer.replied": Text("Replied on", type="date"),
     "maintainer.reply": Text("Their reply", "It is published beside the review.", rows=4),
+    "replies.*.status": Choice("Status", REPLY_STATUSES, "Choose…"),
+    "replies.*.reply": Text("Our reply", rows=2),
     "performance.subject": Number("The tool"),
     "performance.baseline": Number("The baseline"),
     "performance.unit": Text("Unit", placeholder="s, MB, req/s"),
@@ -177,7 +179,11 @@ FIELDS: dict[str, forms.Field] = {
     "v2.*.why": Text("Why", placeholder="In one line"),
     "provenance_notes": Text("Provenance notes", "What the history shows.", rows=3),
     "summary": Text("Summary", "It opens the page, and shows in lists and feeds.", rows=3),
-    "body": Text("The review", "Markdown. HTML is shown as text.", rows=16),
+    "body": Text(
+        "The review",
+        "Markdown. ![Its words](name.png) shows a public attachment. HTML is shown as text.",
+        rows=16,
+    ),
     "byline": Text("Byline"),
     "disclosure": Text("Disclosure", "Any tie to the tool or its makers.", rows=2),
     "change.kind": Choice("Kind of change", choices_of(ChangeKind), "Choose…"),

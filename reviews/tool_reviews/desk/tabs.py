@@ -13,7 +13,7 @@ from reviews.publishing.listings import lookup
 from reviews.tool_reviews.content import CheckData, carrying, subject
 from reviews.tool_reviews.content.quotes import drift
 from reviews.tool_reviews.content.records import FINDING_TYPES
-from reviews.tool_reviews.desk import browsing
+from reviews.tool_reviews.desk import browsing, replies
 from reviews.tool_reviews.imports.registry import FORMATS, NEVER_PUBLIC
 from reviews.tool_reviews.pages.article import ReviewArticle
 from reviews.tool_reviews.verbs import watch
@@ -122,7 +122,8 @@ TABS = {
     "ab": Tab("A/B", holds=["ab", "usefulness"]),
     "imports": Tab("Imports", imports, ["attachments"]),
     "verdicts": Tab("Verdicts", holds=["verdict", "why", "v2", "provenance_notes", "provenance"]),
-    "writeup": Tab("Write-up", holds=["summary", "body", "byline", "disclosure", "maintainer"]),
+    "writeup": Tab("Write-up", holds=["summary", "body", "byline", "disclosure"]),
+    "maker": Tab("Maker", replies.tab, ["maintainer", "replies"]),
     "publish": Tab("Publish", holds=["change", "rules", "withhold"]),
     "history": Tab("History", history.context),
 }

@@ -37,15 +37,6 @@ def new(request: Request) -> HttpResponse:
 
 
 @action()
-def clear(request: Request, pk: int) -> HttpResponse:
-    """Empty fields or remove rows, each as it was seen. A claim's form names its checks too."""
-    seen = zip(request.POST.getlist("path"), request.POST.getlist("was"), strict=False)
-    changes = [Change(path, jsontext.read(was, name="was"), None) for path, was in seen]
-    editing.edit_review(changes=changes, **on(request, Review, pk))
-    return done(request)
-
-
-@action()
 def add_claim(request: Request, pk: int) -> HttpResponse:
     claim: Any = valid(forms.ClaimForm(request.POST)).cleaned_data
     editing.add_claim(claim=claim, **on(request, Review, pk))

@@ -1,31 +1,31 @@
 """A review as readers are served it: its page, its JSON, its badge, and what it is found by."""
 
-import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import Truncator
 
 from reviews.models import Facet, Listing, Publication
 from reviews.publishing.listings import keys
 from reviews.publishing.pages import prose
 from reviews.publishing.pages.article import Article
-from reviews.publishing.pages.shell import ORIGIN
 from reviews.tool_reviews.content import Json, ReviewRevision, origins
-from reviews.tool_reviews.pages import credits, plots
+from reviews.tool_reviews.pages import credits, plots, sayings
 from reviews.tool_reviews.pages.quotes import QuotesView
 from scoring.formats import jsontext
-from scoring.scorecard import wording
+from scoring.scorecard import beyond, wording
 
 _BANDS = {"A": "good", "B": "good", "C": "mixed", "D": "bad", "F": "bad"}
 
 
 class ReviewArticle(Article):
     kind, feature, listing = "review", "tool_reviews", Listing
+    unsearched = Article.unsearched | {"score"}
+    fillers: list[Callable[["ReviewArticle", Listing, Publication], None]] = []
+    """How features that reviews cannot import set their columns of a live review's listing."""
 
     def __init__(self, frozen: ReviewRevision) -> None:
         self.frozen: ReviewRevision = frozen
@@ -59,6 +59,27 @@ class ReviewArticle(Article):
         example = " (example)" * self.frozen.get("example", False)
         return f"{self.title}{example}: {', '.join(filter(None, parts))}"
 
+    @property
+    def byline(self) -> str:
+        return self.verdicts.get("byline", "")
+
+    @cached_property
+    def score_range(self) -> list[int | None] | None:
+        if self.score["score"] is None:
+            return None
+        weights = self.frozen["rules"]["weights"]
+        return beyond.score_range(self.score["subscores"], weights, unsafe=self.unsafe)
+
+    @cached_property
+    def ab_result(self) -> beyond.ABResult | None:
+        ab = self.results.get("ab")
+        return beyond.ab_result(ab, self.arithmetic["ab"]) if ab else None
+
+    @cached_property
+    def ab_said(self) -> Json | None:
+        ab = self.results.get("ab")
+        return sayings.of_the_ab(ab, self.arithmetic["ab"], self.ab_result) if ab else None
+
     @cached_property
     def blurb(self) -> str:
         summary = prose.to_plain(self.verdicts.get("summary", "")) or self.verdicts.get("why", "")
@@ -78,13 +99,14 @@ class ReviewArticle(Article):
                 "key": key,
                 "label": label,
                 "value": self.score["subscores"][key],
-                "basis": self.score["basis"].get(key),
+                "basis": sayings.in_seconds(basis) if key == "install" and basis else basis,
                 "weight": self.frozen["rules"]["weights"][key],
                 "section": credits.SECTIONS.get(key, key),
                 "origins": credits.of_subscore(self.frozen, key),
                 **self.arithmetic["shares"][key],
             }
             for key, label in wording.SUBSCORES.items()
+            for basis in [self.score["basis"].get(key)]
         ]
 
     @property
@@ -98,6 +120,20 @@ class ReviewArticle(Article):
     @property
     def measured(self) -> str:
         return f"{len(self.subscores) - len(self.unmeasured)} of {len(self.subscores)} measured"
+
+    @property
+    def coverage(self) -> str:
+        """How much was measured, and where the rest could take the score."""
+        low, high = self.score_range or (None, None)
+        if low == high:
+            return self.measured
+        return f"{self.measured}; between {low} and {high} once the rest is"
+
+    @property
+    def pictures(self) -> dict[str, str]:
+        """The hashes of the images that its write-up may show, by name."""
+        files = self.frozen.get("attachments", [])
+        return {file["name"]: file["sha256"] for file in files if file["format"] == "image"}
 
     @property
     def answers(self) -> list[Json]:
@@ -116,6 +152,7 @@ class ReviewArticle(Article):
         claims: list[Json] = [dict(claim) for claim in self.frozen.get("claims", [])]
         for claim in claims:
             claim["checks"] = checks.pop(claim["id"], [])
+            claim["replies"] = self.quotes.replies_to("claim", claim["id"])
             claim["found"] = self.quotes.quote_of(claim["id"])
             # A claim that was accepted as suggested is its own quote, and is shown once.
             claim["is_quote"] = _letters(claim["text"]) == _letters(claim.get("quote", ""))
@@ -171,42 +208,56 @@ class ReviewArticle(Article):
             "unsafe": self.unsafe,
             "example": self.frozen.get("example", False),
             **{key: self.score[key] for key in ("score", "grade", "confidence", "tags")},
+            "subscores": self.score["subscores"],
+            "grade_status": self.score.get("grade_status"),
+            "prelim": self.prelim,
+            "range": self.score_range,
+            "ab": self.ab_result,
         }
+
+    def said(self) -> dict[str, str]:
+        return sayings.of_the_review(self)
+
+    def texts(self) -> list[str]:
+        hazards = (wording.SAFETY_KINDS[finding["kind"]] for finding in self.safety_findings)
+        first = jsontext.strings([self.score["tags"], self.verdicts, self.results])
+        return [*first, *hazards, *super().texts()]
+
+    def found(self, row: Listing, live: Publication) -> str:
+        return row.card
+
+    def html(
+        self, shown: Publication | None, history: Sequence[Publication], **more: Any
+    ) -> tuple[str, str]:
+        files = more.get("files", f"{self.url}files/")
+        pictures = {name: files + sha256 for name, sha256 in self.pictures.items()}
+        return super().html(shown, history, pictures=pictures, **more)
 
     def fill(self, row: Listing, live: Publication, whole: str) -> None:
         row.title, row.published_at, row.review_json = self.title, live.at, whole
         if live.is_retraction:
-            row.headline, row.lead = f"{self.title}: retracted", live.note
             row.score_json, row.badge = whole, plots.badge("Rocky Score", "retracted", "unknown")
         else:
-            row.headline, row.lead = self.headline, self.lead
             row.score_json = jsontext.dumps(self.score)
             label = "Rocky Score" + " example" * self.frozen.get("example", False)
             row.badge = plots.badge(label, "unsafe · " * self.unsafe + self.standing, self.band)
-            name = f"{self.title} {self.slug}"
-            row.search_text = keys.search_text(name, self._texts(), self._facets())
+            for fill in self.fillers:
+                fill(self, row, live)
 
     def store(self, row: Listing) -> None:
         row.best, row.worst = keys.by_score(None if row.retracted else self.score["score"], row.pk)
         super().store(row)
         Facet.objects.bulk_create(
             Facet(listing=row, kind=kind, value=value, best=row.best, worst=row.worst)
-            for kind, value in ([] if row.retracted else keys.facets(self._facets()))
+            for kind, value in ([] if row.retracted else keys.facets(self.facets()))
         )
 
-    def structured_data(self, history: Sequence[Publication]) -> SafeString:
-        data: dict[str, Any] = {
-            "url": self.url,
-            "@context": "https://schema.org",
+    def structured_data(self, history: Sequence[Publication]) -> Json:
+        data = super().structured_data(history) | {
             "@type": "Review",
-            "name": self.headline,
             "itemReviewed": {"@type": "SoftwareApplication", "name": self.title},
             "reviewBody": self.lead,
-            "datePublished": history[0].at.isoformat(),
-            "dateModified": history[-1].at.isoformat(),
         }
-        if byline := self.verdicts.get("byline"):
-            data["author"] = {"@type": "Person", "name": byline}
         if self.score["score"] is not None:
             data["reviewRating"] = {
                 "@type": "Rating",
@@ -215,11 +266,9 @@ class ReviewArticle(Article):
                 "worstRating": 0,
                 "alternateName": self.standing,
             }
-        # With "<" escaped, no text can close the script element or pose as the origin's marker.
-        text = json.dumps(data).replace("<", "\\u003c")
-        return mark_safe(text.replace('{"url": "', '{"url": "' + ORIGIN, 1))
+        return data
 
-    def _facets(self) -> list[keys.Filter]:
+    def facets(self) -> list[keys.Filter]:
         values = {
             "category": self.results.get("category"),
             "grade": "pending" if self.pending else self.score["grade"],
@@ -229,18 +278,6 @@ class ReviewArticle(Article):
         return [
             *((kind, value.lower()) for kind, value in values.items() if value),
             *(("tag", tag) for tag in self.score["tags"]),
-        ]
-
-    def _texts(self) -> list[str]:
-        return [
-            self.results.get("description", ""),
-            *self.score["tags"],
-            *self.score["keywords"],
-            *(str(self.verdicts.get(key, "")) for key in ("why", "usefulness", "summary", "body")),
-            *(answer.get("why", "") for answer in self.answers),
-            *(claim.get("text", "") for claim in self.ledger),
-            *(finding["title"] for finding in self.quotes.findings),
-            *(finding["note"] for finding in self.safety_findings),
         ]
 
 

@@ -10,10 +10,12 @@ from django.conf import settings
 
 from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import Query
+from scoring.scorecard.wording import SUBSCORES
 
 COLUMNS = (
     "title", "verdict", "grade", "score", "confidence", "unsafe", "example",
     "tags", "summary", "published_at", "url",
+    *SUBSCORES, "grade_status", "prelim",
 )  # fmt: skip
 
 
@@ -31,6 +33,7 @@ def rows(query: Query) -> Iterator[str]:
 
 def _cells(summary: str) -> list[str]:
     review = json.loads(summary)
+    review |= review["subscores"] | {"grade_status": review["grade_status"] or "graded"}
     review |= {"tags": ", ".join(review["tags"]), "url": settings.SITE_URL + review["url"]}
     return [_inert("" if review[name] is None else str(review[name])) for name in COLUMNS]
 

@@ -29,9 +29,9 @@ _SLOT = mark_safe("<cards>")
 
 @require_safe
 def review_list(request: HttpRequest) -> HttpResponse:
-    if isinstance(query := _query(request), HttpResponse):
+    if isinstance(query := asked_for(request), HttpResponse):
         return query
-    found = lookup.page(query, "card")
+    found = lookup.cards(query)
     first_page = replace(query, after=None) if query.after else query
     head, above, below = _list_frame(first_page, lookup.categories(), bool(found.items))
     body = "".join([above, *found.items, below.replace(_SLOT, _pager(query, found.after))])
@@ -47,7 +47,7 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 def review_csv(request: HttpRequest) -> HttpResponseBase:
-    if isinstance(query := _query(request, costly=True), HttpResponse):
+    if isinstance(query := asked_for(request, costly=True), HttpResponse):
         return query
     return StreamingHttpResponse(
         spreadsheet.rows(query),
@@ -56,7 +56,7 @@ def review_csv(request: HttpRequest) -> HttpResponseBase:
     )
 
 
-def _query(request: HttpRequest, *, costly: bool = False) -> Query | HttpResponse:
+def asked_for(request: HttpRequest, *, costly: bool = False) -> Query | HttpResponse:
     """What the reader asks for, or the page that refuses it."""
     try:
         query = Query.parse(request.GET, order_by="sort")
@@ -139,6 +139,7 @@ def method(request: HttpRequest) -> HttpResponse:
         "friction": in_force.friction,
         "questions": [(wording.VERDICTS[key], text) for key, text in wording.QUESTIONS.items()],
         "names": wording.SUBSCORES.values(),
+        "meanings": wording.MEANINGS.items(),
         "grades": rollup.GRADES.items(),
         "guide": locks.GUIDE.items(),
         "rollup": rollup,

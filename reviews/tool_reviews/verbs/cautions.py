@@ -8,6 +8,7 @@ from django.utils.text import get_text_list
 
 from reviews.models import Document, Review
 from reviews.publishing.content.outline import join
+from reviews.publishing.verbs.editing import unshown_images
 from reviews.tool_reviews.content import Json, origins, subject
 from scoring.scorecard import locks
 from scoring.scorecard.locks import Notice
@@ -75,6 +76,12 @@ def _same_repository(copy: "WorkingReview") -> Iterator[Notice]:
             yield Notice(f"This repository already has a review: “{other}”.", "snapshot")
 
 
+def _images(copy: "WorkingReview") -> Iterator[Notice]:
+    own = {file.name for file in copy.draft.attachments if file.public and file.format == "image"}
+    for key in ("summary", "body", "provenance_notes", "disclosure"):
+        yield from unshown_images(getattr(copy.draft, key), key, own)
+
+
 def _grade(score: Json) -> str:
     if score["score"] is not None:
         return f"{score['grade']} {score['score']}"
@@ -82,4 +89,4 @@ def _grade(score: Json) -> str:
     return "no grade" if partial is None else f"a partial score of {partial}"
 
 
-CHECKS = [_exposed, _weights, _method, _snapshot, _mixed_commits, _same_repository]
+CHECKS = [_exposed, _weights, _method, _snapshot, _mixed_commits, _same_repository, _images]

@@ -28,11 +28,11 @@ def require_typed(changes: Sequence[Change]) -> None:
         match paths.split(change.path):
             case [key] if key in CLEARABLE and change.value is None:
                 pass
-            case ["attachments", _, "caption" | "public"]:
+            case ["attachments", _, "caption" | "public"] | ["replies", _, "status" | "reply"]:
                 pass
-            case ["attachments" | "hides", _] if change.value is None:
+            case ["attachments" | "hides" | "replies", _] if change.value is None:
                 pass
-            case [key, *_] if key in NOT_TYPED or key == "attachments":
+            case [key, *_] if key in NOT_TYPED or key in ("attachments", "replies"):
                 raise InputError(f"{change.path}: Rocky fills this in; it cannot be typed")
 
 

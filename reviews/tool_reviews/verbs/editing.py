@@ -9,7 +9,7 @@ from django.db import transaction
 from reviews.models import Review, Role, User
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs.common import locked, log, require
+from reviews.publishing.verbs.common import claiming, locked, log, require
 from reviews.tool_reviews.content import (
     ClaimData,
     FindingData,
@@ -91,7 +91,7 @@ def add_row(
 def add_review(content: ReviewContent, *, actor: User | None, now: datetime) -> Review:
     content = draft.tidy(content)
     review = Review(kind=Review.KIND, owner=actor, updated_at=now)
-    with storage.claiming(content["slug"]):
+    with claiming(content["slug"], "review"):
         storage.store(review, {}, content)
         log(review, "created", actor=actor, now=now)
     return review

@@ -7,7 +7,7 @@ from pathlib import Path
 from django.db import transaction
 
 from reviews.models import Document, Review, Role, User
-from reviews.publishing.verbs import approval, publication
+from reviews.publishing.verbs import approval, listing, publication
 from reviews.publishing.verbs.common import locked, log, require, step
 from reviews.tool_reviews.content.tree import ResultsTree
 from reviews.tool_reviews.verbs import editing, hooks
@@ -19,20 +19,27 @@ def add_examples(*, actor: User | None, now: datetime) -> int:
     """Add those that are missing, and return how many. The command line has no actor."""
     if actor:
         require(actor, Role.ADMIN)
-    source = ResultsTree(Path(str(files("reviews.tool_reviews") / "examples")))
     with transaction.atomic():
-        present = set(Review.objects.filter(slug__in=source.slugs).values_list("slug", flat=True))
-        missing = [slug for slug in reversed(source.slugs) if slug not in present]
-        for slug in missing:
-            content = source.entry(slug).content | {"example": True}
-            review = editing.add_review(content, actor=None, now=now)
-            if slug == LEFT_IN_REVIEW:
-                _leave_in_review(review, now)
-            else:
-                publication.publish_imported(document_id=review.pk, now=now)
-        if added := len(missing) + sum(add(now) for add in hooks.EXAMPLES):
+        added = add_tree(Path(str(files("reviews.tool_reviews") / "examples")), now)
+        if added := added + sum(add(now) for add in hooks.EXAMPLES):
             log(None, "added the examples", actor=actor, now=now)
     return added
+
+
+def add_tree(folder: Path, now: datetime) -> int:
+    """Add those of a tree's reviews that are missing, as examples."""
+    source = ResultsTree(folder)
+    present = set(Review.objects.filter(slug__in=source.slugs).values_list("slug", flat=True))
+    missing = [slug for slug in reversed(source.slugs) if slug not in present]
+    for slug in missing:
+        review = editing.add_review(
+            source.entry(slug).content | {"example": True}, actor=None, now=now
+        )
+        if slug == LEFT_IN_REVIEW:
+            _leave_in_review(review, now)
+        else:
+            publication.publish_imported(document_id=review.pk, now=now)
+    return len(missing)
 
 
 def remove_examples(*, actor: User | None, now: datetime) -> int:
@@ -42,7 +49,9 @@ def remove_examples(*, actor: User | None, now: datetime) -> int:
     with transaction.atomic():
         examples = Document.objects.filter(example=True)
         count = examples.update(state=Document.State.DRAFT, revision=None, publish_at=None)
+        speaking_of_them = {pk for each in examples for pk in listing.neighbours(each)}
         examples.delete()
+        listing.render_again(speaking_of_them)
         if count:
             log(None, "removed the examples", actor=actor, now=now)
     return count

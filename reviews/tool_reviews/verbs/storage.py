@@ -1,16 +1,13 @@
 """A working copy's rows as one JSON value, and back."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
-from django.db import IntegrityError, transaction
-
 from reviews.evidence.snapshots import identity
-from reviews.models import Attachment, Claim, Document, Finding, Review, Verdict
+from reviews.models import Attachment, Claim, Finding, Review, Verdict
 from reviews.models.reviews import Row
+from reviews.publishing.verbs.common import readdress
 from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent, paths
-from scoring.formats import InputError
 from scoring.formats.jsontext import fingerprint
 
 COLUMNS = ("slug", "title", "category", "example")
@@ -33,11 +30,8 @@ def load(review: Review) -> ReviewContent:
 
 def store(review: Review, before: ReviewContent, after: ReviewContent) -> None:
     """Write the rows that differ, and set the review's own columns for the caller to save."""
-    if before and after["slug"] != before["slug"]:
-        if review.live_id:
-            raise InputError("A published review keeps its address.")
-        with claiming(after["slug"]):
-            Document.objects.filter(pk=review.pk).update(slug=after["slug"])
+    if before:
+        readdress(review, after["slug"], "review")
     for name in COLUMNS:
         setattr(review, name, after.get(name, Review._meta.get_field(name).get_default()))  # type: ignore[union-attr]
     elsewhere = {*COLUMNS, *TABLES, *VERDICT_KEYS}
@@ -48,15 +42,6 @@ def store(review: Review, before: ReviewContent, after: ReviewContent) -> None:
     for name, model in TABLES.items():
         _store_rows(model, review, paths.get(before, name) or [], paths.get(after, name) or [])
     _store_rows(Verdict, review, _verdict_rows(before), _verdict_rows(after))
-
-
-@contextmanager
-def claiming(slug: str) -> Iterator[None]:
-    try:
-        with transaction.atomic():
-            yield
-    except IntegrityError:
-        raise InputError(f"Another review already has the address {slug!r}.") from None
 
 
 def settled_as(content: ReviewContent) -> str:

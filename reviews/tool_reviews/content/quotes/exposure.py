@@ -5,8 +5,9 @@ from typing import Self
 
 from reviews.tool_reviews.content import ReviewRevision, origins
 from reviews.tool_reviews.content.quotes.redaction import repeated
-from reviews.tool_reviews.content.quotes.standing import Standing, strings
+from reviews.tool_reviews.content.quotes.standing import Standing
 from scoring.findings.locators import parse_locator
+from scoring.formats.jsontext import strings
 
 
 @dataclass(frozen=True)

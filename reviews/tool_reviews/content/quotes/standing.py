@@ -14,6 +14,7 @@ from reviews.tool_reviews.content.records import DraftFinding
 from reviews.tool_reviews.imports.registry import NEVER_PUBLIC
 from scoring.findings.locators import parse_locator
 from scoring.findings.normalise import normalise
+from scoring.formats.jsontext import strings
 from scoring.scorecard.locks import Notice
 from scoring.scorecard.wording import count
 
@@ -232,16 +233,8 @@ def _written(frozen: ReviewRevision) -> Iterator[tuple[str, Any]]:
     yield from ((key, frozen.get(key)) for key in ("change", "maintainer"))
     yield "lab", frozen.get("lab", {}).get("recipe")
     yield "audit.files_read", frozen.get("audit", {}).get("files_read")
-    for rows in ("claims", "attachments"):
+    for rows in ("claims", "attachments", "replies"):
         yield from ((join(rows, row["id"]), row) for row in paths.get(frozen, rows) or [])
     for finding in frozen.get("audit", {}).get("findings", []):
         typed = [finding.get(key) for key in ("title", "claim", "cluster")]
         yield join("findings", finding["id"]), typed
-
-
-def strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings(item)

@@ -1,0 +1,77 @@
+"""The Atom feed and the sitemap."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.contrib.sitemaps import Sitemap
+from django.contrib.syndication.views import Feed
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.feedgenerator import Atom1Feed
+from django.utils.html import escape
+
+from reviews.models import Entry
+from reviews.publishing.kinds import KINDS
+
+FEED_LENGTH = 50
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class SiteFeed(Feed[Entry, None]):
+    """A correction or a retraction comes as a new entry, so that subscribers hear of it."""
+
+    feed_type = Atom1Feed
+    title = author_name = settings.SITE_NAME
+    subtitle = "Reviews of software tools that you can check"
+    link = f"{settings.SITE_URL}/"
+    feed_url = f"{settings.SITE_URL}/feed.xml"
+
+    def items(self) -> QuerySet[Entry]:
+        entries = Entry.objects.only("url", "headline", "lead", "published_at")
+        return entries.order_by("-pk")[:FEED_LENGTH]
+
+    def item_title(self, item: Entry) -> Any:
+        return _NOT_XML.sub(" ", item.headline)
+
+    def item_description(self, item: Entry) -> str:
+        # Atom summaries are HTML here, so text is escaped for that as well as for XML.
+        return escape(_NOT_XML.sub(" ", item.lead))
+
+    def item_link(self, item: Entry) -> str:
+        return settings.SITE_URL + item.url
+
+    def item_guid(self, item: Entry) -> str:
+        return f"{self.item_link(item)}#{item.pk}"
+
+    def item_updateddate(self, item: Entry) -> datetime:
+        return item.published_at
+
+
+class KindSitemap(Sitemap[Entry]):
+    limit = 2_000
+
+    def __init__(self, kind: str) -> None:
+        self.entries = Entry.objects.filter(kind=kind).only("url", "published_at").order_by("pk")
+
+    def items(self) -> QuerySet[Entry]:
+        return self.entries.filter(retracted=False)
+
+    def location(self, item: Entry) -> str:
+        return item.url
+
+    def lastmod(self, item: Entry) -> datetime:
+        return item.published_at
+
+    def get_latest_lastmod(self) -> datetime | None:
+        return self.entries.values_list("published_at", flat=True).last()
+
+
+class PageSitemap(Sitemap[str]):
+    def items(self) -> list[str]:
+        return [name for kind in KINDS.values() for name in kind.index_pages]
+
+    def location(self, item: str) -> str:
+        return reverse(item)

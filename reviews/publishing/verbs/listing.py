@@ -1,0 +1,39 @@
+"""Storing what readers are served, along with the other pages that speak of it."""
+
+from collections.abc import Callable, Iterable
+
+from django.db import connection
+
+from reviews.models import Document, Publication
+from reviews.publishing.kinds import NEIGHBOURS, kind_of
+
+_TURN = 0x526F636B79
+
+
+def history(document: Document) -> list[Publication]:
+    return list(Publication.objects.filter(document=document).signed())
+
+
+def neighbours(document: Document) -> set[int]:
+    return {pk for find in NEIGHBOURS for pk in find(document)}
+
+
+def store(document: Document, listing: Callable[[], None]) -> None:
+    """Store a listing that was rendered earlier, inside the transaction that publishes it."""
+    _take_turns()
+    listing()
+    render_again(neighbours(document))
+
+
+def render_again(document_ids: Iterable[int]) -> None:
+    """Call it inside a transaction."""
+    _take_turns()
+    for document in Document.objects.filter(pk__in=document_ids):
+        kind_of(document).render(document, history(document))()
+
+
+def _take_turns() -> None:
+    """Two publications at once would each render the other as it was. SQLite has one writer."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_TURN])

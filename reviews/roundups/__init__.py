@@ -1,0 +1,1 @@
+"""Helping a reader choose: reviews side by side, and round-ups."""

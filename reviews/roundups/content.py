@@ -1,0 +1,105 @@
+"""A round-up as plain data. It names its reviews' versions, and repeats nothing of them."""
+
+from itertools import count
+from typing import Any, Literal, TypedDict, cast
+
+from pydantic import Field
+
+from reviews.publishing.content.frozen import ChangeKind, Noted
+from reviews.publishing.content.outline import Outline
+from scoring.formats import InputError, jsontext
+from scoring.formats.schema import Format, Lower
+from scoring.scorecard import fields as f
+
+FORMAT_VERSION = 1
+FEWEST, MOST, MOST_CALLS = 2, 20, 40
+
+CallKind = Literal["pick", "avoid"]
+
+
+class CallData(TypedDict, total=False):
+    id: str
+    review: str
+    kind: str
+    label: str
+    why: str
+
+
+class MemberData(TypedDict):
+    slug: str
+    version: int
+    sha256: str
+
+
+class Written(Noted, total=False):
+    slug: str
+    question: str
+    body: str
+    byline: str
+    calls: list[CallData]
+
+
+class RoundupContent(Written, total=False):
+    reviews: list[str]
+
+
+class RoundupRevision(Written, total=False):
+    format: int
+    kind: str
+    reviews: list[MemberData]
+    example: bool
+
+
+class Call(Format):
+    id: f.Name = ""
+    review: f.Slug
+    kind: Lower[CallKind] | None = None
+    label: f.Name = ""
+    why: f.Line = ""
+
+
+class Note(Format):
+    kind: Lower[ChangeKind] | None = None
+    note: f.Line = ""
+
+
+class Draft(Format):
+    """It may be unfinished, but it is never invalid."""
+
+    slug: f.Slug
+    question: f.Name = ""
+    body: f.Prose = ""
+    byline: f.Name = ""
+    reviews: tuple[f.Slug, ...] = Field((), max_length=MOST)
+    calls: tuple[Call, ...] = Field((), max_length=MOST_CALLS)
+    change: Note | None = None
+
+
+class RoundupOutline(Outline):
+    rows, unspoken = frozenset({"calls"}), frozenset({"id", "sha256"})
+    names = {**Outline.names, "slug": "address", "body": "write-up", "calls": "call"}
+
+
+def tidy(content: RoundupContent) -> RoundupContent:
+    """Without blanks or repeated reviews, and with an id for each call."""
+    jsontext.check_storable(content)
+    data = _filled(Draft.read(content, name="The round-up").data())
+    if "reviews" in data:
+        data["reviews"] = list(dict.fromkeys(data["reviews"]))
+    given = [call["id"] for call in data.get("calls", []) if "id" in call]
+    if len(taken := set(given)) < len(given):
+        raise InputError("calls: every call needs an id of its own")
+    for call in data.get("calls", []):
+        ids = (f"{call['review']}-{number}" for number in count(1))
+        taken.add(call.setdefault("id", next(key for key in ids if key not in taken)))
+    return cast(RoundupContent, data)
+
+
+def _filled(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_filled, value))
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: kept for key, item in value.items() if (kept := _filled(item)) and str(kept).strip()
+    }

@@ -1,0 +1,72 @@
+"""Round-ups as a kind of document."""
+
+import json
+
+from django.db.models import Q
+
+from reviews.models import Membership, Revision
+from reviews.publishing.content.frozen import ChangeKind
+from reviews.publishing.content.outline import join
+from reviews.publishing.desk import history
+from reviews.publishing.desk.fields import Choice, Text, choices_of
+from reviews.publishing.kinds import Context, Kind, Params, Tab, register
+from reviews.publishing.listings import lookup
+from reviews.publishing.listings.query import Query
+from reviews.roundups import verbs
+from reviews.roundups.content import CallKind
+from reviews.roundups.pages.article import RoundupArticle
+from reviews.roundups.verbs import WorkingRoundup
+
+OFFERED = 8
+
+_outdated = Membership.objects.filter(review__entry__isnull=True)
+
+
+def _reviews(copy: WorkingRoundup, params: Params) -> Context:
+    """Without a search, it offers the category of its first review, or else the newest."""
+    query = Query.parse({"q": params.get("q", "")}, order_by="sort")
+    first = next((member.current for member in copy.members if member.current), None)
+    if not query.text and first and (category := first.results.get("category")):
+        query = Query(filters=(("category", category.lower()),))
+    found = map(json.loads, lookup.page(query, "summary_json").items)
+    offered = [each for each in found if each["slug"] not in copy.content.get("reviews", [])]
+    titles = {member.slug: member.title for member in copy.members}
+    calls = [
+        (call, join("calls", call["id"]), titles.get(call["review"], call["review"]))
+        for call in copy.content.get("calls", [])
+    ]
+    return {"offered": offered[:OFFERED], "text": query.text, "calls": calls}
+
+
+class Roundups(Kind):
+    working_copy, article = WorkingRoundup, RoundupArticle
+    tabs = {
+        "reviews": Tab("Reviews and calls", _reviews, ["reviews", "calls"]),
+        "writeup": Tab("Write-up", holds=["question", "slug", "body", "byline"]),
+        "publish": Tab("Publish", holds=["change"]),
+        "history": Tab("History", history.context),
+    }
+    fields = {
+        "question": Text("The question"),
+        "slug": Text("Address", "The end of the round-up’s URL. Fixed once published."),
+        "body": Text("The write-up", "Markdown, with footnotes. Rocky makes the table.", rows=16),
+        "byline": Text("Byline"),
+        "calls.*.kind": Choice("Call", choices_of(CallKind), "Choose…"),
+        "calls.*.label": Text("Label", placeholder="Best for large repositories"),
+        "calls.*.why": Text("Why", rows=2),
+        "change.kind": Choice("Kind of change", choices_of(ChangeKind), "Choose…"),
+        "change.note": Text("Note for readers", rows=2),
+    }
+    publish_tab = "publish"
+    queues = {"stale": ("Stale", Q(live__in=_outdated.values("roundup")))}
+    index_pages = ["public:roundups"]
+
+    def context(self, copy: WorkingRoundup, saved: str | None) -> Context:
+        row = saved and copy.outline.row_of(saved)
+        return {"path": row, "values": copy.outline.get(copy.content, row)} if row else {}
+
+    def require_it_holds(self, revision: Revision) -> None:
+        verbs.require_its_picks_stand(revision.data)
+
+
+ROUNDUPS = register(Roundups())

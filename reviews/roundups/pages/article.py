@@ -1,0 +1,139 @@
+"""A round-up as readers are served it."""
+
+from functools import cached_property
+from typing import Any
+
+from reviews.models import Membership, Publication, RoundupListing
+from reviews.publishing.pages import prose
+from reviews.publishing.pages.article import Article
+from reviews.roundups.content import RoundupRevision
+from reviews.roundups.pages import columns
+from reviews.roundups.pages.members import Member, members_of
+from reviews.roundups.pages.table import Table
+from reviews.roundups.pages.views import FEWEST, MOST
+from reviews.tool_reviews.content import Json
+from scoring.formats import jsontext
+
+_ORDER = {"pick": 0, None: 1, "avoid": 2}
+
+
+class RoundupArticle(Article):
+    kind, feature, listing = "roundup", "roundups", RoundupListing
+
+    def __init__(self, frozen: RoundupRevision) -> None:
+        self.frozen: RoundupRevision = frozen
+        self.slug = frozen["slug"]
+        self.title = frozen.get("question") or self.slug
+
+    @classmethod
+    def noun(cls) -> str:
+        return "round-up"
+
+    @cached_property
+    def members(self) -> list[Member]:
+        """The picks first, and those to avoid last."""
+        kinds = {call["review"]: call.get("kind") for call in reversed(self._calls)}
+        return sorted(members_of(self.frozen["reviews"]), key=lambda m: _ORDER[kinds.get(m.slug)])
+
+    @cached_property
+    def calls(self) -> list[Json]:
+        """A pick is `withdrawn`, with the reason, once its review no longer allows one."""
+        members = {member.slug: member for member in self.members}
+        return [
+            {
+                **call,
+                "member": member,
+                "withdrawn": member.why_no_pick * (call.get("kind") == "pick"),
+            }
+            for call in self._calls
+            if (member := members.get(call["review"]))
+        ]
+
+    @cached_property
+    def table(self) -> Table:
+        shown: list[Any] = [
+            columns.column(member.review, member.version) | {"marks": self._marks(member)}
+            for member in self.members
+            if member.review
+        ]
+        return Table(shown)
+
+    @property
+    def comparable(self) -> list[str]:
+        """Its live reviews, if a comparison can take them all."""
+        slugs = [member.slug for member in self.members if member.current]
+        return slugs * (FEWEST <= len(slugs) <= MOST)
+
+    @property
+    def byline(self) -> str:
+        return self.frozen.get("byline", "")
+
+    @property
+    def headline(self) -> str:
+        return f"Round-up{' (example)' * self.frozen.get('example', False)}: {self.title}"
+
+    @property
+    def lead(self) -> str:
+        picks = (
+            call for call in self.calls if call.get("kind") == "pick" and not call["withdrawn"]
+        )
+        said = " ".join(f"{call.get('label')}: {call['member'].title}." for call in picks)
+        return said or prose.to_plain(self.frozen.get("body", ""))[:240]
+
+    def summary(self) -> dict[str, Any]:
+        keys = ("review", "kind", "label", "why")
+        return super().summary() | {
+            "question": self.title,
+            "summary": self.lead,
+            "example": self.frozen.get("example", False),
+            "reviews": [
+                {
+                    "slug": each.slug,
+                    "title": each.title,
+                    "version": each.version,
+                    "since": each.since,
+                }
+                for each in self.members
+            ],
+            "calls": [
+                {key: call[key] for key in keys} | {"withdrawn": call["withdrawn"] or None}
+                for call in self.calls
+            ],
+        }
+
+    def said(self) -> dict[str, str]:
+        calls = (f"{c['member'].title}: {c['kind']}. {c['label']}. {c['why']}" for c in self.calls)
+        return {
+            "Question": self.title,
+            "Calls": "\n".join(calls),
+            "Reviews": "\n".join(f"{each.title}, version {each.version}" for each in self.members),
+            "Write-up": self.frozen.get("body", ""),
+            "Byline": self.byline,
+        }
+
+    def texts(self) -> list[str]:
+        return [*self.said().values(), *(task.wording for task in self.table.tasks)]
+
+    def fill(self, row: RoundupListing, live: Publication, whole: str) -> None:
+        row.question, row.roundup_json = self.title, whole
+        if not live.is_retraction:
+            table = self.table.data()
+            for review in table["reviews"]:
+                review.pop("partial_score", None)
+            row.roundup_json = jsontext.dumps(jsontext.loads(whole) | {"table": table})
+
+    def store(self, row: RoundupListing) -> None:
+        super().store(row)
+        named = (each.history[each.version - 1] for each in self.members if each.history)
+        rows = [Membership(roundup=row.publication, review=each) for each in named]
+        Membership.objects.bulk_create(rows * (not row.retracted), ignore_conflicts=True)
+
+    @cached_property
+    def _calls(self) -> list[Any]:
+        return sorted(self.frozen.get("calls", []), key=lambda call: _ORDER[call.get("kind")])
+
+    def _marks(self, member: Member) -> list[tuple[str, str]]:
+        own = (call for call in self.calls if call["member"] is member and not call["withdrawn"])
+        stamps = {"pick": ("yes", "Pick"), "avoid": ("no", "Avoid")}
+        marks = list(dict.fromkeys(stamps[call["kind"]] for call in own if "kind" in call))
+        return marks + [("mixed", f"Since {done}") for done in member.since]

@@ -1,0 +1,162 @@
+"""One version of a review as a column of a comparison, rendered when it is published."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+from django.template.loader import get_template
+
+from reviews.lab.engine.report import Step
+from reviews.lab.pages.tags import lab_of
+from reviews.models import Listing, Publication
+from reviews.publishing.pages.tags import brief
+from reviews.tool_reviews.content import Json
+from reviews.tool_reviews.pages import credits
+from reviews.tool_reviews.pages.article import ReviewArticle
+from scoring.formats import jsontext
+from scoring.scorecard.wording import SUBSCORES, VERDICTS
+
+GROUPS = {
+    "Verdicts": {"verdict": "Overall", **VERDICTS},
+    "Sub-scores": {f"score.{key}": label for key, label in SUBSCORES.items()},
+    "Is it useful?": {"ab": "Against doing without", "timing": "Timing"},
+    "What was tested": {"licence": "Licence", "version": "Version", "date": "Tested on"},
+}
+MOST_STEPS = 4
+
+Shown = tuple[str, str]
+"""What decides whether two cells agree, and the cell's HTML."""
+
+
+class Column(TypedDict):
+    slug: str
+    title: str
+    url: str
+    score: Json
+    range: list[int | None] | None
+    ab: str | None
+    unsafe: bool
+    example: bool
+    category: str
+    weights: str
+    packet: str | None
+    cells: dict[str, Shown]
+    tasks: list[tuple[str, bool, str]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A value, and what it opens to: `says`, the commands of `steps`, and a link to `anchor`."""
+
+    label: str
+    value: object
+    anchor: str
+    says: Sequence[str | None] = ()
+    stamp: str | None = None
+    note: str = ""
+    drawn_as: Literal["grade", "bar", ""] = ""
+    origins: Json | None = None
+    steps: Sequence[Step] = ()
+
+
+def fill(review: ReviewArticle, row: Listing, live: Publication) -> None:
+    row.comparable = json.dumps(column(review, live.number))
+
+
+def column(review: ReviewArticle, version: int) -> Column:
+    lab = lab_of(review) if "lab" in review.frozen else {}
+    steps = {key: found for key, _, found in lab["found"].groups} if lab else {}
+    steps = {key: found for key, found in steps.items() if key in lab["counted"]}
+    template = get_template("roundups/pages/cell.html")
+    shared = {"review": review, "base": f"{review.url}v{version}/", "most": MOST_STEPS}
+
+    def html(key: object, cell: Cell) -> str:
+        return template.render(shared | {"cell": cell, "id": f"{review.slug}_{key}"})
+
+    cells = dict(_cells(review, steps))
+    tasks = list(_tasks(review, [] if review.typed_tasks else steps.get("performance", [])))
+    return {
+        "slug": review.slug,
+        "title": review.title,
+        "url": review.url,
+        "score": review.score,
+        "range": review.score_range,
+        "ab": review.ab_result,
+        "unsafe": review.unsafe,
+        "example": review.frozen.get("example", False),
+        "category": review.results.get("category", ""),
+        "weights": jsontext.canonical([part["planned"] for part in review.subscores]),
+        "packet": lab["record"].recipe.packet.sha256 if tasks and tasks[0].steps else None,
+        "cells": {key: (str(cell.value), html(key, cell)) for key, cell in cells.items()},
+        "tasks": [(cell.label, cell.stamp == "yes", html(n, cell)) for n, cell in enumerate(tasks)],
+    }
+
+
+def _cells(review: ReviewArticle, steps: dict[str, list[Step]]) -> Iterator[tuple[str, Cell]]:
+    low, high = review.score_range or (None, None)
+    note = review.measured + (f", so between {low} and {high}" if low != high else "")
+    sums = [review.arithmetic["sum"]] if review.score["grade"] else []
+    says = [review.coverage, *sums, *review.arithmetic["caps"]]
+    yield "grade", Cell("Grade", review.standing, "computed", says, note=note, drawn_as="grade")
+    overall, why = review.verdicts["verdict"], review.verdicts.get("why")
+    yield "verdict", Cell("Verdict", overall, "main", [why], stamp=overall)
+    for key, answer in zip(VERDICTS, review.answers, strict=True):
+        hazards = [finding["note"] for finding in review.safety_findings if key == "safe"]
+        said, says = answer.get("verdict"), [answer.get("why"), *hazards[:MOST_STEPS]]
+        yield key, Cell(answer["label"], said, "verdicts", says, stamp=said)
+    for part in review.subscores:
+        yield f"score.{part['key']}", _subscore(review, part, steps)
+    yield from _usefulness(review, steps)
+    tested = review.results.get("tested_with", {})
+    version = tested.get("version") or review.results.get("commit", "")[:7] or None
+    yield "licence", Cell("Licence", review.results.get("licence"), "")
+    yield "version", Cell("Version", version, "")
+    yield "date", Cell("Tested on", tested.get("date"), "")
+
+
+def _subscore(review: ReviewArticle, part: Json, steps: dict[str, list[Step]]) -> Cell:
+    key, says = part["key"], [part["basis"]]
+    behind = steps.get(key) or (steps.get("reliability", []) if key == "performance" else [])
+    if key == "safety" and review.safety_findings:
+        says += [finding["note"] for finding in review.safety_findings[:MOST_STEPS]]
+    if (
+        key == "safety"
+        and "lab" in review.frozen
+        and "safety" in (lab := lab_of(review))["counted"]
+    ):
+        behind = list({step.id: step for _, step in lab["found"].observations}.values())
+    anchor = "claims" if key == "claim" and review.ledger else "scores"
+    worst_first = sorted(behind, key=lambda step: step.outcome == "hit")
+    facts = {"drawn_as": "bar", "origins": part["origins"], "steps": worst_first}
+    return Cell(part["label"], part["value"], anchor, says, **facts)
+
+
+def _usefulness(review: ReviewArticle, steps: dict[str, list[Step]]) -> Iterator[tuple[str, Cell]]:
+    ab = review.ab_said or {}
+    says = [ab.get("figures"), review.verdicts.get("usefulness")]
+    result = (review.ab_result or "different").replace("_", " ") if ab else None
+    facts = {"stamp": ab.get("stamp") or "unknown", "note": ab.get("figures", "")}
+    facts |= {"origins": review.ab_origins, "steps": steps.get("ab", [])}
+    yield "ab", Cell("The A/B", result, "usefulness", says, **facts)
+
+    timed = review.results.get("performance", {})
+    ours, theirs = (
+        f"{brief(timed[side])} {timed.get('unit', '')}".strip() if side in timed else None
+        for side in ("subject", "baseline")
+    )
+    against = f"against {theirs} for {timed.get('baseline_name') or 'its baseline'}"
+    facts = {"note": f"against {theirs}", "steps": steps.get("reliability", [])}
+    yield "timing", Cell("Timing", ours, "scores", [f"{ours}, {against}"], **facts)
+
+
+def _tasks(review: ReviewArticle, steps: list[Step]) -> Iterator[Cell]:
+    ran = {step.label: [step] for step in steps}
+    origins = credits.of_subscore(review.frozen, "performance")
+    for task in review.results.get("performance", {}).get("packet", []):
+        stamp, value = ("yes", "done") if task["done"] else ("no", "not done")
+        if behind := ran.get(task["task"]):
+            yield Cell(task["task"], value, "lab-performance", stamp=stamp, steps=behind)
+        else:
+            says = [] if origins else ["An editor recorded this by hand, so it has no command"]
+            yield Cell(task["task"], value, "measurements", says, stamp=stamp, origins=origins)

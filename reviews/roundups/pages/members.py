@@ -1,0 +1,96 @@
+"""A round-up's reviews: the version that it names of each, and what has become of it since."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.utils.text import get_text_list
+
+from reviews.models import Publication, Review
+from reviews.publishing.pages.article import readable_title
+from reviews.roundups.content import MemberData
+from reviews.tool_reviews.pages.article import ReviewArticle
+
+_DONE_TO = {
+    "correction": "corrected",
+    "update": "updated",
+    "retest": "retested",
+    "reweighting": "reweighted",
+    "retraction": "retracted",
+}
+
+
+@dataclass
+class Member:
+    slug: str
+    version: int
+    history: list[Publication]
+    """Empty if it was an example, and has been removed."""
+
+    @cached_property
+    def title(self) -> str:
+        if self.review:
+            return self.review.title
+        return readable_title(ReviewArticle, self.history) if self.history else self.slug
+
+    @cached_property
+    def review(self) -> ReviewArticle | None:
+        """The named version, unless it is withheld."""
+        revision = self.history[self.version - 1].readable if self.history else None
+        return ReviewArticle(revision.data) if revision else None
+
+    @cached_property
+    def current(self) -> ReviewArticle | None:
+        revision = self.history[-1].readable if self.history else None
+        return ReviewArticle(revision.data) if revision else None
+
+    @property
+    def since(self) -> list[str]:
+        """Such as "corrected"."""
+        if not self.history:
+            return ["removed"]
+        return list(dict.fromkeys(_DONE_TO[each.kind] for each in self.history[self.version :]))
+
+    @property
+    def news(self) -> str:
+        return f"The review of {self.title} has since been {get_text_list([*self.since], 'and')}."
+
+    @property
+    def why_no_pick(self) -> str:
+        """As the review stands now."""
+        if not self.current:
+            return "its review is retracted" if self.history else "its review is not published"
+        if self.current.unsafe:
+            return "its review finds it unsafe"
+        return "its grade is pending" if self.current.pending else ""
+
+
+def members_of(named: Sequence[MemberData]) -> list[Member]:
+    """As a revision names them."""
+    found = _histories([each["slug"] for each in named])
+    members = []
+    for each in named:
+        history = found.get(each["slug"], [])
+        signed = [p.approval.sha256 for p in history if p.approval and p.number == each["version"]]
+        members.append(
+            Member(each["slug"], each["version"], history * (signed == [each["sha256"]]))
+        )
+    return members
+
+
+def newest(slugs: Sequence[str]) -> list[Member]:
+    """Each at its last version that is no retraction."""
+    found = _histories(slugs)
+    return [
+        Member(slug, max((each.number for each in history if each.approval), default=0), history)
+        for slug in slugs
+        for history in [found.get(slug, [])]
+    ]
+
+
+def _histories(slugs: Sequence[str]) -> dict[str, list[Publication]]:
+    found: dict[str, list[Publication]] = {}
+    published = Publication.objects.filter(document__kind=Review.KIND, document__slug__in=slugs)
+    for each in published.signed().select_related("document"):
+        found.setdefault(each.document.slug, []).append(each)
+    return found

@@ -1,0 +1,198 @@
+"""Starting and changing a round-up, and what stands in the way of publishing one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Self
+
+from django.db import transaction
+
+from reviews.models import Role, Roundup, User
+from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
+from reviews.publishing.content.outline import Change, join
+from reviews.publishing.errors import Refused
+from reviews.publishing.verbs.common import (
+    claiming,
+    content_changed,
+    locked,
+    log,
+    readdress,
+    require,
+    written,
+)
+from reviews.publishing.verbs.editing import WorkingCopy, unshown_images
+from reviews.roundups import content as c
+from reviews.roundups.content import CallData, RoundupContent, RoundupRevision
+from reviews.roundups.pages.members import Member, members_of, newest
+from scoring.formats import InputError
+from scoring.scorecard.locks import Notice
+
+
+class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
+    model, outline = Roundup, c.RoundupOutline()
+
+    @classmethod
+    def of(cls, roundup: Roundup) -> Self:
+        return cls(roundup, roundup.fields | {"slug": roundup.slug})
+
+    @cached_property
+    def members(self) -> list[Member]:
+        return newest(self.content.get("reviews", []))
+
+    @cached_property
+    def frozen(self) -> Frozen:
+        """With the versions of its reviews that are live now."""
+        calls = [{k: v for k, v in c.items() if k != "id"} for c in self.content.get("calls", [])]
+        named = [
+            {"slug": each.slug, "version": each.version, "sha256": signed.sha256}
+            for each in self.members
+            if each.current and (signed := each.history[-1].approval)
+        ]
+        data = {"format": c.FORMAT_VERSION, "kind": Roundup.KIND, **self.content}
+        data |= {"reviews": named, "calls": calls} | (
+            {"example": True} if self.document.example else {}
+        )
+        return Frozen(data, list(self._blockers()), list(self._warnings()))
+
+    def tidy(self, content: RoundupContent) -> RoundupContent:
+        return c.tidy(content)
+
+    def changed(self, content: RoundupContent, change: Change) -> RoundupContent:
+        row = self.outline.row_of(change.path)
+        if row not in (None, change.path) and not self.outline.get(content, row or ""):
+            raise Refused("That call is not there. Someone may have removed it.")
+        return c.tidy(super().changed(content, change))
+
+    def save(
+        self, before: RoundupContent, verb: str, detail: str, actor: User | None, now: datetime
+    ) -> None:
+        readdress(self.document, self.content["slug"], "round-up")
+        _hold(self.document, self.content)
+        content_changed(self.document, verb, detail, actor=actor, now=now)
+
+    def _blockers(self) -> Iterator[Notice]:
+        content, members = self.content, {member.slug: member for member in self.members}
+        if "question" not in content:
+            yield Notice("Ask the question that it answers.", "question")
+        if len(members) < c.FEWEST:
+            yield Notice(f"Add at least {c.FEWEST} published reviews.", "reviews")
+        for member in (member for member in self.members if not member.current):
+            yield Notice(f"Remove {member.title}: {member.why_no_pick}.", "reviews")
+        for call in content.get("calls", []):
+            field, called = join("calls", call["id"]), members.get(call["review"])
+            if not called:
+                yield Notice(f"A call names {call['review']}, which is not in it.", field)
+            elif not {"kind", "label", "why"} <= call.keys():
+                yield Notice(f"The call on {called.title} needs its kind, label and reason.", field)
+            elif call["kind"] == "pick" and called.why_no_pick:
+                yield Notice(f"{called.title} cannot be a pick: {called.why_no_pick}.", field)
+        note = content.get("change", {})
+        if (self.document.live_id or note) and len(note) < 2:
+            yield NOTE_NEEDED
+
+    def _warnings(self) -> Iterator[Notice]:
+        signed = self.signed_revision
+        cure = "submit it again" if self.document.revision_id else "write a note for readers"
+        for member in members_of(signed.data["reviews"]) if signed else ():
+            if member.since:
+                yield Notice(f"{member.news} Check the calls, and {cure} to catch up.", "change")
+        if not any(call.get("kind") == "pick" for call in self.content.get("calls", [])):
+            yield Notice("It picks nothing, so readers get a table and no answer.", "calls")
+        yield from unshown_images(self.content.get("body", ""), "body")
+
+
+def require_its_picks_stand(frozen: RoundupRevision) -> None:
+    picks = {call["review"] for call in frozen["calls"] if call["kind"] == "pick"}
+    for member in members_of(frozen["reviews"]):
+        if member.slug in picks and member.why_no_pick:
+            raise Refused(f"{member.title} can no longer be a pick: {member.why_no_pick}.")
+
+
+def create_roundup(*, content: RoundupContent, actor: User, now: datetime) -> Roundup:
+    """Start a draft. Without a slug it gets a free one, made from its question."""
+    require(actor, Role.EDITOR)
+    question = content.get("question")
+    slug = content.get("slug") or Roundup.free_slug(question if isinstance(question, str) else "")
+    return add_roundup({"byline": actor.name, **content, "slug": slug}, actor=actor, now=now)
+
+
+def start_roundup(*, question: str, actor: User, now: datetime) -> Roundup:
+    """Asking again gives the same draft, until that is edited."""
+    question = written(question, asking="Ask the question that the round-up answers.")
+    with transaction.atomic():
+        User.objects.select_for_update().get(pk=actor.pk)
+        repeated = Roundup.objects.filter(owner=actor, title=question, edition=0).first()
+        return repeated or create_roundup(content={"question": question}, actor=actor, now=now)
+
+
+def add_roundup(
+    content: RoundupContent, *, example: bool = False, actor: User | None, now: datetime
+) -> Roundup:
+    content = c.tidy(content)
+    roundup = Roundup(kind=Roundup.KIND, slug=content["slug"], example=example)
+    roundup.owner, roundup.updated_at = actor, now
+    _hold(roundup, content)
+    with claiming(roundup.slug, "round-up"):
+        roundup.save()
+        log(roundup, "created", actor=actor, now=now)
+    return roundup
+
+
+def edit_roundup(
+    *, roundup_id: int, changes: Sequence[Change], actor: User, now: datetime
+) -> WorkingRoundup:
+    """Apply all of the changes or none. Raises `Clash` if a field is not as its writer saw it."""
+    return WorkingRoundup.edit(roundup_id, changes, actor, now)
+
+
+def add_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> None:
+    def add(content: RoundupContent) -> RoundupContent:
+        if len(slugs := dict.fromkeys([*content.get("reviews", []), review])) > c.MOST:
+            raise InputError(f"A round-up has at most {c.MOST} reviews.")
+        return content | {"reviews": list(slugs)}
+
+    _rewrite(roundup_id, add, "added a review", review, actor, now)
+
+
+def remove_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> None:
+    """Its calls go with it."""
+
+    def remove(content: RoundupContent) -> RoundupContent:
+        return content | {
+            "reviews": [slug for slug in content.get("reviews", []) if slug != review],
+            "calls": [call for call in content.get("calls", []) if call["review"] != review],
+        }
+
+    _rewrite(roundup_id, remove, "removed a review", review, actor, now)
+
+
+def add_call(*, roundup_id: int, review: str, kind: str, actor: User, now: datetime) -> None:
+    """Begin a call, unless one just like it has yet to be written."""
+
+    def add(content: RoundupContent) -> RoundupContent:
+        calls, new = content.get("calls", []), CallData(review=review, kind=kind)
+        if review not in content.get("reviews", []):
+            raise Refused("That review is no longer in the round-up. Load the page again.")
+        is_begun = any(call == new | {"id": call["id"]} for call in calls)
+        return content if is_begun else content | {"calls": [*calls, new]}
+
+    _rewrite(roundup_id, add, "added a call", review, actor, now)
+
+
+def _rewrite(
+    roundup_id: int,
+    revise: Callable[[RoundupContent], RoundupContent],
+    verb: str,
+    detail: str,
+    actor: User,
+    now: datetime,
+) -> None:
+    require(actor, Role.EDITOR)
+    with locked(roundup_id):
+        copy = WorkingRoundup.get(roundup_id)
+        copy.replace(revise(copy.content), verb, detail, actor, now)
+
+
+def _hold(roundup: Roundup, content: RoundupContent) -> None:
+    roundup.title = content.get("question", "")
+    roundup.fields = {key: value for key, value in content.items() if key != "slug"}

@@ -1,0 +1,149 @@
+"""The right of reply: a private link for a tool's maker, and what editors do with the answers."""
+
+import secrets
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+
+from reviews.models import Answer, Publication, ReplyLink, Role, User
+from reviews.publishing.content.outline import join
+from reviews.publishing.errors import Refused
+from reviews.publishing.verbs import notify
+from reviews.publishing.verbs.common import locked, log, require, written
+from reviews.tool_reviews.content import paths
+from reviews.tool_reviews.content.quotes.exposure import Secrets
+from reviews.tool_reviews.content.records import REPLY_STATUSES
+from reviews.tool_reviews.content.revision import answerable
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
+from scoring.formats import InputError, jsontext
+
+LASTS = timedelta(days=14)
+MAX_NAME, MAX_ANSWER = 100, 5_000
+MAX_AN_HOUR, MAX_A_LINK = 30, 200
+
+
+class TooMany(Refused):
+    """A link has been used more than its limits allow."""
+
+
+def make_link(*, review_id: int, sent_to: str, actor: User, now: datetime) -> str:
+    """To the submitted revision, or else the live one. It ends that person's earlier link."""
+    require(actor, Role.EDITOR)
+    sent_to = _name(sent_to, asking="Say who the link is for.")
+    token = secrets.token_urlsafe(32)
+    with locked(review_id) as document:
+        if not (revision := document.revision or (document.live and document.live.readable)):
+            raise Refused("Submit the review first. A maker sees only what readers would get.")
+        earlier = ReplyLink.objects.filter(review=review_id, sent_to=sent_to, expires_at__gt=now)
+        earlier.update(expires_at=now)
+        ReplyLink.objects.create(
+            review_id=review_id,
+            revision=revision,
+            token_hash=jsontext.sha256(token),
+            sent_to=sent_to,
+            made_by=actor,
+            expires_at=now + LASTS,
+        )
+        log(document, "made a link for the maker", f"{sent_to}, {revision}", actor=actor, now=now)
+    return settings.SITE_URL + reverse("public:reply", args=[token])
+
+
+def revoke_link(*, review_id: int, link_id: int, actor: User, now: datetime) -> None:
+    require(actor, Role.EDITOR)
+    with locked(review_id) as document:
+        for link in ReplyLink.objects.filter(review=review_id, pk=link_id, expires_at__gt=now):
+            link.expires_at = now
+            link.save(update_fields=["expires_at"])
+            log(document, "revoked the maker’s link", link.sent_to, actor=actor, now=now)
+
+
+def open_link(*, token: str, now: datetime) -> ReplyLink | None:
+    links = ReplyLink.objects.filter(token_hash=jsontext.sha256(token)).select_related("revision")
+    link = links.first()
+    return link if link and is_open(link, WorkingReview.get(link.review_id), now) else None
+
+
+def is_open(link: ReplyLink, copy: WorkingReview, now: datetime) -> bool:
+    """It also ends when its revision is withheld, or shows something that is now redacted."""
+    same = Publication.objects.filter(
+        document=link.review_id, approval__sha256=link.revision.sha256
+    )
+    if link.expires_at <= now or same.filter(withholding__isnull=False).exists():
+        return False
+    return not (
+        copy.quotes.redaction.inputs and Secrets.of(copy.quotes).shown_in(link.revision.data)
+    )
+
+
+def answer(*, link: ReplyLink, about: str, key: str, by: str, text: str, now: datetime) -> None:
+    """Keep a maker's answer for the editors. Sending the same one again changes nothing."""
+    if (wording := answerable(link.revision.data).get((about, key))) is None:
+        raise InputError("This review has no such claim or finding.")
+    if len(text.replace("\r\n", "\n")) > MAX_ANSWER:
+        raise InputError(f"An answer may have at most {MAX_ANSWER:,} characters.")
+    text, by = written(text, asking="Write your answer first."), _name(by, asking="Give your name.")
+    with locked(link.review_id) as document:
+        if link.answers.filter(about=about, key=key, text=text).exists():
+            return
+        if link.answers.count() >= MAX_A_LINK:
+            raise TooMany(f"A link takes at most {MAX_A_LINK} answers. Ask for another.")
+        if link.answers.filter(at__gt=now - timedelta(hours=1)).count() >= MAX_AN_HOUR:
+            raise TooMany(f"A link takes at most {MAX_AN_HOUR} answers an hour. Send this later.")
+        link.answers.create(about=about, key=key, wording=wording, by=by, text=text, at=now)
+        log(
+            document,
+            "received an answer",
+            f"Through the link for {link.sent_to}",
+            actor=None,
+            now=now,
+        )
+        notify.authors(document, "received a maker’s answer to", actor=None, now=now)
+
+
+def include(
+    *, review_id: int, answer_id: int, status: str, reply: str, actor: User, now: datetime
+) -> WorkingReview:
+    """Put an answer in the working copy, word for word. It is approved with the rest."""
+    require(actor, Role.EDITOR)
+    reply = written(reply, asking="Write the site’s reply first.")
+    if status.lower() not in REPLY_STATUSES:
+        raise InputError(f"status: should be one of {', '.join(REPLY_STATUSES)}")
+    with locked(review_id):
+        given, copy = _decided(review_id, answer_id), WorkingReview.get(review_id)
+        row = {"about": given.about, "key": given.key, "by": given.by, "answer": given.text}
+        row |= {"answered": timezone.localdate(given.at).isoformat()}
+        row |= {"status": status.lower(), "reply": reply}
+        there = paths.get(copy.content, path := join("replies", row_id(given)))
+        if there and (there.get("status"), there.get("reply")) != (row["status"], reply):
+            raise Refused("This answer has already been included, with another reply.")
+        content = paths.put(copy.content, path, row)
+        return copy.replace(content, "included an answer", f"From {given.by}", actor, now)
+
+
+def set_aside(*, review_id: int, answer_id: int, actor: User, now: datetime) -> None:
+    """It stays private, and can still be included."""
+    require(actor, Role.EDITOR)
+    with locked(review_id) as document:
+        if Answer.objects.filter(pk=answer_id, waiting=True).exists():
+            given = _decided(review_id, answer_id)
+            log(document, "set an answer aside", f"From {given.by}", actor=actor, now=now)
+
+
+def row_id(given: Answer) -> str:
+    """Not its number, which a review that is moved to another site would meet again."""
+    return f"r{jsontext.fingerprint([given.about, given.key, given.by, given.text])[:8]}"
+
+
+def _decided(review_id: int, answer_id: int) -> Answer:
+    found = Answer.objects.filter(link__review=review_id, pk=answer_id)
+    if not found.update(waiting=False):
+        raise Refused("This review has no such answer.")
+    return found.get()
+
+
+def _name(text: str, *, asking: str) -> str:
+    if len(name := " ".join(text.split())) > MAX_NAME:
+        raise InputError(f"A name may have at most {MAX_NAME} characters.")
+    return written(name, asking=asking)
