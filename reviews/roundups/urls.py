@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 from django.views.generic import TemplateView
 from rest_framework.routers import SimpleRouter
 
@@ -16,7 +16,7 @@ _kind, _article = {"kind": ROUNDUPS}, {"article": ROUNDUPS.article}
 public = [
     path("compare/", pages.compare, name="compare"),
     path("compare/choose/", pages.choose, name="choose"),
-    path("categories/<path:name>/", pages.category, name="category"),
+    re_path(r"^categories/(?P<name>[\s\S]+)/$", pages.category, name="category"),
     path("roundups/", pages.roundup_list, name="roundups"),
     path("roundups/<slug:slug>/", live, _article, name="roundup"),
     path("roundups/<slug:slug>/v<int:number>/", version, _article, name="roundup-version"),

@@ -68,6 +68,18 @@ def test_a_correction_keeps_the_old_version_and_a_retraction_leaves_a_notice(lab
     assert client.get("/api/v1/board/").json()["watched"][0]["audit"] is None
 
 
+def test_an_audit_is_in_search_the_feed_and_the_sitemap_and_shows_its_changes(lab, client):
+    audit = lab.published()
+    judging.add_finding(finding={"severity": "P2", "title": "A wombat"}, **lab.step(audit))
+    judging.edit_audit(changes=[Change("change", None, CORRECTION)], **lab.step(audit))
+    assert audit.public_url not in client.get("/?q=wombat").text
+    lab.team.publish(audit)
+    for url in ("/?q=wombat", "/feed.xml", "/sitemap-audits.xml"):
+        assert audit.public_url in client.get(url).text
+    assert client.get("/api/v1/scores/?q=wombat").json()["results"] == []
+    assert "A wombat" in client.get(f"{audit.public_url}v2/changes/").text.partition("<ins>")[2]
+
+
 def test_unverified_has_no_number_or_band(lab, client):
     lab.published()
     watch(lab, "acme/tool")

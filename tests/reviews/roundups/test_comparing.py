@@ -100,6 +100,13 @@ def test_a_category_is_paged_and_a_comparison_is_one_query(team, client, django_
         client.get("/compare/", {"r": [f"tool-{number}" for number in range(6)]})
 
 
+@pytest.mark.parametrize("category", ["Two\nlines", "a/b?c#d", " Поиск 100% "])
+def test_a_review_links_to_its_categorys_table_whatever_the_name(team, client, category):
+    page = client.get(team.published(category=category).public_url).text
+    link = re.search(r'href="(/categories/[^"]+)"', page)[1]
+    assert "Made-up Tool" in client.get(link).text
+
+
 def test_a_draft_of_an_update_is_in_no_table(team, client):
     a, _ = (team.published(slug=slug, category="packers") for slug in "ab")
     team.edit(a, {"title": "Zanzibar", "why": "Zanzibar", "change": CORRECTION})

@@ -10,7 +10,7 @@ from reviews.models import Document, Event, Listing, Review
 from reviews.publishing.verbs import retraction
 from reviews.tool_reviews.content import archive
 from reviews.tool_reviews.content.tree import ResultsTree
-from reviews.tool_reviews.verbs import examples, trees
+from reviews.tool_reviews.verbs import examples, replies, trees
 from scoring.formats.errors import InputError
 from scoring.models import WeightSet
 from tests.support.cases import write_files
@@ -131,6 +131,22 @@ def test_examples_show_each_case_say_so_and_can_be_removed(team, admin, client):
     examples.remove_examples(actor=admin, now=timezone.now())
     assert [document.pk for document in Document.objects.all()] == [own.pk]
     assert "Ferret" not in client.get("/?q=ferret").text
+
+
+def test_a_makers_included_answer_goes_through_an_export(tmp_path, team, client):
+    review, now = team.published(slug="a"), timezone.now()
+    by = {"review_id": review.pk, "actor": team.editor, "now": now}
+    token = replies.make_link(sent_to="Its maker", **by).split("/")[-2]
+    link = replies.open_link(token=token, now=now)
+    for text in ("Included.", "Private."):
+        replies.answer(link=link, about="claim", key="c1", by="Its maker", text=text, now=now)
+    replies.include(answer_id=link.answers.first().pk, status="upheld", reply="Noted.", **by)
+    team.edit(review, {"change": CORRECTION})
+    team.publish(review)
+    assert b"Private." not in b"".join(export(tmp_path).values())
+    wipe()
+    load(tmp_path)
+    assert "Included." in client.get("/reviews/a/").text
 
 
 def test_an_import_publishes_no_note_from_the_desk_and_nothing_retracted(tmp_path, team):
