@@ -4,6 +4,7 @@ from functools import cached_property
 
 from reviews.evidence.snapshots import permalink
 from reviews.tool_reviews.content import Json, PlaceData, ReviewRevision
+from reviews.tool_reviews.content.records import REPLY_STATUSES
 from reviews.tool_reviews.content.revision import answerable
 
 
@@ -29,16 +30,19 @@ class QuotesView:
             cause["replies"] = [reply for key in ids for reply in self.replies_to("finding", key)]
         return sorted(causes.values(), key=lambda cause: -cause.get("points", 0))
 
-    def replies_to(self, about: str, key: str) -> list[dict[str, str]]:
+    @cached_property
+    def replies(self) -> list[dict[str, str]]:
         replies = self.frozen.get("replies", [])
-        return [each for each in replies if (each["about"], each["key"]) == (about, key)]
+        return [each | {"status": REPLY_STATUSES[each["status"]]} for each in replies]
+
+    def replies_to(self, about: str, key: str) -> list[dict[str, str]]:
+        return [each for each in self.replies if (each["about"], each["key"]) == (about, key)]
 
     @property
     def loose_replies(self) -> list[dict[str, str]]:
         """Answers to what has since been taken out of the review."""
         there = answerable(self.frozen)
-        replies = self.frozen.get("replies", [])
-        return [each for each in replies if (each["about"], each["key"]) not in there]
+        return [each for each in self.replies if (each["about"], each["key"]) not in there]
 
     def _linked(self, place: PlaceData) -> Json:
         if not ({"url", "commit"} <= self.pin.keys() and {"path", "first_line"} <= place.keys()):

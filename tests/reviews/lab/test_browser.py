@@ -85,6 +85,12 @@ def test_the_example_goes_from_forms_to_a_page_that_replays(site, browser):
     line = approver.get_by_label("Command that replays").input_value().split()
     assert "The same" in site.rocky(*line[1:-1], FOLDER / "tool")
 
+    approver.get_by_role("link", name="With all of").click()
+    approver.get_by_role("row", name="with a slash in it").get_by_role("button").click()
+    expect(approver.locator(":popover-open .command")).to_have_text("pack slash-rule")
+    approver.get_by_role("link", name="What it printed").click()
+    expect(approver.locator("details[open] .transcript")).to_contain_text("GUIDE_TEXT")
+
 
 def test_a_killed_worker_loses_nothing_and_leaves_nothing_behind(site):
     url, marker = "example-satchel/", f"sleep 6.{os.getpid()}"
