@@ -10,7 +10,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
-_markdown: Any = MarkdownIt("commonmark", {"html": False, "linkify": True}).use(footnote_plugin)
+_markdown: Any = MarkdownIt("commonmark", {"html": False, "linkify": True})
+_markdown.use(footnote_plugin, inline=False)  # Or the pattern ^[a-z] is a footnote.
 _markdown.enable(["table", "strikethrough", "linkify"])
 _markdown.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # Or README.md is a site.
 

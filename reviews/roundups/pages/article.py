@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any
 
+from django.utils.text import Truncator
+
 from reviews.models import Membership, Publication, RoundupListing
 from reviews.publishing.pages import prose
 from reviews.publishing.pages.article import Article
@@ -78,7 +80,7 @@ class RoundupArticle(Article):
             call for call in self.calls if call.get("kind") == "pick" and not call["withdrawn"]
         )
         said = " ".join(f"{call.get('label')}: {call['member'].title}." for call in picks)
-        return said or prose.to_plain(self.frozen.get("body", ""))[:240]
+        return said or Truncator(prose.to_plain(self.frozen.get("body", ""))).chars(240)
 
     def summary(self) -> dict[str, Any]:
         keys = ("review", "kind", "label", "why")

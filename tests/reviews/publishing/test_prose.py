@@ -7,6 +7,7 @@ def test_footnotes_of_two_texts_do_not_share_ids():
     one, two = (to_html(f"{word}.[^a]\n\n[^a]: Why.") for word in ("One", "Two"))
     ids = re.findall(r'id="([^"]+)"', one + two)
     assert len(set(ids)) == 4 and all(f'href="#{each}"' in one + two for each in ids)
+    assert to_html("It matches ^[a-z].") == "<p>It matches ^[a-z].</p>\n"
     assert to_plain("One.[^a]\n\n[^a]: Why.") == "One."
 
 
