@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from drf_spectacular.utils import OpenApiExample, extend_schema_serializer
+from drf_spectacular.utils import OpenApiExample, extend_schema_field, extend_schema_serializer
 from rest_framework import serializers as s
 
 from reviews.models import Document
@@ -37,6 +37,7 @@ class Value(s.JSONField):
         return data
 
 
+@extend_schema_field(ANY_OBJECT)
 class Object(s.DictField):
     child = Value(allow_null=True)
 
