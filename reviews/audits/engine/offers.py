@@ -16,10 +16,17 @@ def offer_measurements(outcome: Outcome) -> dict[str, Any]:
             if repeat.passed
             else {"passed": False}
             for repeat in outcome.repeats
+            if repeated_command(outcome)
         ],
         "safety": _safety(outcome),
     }
     return {name: section for name, section in sections.items() if section}
+
+
+def repeated_command(outcome: Outcome) -> str | None:
+    """The command that the repeats ran, unless it was our own guess."""
+    examples = [step for step in outcome.plan.steps if step.phase == "first_value"]
+    return examples[-1].command if examples and not examples[-1].guessed else None
 
 
 def _install(outcome: Outcome) -> dict[str, Any] | None:

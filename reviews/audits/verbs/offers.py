@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from django.db.models import F, Q
 
-from reviews.audits.engine.offers import offer_measurements
+from reviews.audits.engine.offers import offer_measurements, repeated_command
 from reviews.audits.engine.outcome import Outcome
 from reviews.audits.verbs.starting import pin_of
 from reviews.models import Audit, Role, User
@@ -28,6 +28,7 @@ class Offer:
     key: str
     observed: Any
     change: Change
+    command: str | None = None
 
     @property
     def taken(self) -> bool:
@@ -49,7 +50,7 @@ def offers(audit: Audit, content: ReviewContent) -> Iterator[Offer]:
     """Each keeps what the editor recorded beside it, except the runs, which are one series."""
     if not audit.run:
         return
-    seen = offer_measurements(Outcome.model_validate(audit.run.outcome))
+    seen = offer_measurements(outcome := Outcome.model_validate(audit.run.outcome))
     dated = {"commit": audit.run.commit}
     origin = dated | {"origin": f"audit:{audit.run_id}"}
 
@@ -82,7 +83,8 @@ def offers(audit: Audit, content: ReviewContent) -> Iterator[Offer]:
         lines = [{"note": line} for line in docs["wrong_instructions"]]
         yield offer("docs", docs, "docs", adding("docs", lines))
     if runs := seen.get("runs"):
-        yield offer("runs", runs, "runs", [Taken("row", run, origin) for run in runs])
+        repeats = offer("runs", runs, "runs", [Taken("row", run, origin) for run in runs])
+        yield replace(repeats, command=repeated_command(outcome))
     for finding in seen.get("safety", {}).get("findings", []):
         yield offer(finding["note"], finding, "safety", adding("safety", [finding]))
 

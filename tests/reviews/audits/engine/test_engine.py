@@ -4,6 +4,7 @@ from reviews.audits.engine.auditor import audit
 from reviews.audits.engine.github import CheckRun, CiEvidence
 from reviews.audits.engine.offers import offer_measurements
 from reviews.audits.engine.outcome import Outcome
+from reviews.audits.engine.plan import Step
 from reviews.audits.engine.planner import plan_journey
 from reviews.audits.engine.runner import Watcher
 from reviews.evidence.tree import FolderTree
@@ -92,6 +93,27 @@ def test_a_missing_tool_leaves_that_step_and_the_rest_unverified(run):
     result = outcome.result
     assert (result.verdict, result.score, result.band) == ("UNVERIFIED", None, None)
     assert offer_measurements(outcome) == {}
+
+
+def test_an_example_that_we_cannot_run_leaves_the_build_to_be_judged(run, tmp_path):
+    plan = plan_journey(FolderTree(write_files(tmp_path, node_project())))
+    steps = [
+        step.edited(command="no-such-tool", language="shell")
+        if step.phase == "first_value"
+        else step
+        for step in plan.steps
+    ]
+    outcome = run(node_project(), plan=plan.model_copy(update={"steps": tuple(steps)}))
+    assert gates(outcome) == ["passed", "unverified", "passed"]
+    assert [reason for reason in reasons(outcome) if reason] == ["missing_tool"]
+    assert offer_measurements(outcome)["install"]["fails_as_written"] is False
+
+
+def test_repeats_of_our_own_guess_are_not_offered(run, tmp_path):
+    plan = plan_journey(FolderTree(write_files(tmp_path, make_project("true"))))
+    guess = Step(phase="first_value", command="true")
+    outcome = run({}, plan=plan.model_copy(update={"steps": (guess,)}), repeats=2)
+    assert len(outcome.repeats) == 2 and "runs" not in offer_measurements(outcome)
 
 
 def test_an_exhausted_budget_is_unverified_with_one_p2(run):
