@@ -18,6 +18,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    """These fixtures start a git server."""
+    if {"subject", "lab"} & set(item.fixturenames):
+        item.add_marker("slow")
+
+
 def _person(role):
     @pytest.fixture(name=role or "visitor")
     def person(db):

@@ -83,6 +83,7 @@ def mutated(draw, document):
     return document
 
 
+@pytest.mark.slow
 def test_edits(team, desk):
     review = team.draft(findings=[finding("f1", "x")])
 
