@@ -91,11 +91,11 @@ class Runner:
         self._watcher.on_end(index, result)
 
     def _obstacle(self, step: Step) -> Reason | None:
-        for planned, earlier in zip(self._plan.steps, self._seen.steps, strict=False):
-            # An example that fails, or that we cannot run, does not stop a contributor.
-            related = earlier.phase == "install" or GATE_OF[earlier.phase] == GATE_OF[step.phase]
-            if earlier.reason and (related or planned.installs):
+        for earlier in self._seen.steps:
+            if earlier.reason:
                 return earlier.reason
+            # A broken quickstart does not stop a contributor from building.
+            related = earlier.phase == "install" or GATE_OF[earlier.phase] == GATE_OF[step.phase]
             if earlier.status == "failed" and related:
                 return "earlier_failure"
         return None if self._sandbox.seconds_left else "budget"

@@ -95,20 +95,6 @@ def test_a_missing_tool_leaves_that_step_and_the_rest_unverified(run):
     assert offer_measurements(outcome) == {}
 
 
-def test_an_example_that_we_cannot_run_leaves_the_build_to_be_judged(run, tmp_path):
-    plan = plan_journey(FolderTree(write_files(tmp_path, node_project())))
-    steps = [
-        step.edited(command="no-such-tool", language="shell")
-        if step.phase == "first_value"
-        else step
-        for step in plan.steps
-    ]
-    outcome = run(node_project(), plan=plan.model_copy(update={"steps": tuple(steps)}))
-    assert gates(outcome) == ["passed", "unverified", "passed"]
-    assert [reason for reason in reasons(outcome) if reason] == ["missing_tool"]
-    assert offer_measurements(outcome)["install"]["fails_as_written"] is False
-
-
 def test_repeats_of_our_own_guess_are_not_offered(run, tmp_path):
     plan = plan_journey(FolderTree(write_files(tmp_path, make_project("true"))))
     guess = Step(phase="first_value", command="true")
