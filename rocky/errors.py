@@ -5,9 +5,9 @@ import sys
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.template.loader import render_to_string
 
 from reviews.publishing import outages
+from reviews.publishing.pages.shell import error_page
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -47,5 +47,5 @@ def server_error(request: HttpRequest) -> HttpResponse:
 def _error(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": message}, status=status)
-    page = render_to_string("error.html", {"title": title, "message": message})
+    page = error_page(title, message)
     return HttpResponse(page, status=status)

@@ -61,10 +61,6 @@ class Roundups(Kind):
     queues = {"stale": ("Stale", Q(live__in=_outdated.values("roundup")))}
     index_pages = ["public:roundups"]
 
-    def context(self, copy: WorkingRoundup, saved: str | None) -> Context:
-        row = saved and copy.outline.row_of(saved)
-        return {"path": row, "values": copy.outline.get(copy.content, row)} if row else {}
-
     def require_it_holds(self, revision: Revision) -> None:
         verbs.require_its_picks_stand(revision.data)
 

@@ -1,6 +1,6 @@
 """Starting and changing a round-up, and what stands in the way of publishing one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Self
@@ -14,7 +14,6 @@ from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import (
     claiming,
     content_changed,
-    locked,
     log,
     readdress,
     require,
@@ -146,16 +145,19 @@ def edit_roundup(
 
 
 def add_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> None:
+    require(actor, Role.EDITOR)
+
     def add(content: RoundupContent) -> RoundupContent:
         if len(slugs := dict.fromkeys([*content.get("reviews", []), review])) > c.MOST:
             raise InputError(f"A round-up has at most {c.MOST} reviews.")
         return content | {"reviews": list(slugs)}
 
-    _rewrite(roundup_id, add, "added a review", review, actor, now)
+    WorkingRoundup.rewrite(roundup_id, add, "added a review", review, actor, now)
 
 
 def remove_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> None:
     """Its calls go with it."""
+    require(actor, Role.EDITOR)
 
     def remove(content: RoundupContent) -> RoundupContent:
         return content | {
@@ -163,11 +165,12 @@ def remove_review(*, roundup_id: int, review: str, actor: User, now: datetime) -
             "calls": [call for call in content.get("calls", []) if call["review"] != review],
         }
 
-    _rewrite(roundup_id, remove, "removed a review", review, actor, now)
+    WorkingRoundup.rewrite(roundup_id, remove, "removed a review", review, actor, now)
 
 
 def add_call(*, roundup_id: int, review: str, kind: str, actor: User, now: datetime) -> None:
     """Begin a call, unless one just like it has yet to be written."""
+    require(actor, Role.EDITOR)
 
     def add(content: RoundupContent) -> RoundupContent:
         calls, new = content.get("calls", []), CallData(review=review, kind=kind)
@@ -176,21 +179,7 @@ def add_call(*, roundup_id: int, review: str, kind: str, actor: User, now: datet
         is_begun = any(call == new | {"id": call["id"]} for call in calls)
         return content if is_begun else content | {"calls": [*calls, new]}
 
-    _rewrite(roundup_id, add, "added a call", review, actor, now)
-
-
-def _rewrite(
-    roundup_id: int,
-    revise: Callable[[RoundupContent], RoundupContent],
-    verb: str,
-    detail: str,
-    actor: User,
-    now: datetime,
-) -> None:
-    require(actor, Role.EDITOR)
-    with locked(roundup_id):
-        copy = WorkingRoundup.get(roundup_id)
-        copy.replace(revise(copy.content), verb, detail, actor, now)
+    WorkingRoundup.rewrite(roundup_id, add, "added a call", review, actor, now)
 
 
 def _hold(roundup: Roundup, content: RoundupContent) -> None:

@@ -53,9 +53,8 @@ class Reviews(Kind):
         if saved == "tested_with.version":
             context["tag"] = subject.tested_tag(copy.draft, copy.facts)
         if saved and (row := copy.outline.row_of(saved)):
-            # Removing a row carries the whole row as it was seen, which now includes this edit.
             rows, key = paths.split(row)
-            context |= {"path": row, "values": paths.get(copy.content, row), "rows": rows}
+            context["rows"] = rows
             context["found"] = copy.quotes.claims.get(key)
             context["origins"] = shown.origins_of(paths.checks_of(copy.content, key))
             context["carried"] = carrying.carried(copy.content).get(key)

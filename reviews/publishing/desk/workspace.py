@@ -128,6 +128,9 @@ def _context(
         "tab": tab,
         "save_url": kind.save_url(copy.document, tab),
     }
+    if saved and (row := copy.outline.row_of(saved)):
+        # Removing a row carries the whole row as it was seen, which now includes this edit.
+        context |= {"path": row, "values": copy.outline.get(copy.content, row)}
     if kind.publish_tab in (tab, None):
         context |= signing.context(copy, request.user)
     return context | kind.context(copy, saved)

@@ -36,6 +36,10 @@ def titled(title: str, template: str, context: Mapping[str, object]) -> str:
     return page(head, render_to_string(template, context))
 
 
+def error_page(title: str, message: str) -> str:
+    return render_to_string("error.html", {"title": title, "message": message})
+
+
 class Loader(filesystem.Loader):
     """Templates without their line breaks and indentation, which would be a third of each page."""
 

@@ -1,6 +1,6 @@
 """A working copy, and the one way that its content changes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Any, Generic, Self, TypeVar
@@ -113,6 +113,21 @@ class WorkingCopy(Generic[D, C]):
                 raise Clash(conflicts, cls.outline)
             detail = ", ".join(cls.outline.label(change.path) for change in changes)
             return copy.replace(copy.retyped(content), "edited", detail, actor, now)
+
+    @classmethod
+    def rewrite(
+        cls,
+        document_id: int,
+        revise: Callable[[C], C],
+        verb: str,
+        detail: str,
+        actor: User | None,
+        now: datetime,
+    ) -> Self:
+        """Replace the content with what `revise` makes of it, under the document's lock."""
+        with locked(document_id):
+            copy = cls.get(document_id)
+            return copy.replace(revise(copy.content), verb, detail, actor, now)
 
     def would_hold(self, change: Change, content: C | None = None) -> Any:
         """The field as a change would store it, if nobody else had touched it."""

@@ -130,5 +130,5 @@ def _weights(values: tuple[str, ...]) -> SafeString:
 
 
 def _refused(request: HttpRequest, error: InputError) -> HttpResponse:
-    page = {"title": "That comparison cannot be made", "message": f"{error}."}
-    return serve(request, render_to_string("error.html", page), status=400)
+    page = shell.error_page("That comparison cannot be made", f"{error}.")
+    return serve(request, page, status=400)

@@ -5,7 +5,6 @@ from functools import wraps
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
@@ -72,8 +71,8 @@ def _through_a_link(view: Callable[..., HttpResponseBase]) -> Callable[..., Http
         if link := replies.open_link(token=token, now=timezone.now()):
             response = view(request, link, reverse("public:reply", args=[token]), **route)
         else:
-            page = {"title": "This link no longer works", "message": "Ask its sender for another."}
-            response = HttpResponse(render_to_string("error.html", page), status=404)
+            page = shell.error_page("This link no longer works", "Ask its sender for another.")
+            response = HttpResponse(page, status=404)
         for name, value in PRIVATE.items():
             response[name] = value
         return response

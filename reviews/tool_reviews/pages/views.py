@@ -61,12 +61,12 @@ def asked_for(request: HttpRequest, *, costly: bool = False) -> Query | HttpResp
     try:
         query = Query.parse(request.GET, order_by="sort")
     except InputError as error:
-        page = {"title": "That filter cannot be used", "message": f"{error}."}
-        return serve(request, render_to_string("error.html", page), status=400)
+        page = shell.error_page("That filter cannot be used", f"{error}.")
+        return serve(request, page, status=400)
     if not ((costly or query.text) and (wait := seconds_to_wait(request))):
         return query
-    page = {"title": "Too many searches", "message": f"Try again in {wait} seconds."}
-    response = serve(request, render_to_string("error.html", page), status=429)
+    page = shell.error_page("Too many searches", f"Try again in {wait} seconds.")
+    response = serve(request, page, status=429)
     response["Retry-After"] = str(wait)
     return response
 

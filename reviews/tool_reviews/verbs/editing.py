@@ -101,9 +101,7 @@ def rewrite(
     review_id: int, revise: Revise, verb: str, detail: str, actor: User | None, now: datetime
 ) -> WorkingReview:
     """Replace a review's content with what `revise` makes of it, under its lock."""
-    with locked(review_id):
-        copy = WorkingReview.get(review_id)
-        return copy.replace(revise(copy.content), verb, detail, actor, now)
+    return WorkingReview.rewrite(review_id, revise, verb, detail, actor, now)
 
 
 @transaction.atomic
