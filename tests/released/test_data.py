@@ -1,7 +1,8 @@
 """What a release stored opens whole. Each folder here was written by that release: never edit it.
 
 Its site has made-up tools in every state, two versions of a review and of an audit, retractions,
-uploads, a stale watch, and a job that is still queued.
+uploads, a stale watch, and a job that is still queued. The second adds a packet, a lab run that
+misread a number, a round-up, a withheld version, and a maker's answers to claims that then changed.
 """
 
 import json
@@ -25,6 +26,7 @@ from tests.support.subject import FILES
 pytestmark = pytest.mark.slow
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/home.tar.gz"))
+PUBLISHED_REVIEWS = {"1": 5, "2": 6}
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 # Opens every tab and page, works off the queue, and publishes a correction.
@@ -42,9 +44,13 @@ receipt = client.get("/reviews/made-up-tool/receipt.json").json()
 client.force_login(editor)
 for document in Document.objects.all():
     urls = [f"{document.get_absolute_url()}{tab}/" for tab in kind_of(document).tabs]
-    urls += [document.public_url, f"{document.public_url}v1/"] * bool(document.live)
+    if document.live:
+        urls.append(document.public_url)
     for url in urls:
         assert client.get(url).status_code == 200, url
+    for version in document.publications.exclude(approval=None):
+        page = client.get(f"{document.public_url}v{version.number}/")
+        assert page.status_code == (410 if version.withheld else 200), version
     if document.is_live and document.state == "settled":
         signed = document.live.approval.revision.data
         assert {**kind_of(document).freeze(document).data, "change": 0} == signed | {"change": 0}
@@ -100,7 +106,8 @@ def assert_whole(release, home, folder, **variables):
 @each_release
 def test_its_home_opens(release, tmp_path):
     home = unpacked(release / "home.tar.gz", tmp_path / "home")
-    assert "Wrote 5 published reviews" in rocky(home, "export", tmp_path / "tree")
+    said = rocky(home, "export", tmp_path / "tree")
+    assert f"Wrote {PUBLISHED_REVIEWS[release.name]} published reviews" in said
     assert_whole(release, home, tmp_path / "before")
 
 
@@ -115,13 +122,14 @@ def test_its_backup_is_restored(release, tmp_path):
 def test_its_export_is_imported_with_the_same_scores(release, tmp_path):
     tree = unpacked(release / "export.tar.gz", tmp_path / "tree")
     said = rocky(tmp_path / "home", "import", tree, "--publish")
-    assert "5 published" in said and "Score differs" not in said
+    assert f"{PUBLISHED_REVIEWS[release.name]} published" in said and "Score differs" not in said
 
 
 @each_release
-def test_its_receipt_verifies(release, tmp_path):
+def test_its_receipts_verify(release, tmp_path):
     checkout = write_files(tmp_path, FILES)
-    assert main(["verify", str(release / "receipt.json"), "--repo", str(checkout)]) == 0
+    for path in release.glob("*receipt.json"):
+        assert main(["verify", str(path), "--repo", str(checkout)]) == 0
 
 
 def test_receipts_can_be_checked_under_every_version_of_the_method():
