@@ -90,15 +90,14 @@ def _render() -> Iterator[Document]:
 
 
 def _sources() -> str:
-    """A hash of the code and templates that listings are made with."""
-    code = Path(str(files("reviews")))
-    sources = [
-        *code.glob("*/pages/**/*.py"),
-        *code.glob("publishing/listings/*.py"),
-        *settings.TEMPLATE_DIR.glob("*/pages/**/*.*"),
-        *settings.TEMPLATE_DIR.glob("*/slots/*.html"),
-    ]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
+    """A hash of all of Rocky's own files, since any of them may give a page its words."""
+    folders = [Path(str(files(package))) for package in ("reviews", "rocky", "scoring")]
+    digest = hashlib.sha256()
+    for folder in [*folders, settings.TEMPLATE_DIR]:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and "__pycache__" not in path.parts:
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 _SOURCES_AT_START = _sources()

@@ -1,7 +1,6 @@
 """Stored pages are rendered again when, and only when, what makes them has changed."""
 
 import json
-import shutil
 
 import pytest
 from django.db import OperationalError
@@ -10,6 +9,7 @@ from django.utils import timezone
 from reviews.models import Entry, Job, Listing
 from reviews.publishing.verbs import listing, rendering, retraction
 from reviews.tool_reviews.kind import REVIEWS
+from tests.support.cases import write_files
 from tests.support.roundups import correct
 from tests.support.team import run_jobs, step
 
@@ -20,20 +20,6 @@ def test_a_new_site_name_reaches_stored_pages(team, settings, client):
     settings.SITE_NAME = "Bench Notes"
     rendering.rebuild_listings()
     assert "· Bench Notes" in client.get(review.public_url).text.partition("</title>")[0]
-
-
-def test_a_change_to_any_kinds_templates_renders_again(team, settings, tmp_path):
-    team.published()
-    settings.TEMPLATE_DIR = shutil.copytree(settings.TEMPLATE_DIR, tmp_path / "templates")
-    assert [rendering.rebuild_listings() for _ in range(2)] == [1, 0]
-    for name, rendered in [
-        ("tool_reviews/pages/parts/dial.html", 1),
-        ("audits/pages/card.html", 1),
-        ("publishing/pages/retracted.html", 1),
-        ("publishing/desk/queue.html", 0),
-    ]:
-        (settings.TEMPLATE_DIR / name).write_text("changed")
-        assert rendering.rebuild_listings() == rendered, name
 
 
 @pytest.fixture
@@ -135,3 +121,28 @@ def test_listings_of_the_first_release_serve_every_route_meanwhile(team, client,
     run_jobs()
     found = client.get("/?q=skills").text
     assert "may miss" not in found and all(f"/reviews/{slug}/" in found for slug in "abc")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "reviews/lab/engine/report.py",
+        "reviews/audits/engine/reasons.py",
+        "reviews/new_feature/wording.py",
+        "scoring/dx/new_standard.toml",
+        "rocky/urls.py",
+        "templates/new_part.html",
+    ],
+)
+def test_a_release_that_rewords_any_one_file_renders_again(
+    team, settings, monkeypatch, tmp_path, name
+):
+    team.published()
+    monkeypatch.setattr(rendering, "files", tmp_path.joinpath)
+    settings.TEMPLATE_DIR = tmp_path / "templates"
+    write_files(tmp_path, {name: "Old words"})
+    rendering.rebuild_listings()
+    write_files(tmp_path, {"reviews/__pycache__/apps.pyc": "Written as Python runs"})
+    assert rendering.rebuild_listings() == 0
+    write_files(tmp_path, {name: "New words"})
+    assert rendering.rebuild_listings() == 1
