@@ -6,7 +6,7 @@ streamed response in memory. This one keeps its threads, and sends a stream from
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from io import BytesIO
 from itertools import count
 from tempfile import SpooledTemporaryFile
@@ -17,9 +17,9 @@ from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.core.signals import request_started
-from django.http import HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 
-from rocky import errors
+from rocky import bodies, errors
 from rocky.middleware import readers_route
 from rocky.threads import Threads
 
@@ -31,9 +31,10 @@ Answer = tuple[HttpResponseBase, IO[bytes]]
 THREADS = 4
 SILENCE_SECONDS = 60
 MAX_ADDRESS_BYTES = 4_094
-MAX_BODY_BYTES = 2_000 * 1024**2
 IN_MEMORY_BYTES = 64 * 1024
 PIECE_BYTES = 256 * 1024
+LINGER_SECONDS = 5
+LINGER_BYTES = 16 * 1024**2
 
 # The kernel gives each connection to one worker by chance, so a proxy's few may all land on the
 # same one. Closing one now and then deals it again, and the busiest worker closes the most.
@@ -41,7 +42,10 @@ REQUESTS_TO_A_CLOSE = 100
 
 
 class Unreadable(Exception):
-    """The request is refused before any view sees it, with a status, a title and a message."""
+    """The request is refused before any view sees it."""
+
+    def __init__(self, response: HttpResponse) -> None:
+        self.response = response
 
 
 class Handler(BaseHandler):
@@ -56,25 +60,59 @@ class Handler(BaseHandler):
         is_last = next(self.answered) % REQUESTS_TO_A_CLOSE == 0
         threads = self.readers if _is_a_readers(scope) else self.others
         try:
-            with await _whole_body(scope, receive) as body:
+            with await self._whole_body(scope, receive) as body:
                 response, content = await threads.run(lambda: self._answer(scope, body))
         except RequestAborted:
             return
         except Unreadable as refusal:
-            response, content = _drained(errors.explained(scope["path"], *refusal.args))
-            is_last = True
+            await _refuse(refusal.response, receive, send)
+            return
         with closing(content):
-            await _send(response, content, send, is_last=is_last)
+            await _send_head(response, send, is_last=is_last)
+            await _send_content(content, send)
         if not response.closed:
             await threads.run(response.close)
+
+    async def _whole_body(self, scope: Scope, receive: Receive) -> IO[bytes]:
+        if len(scope["raw_path"]) + len(scope["query_string"]) > MAX_ADDRESS_BYTES:
+            cause = f"An address may have {MAX_ADDRESS_BYTES:,} characters."
+            raise Unreadable(errors.explained(scope["path"], 414, "Too long", cause))
+        headers = dict(scope["headers"])
+        declared = int(headers.get(b"content-length", 0))
+        if not (declared or b"transfer-encoding" in headers):
+            return BytesIO()
+        allowed = bodies.ANYONES_BYTES
+        if declared > allowed:
+            allowed = await self._allow(scope, declared)
+        with ExitStack() as stack:
+            body = stack.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
+            more = True
+            while more:
+                piece, more = await _next_piece(scope, receive)
+                size = body.tell() + len(piece)
+                if size > allowed:
+                    allowed = await self._allow(scope, size)
+                body.write(piece)
+            stack.pop_all()
+        return body
+
+    async def _allow(self, scope: Scope, size: int) -> int:
+        """The most that this sender may send to this route. Refuses a `size` that is past it."""
+
+        def look_up() -> bodies.Limit:
+            request_started.send(sender=type(self), scope=scope)
+            return bodies.limit_for(_request(scope, BytesIO()))
+
+        limit = await self.others.run(look_up)
+        if size > limit.size:
+            raise Unreadable(limit.refusal)
+        return limit.size
 
     def _answer(self, scope: Scope, body: IO[bytes]) -> Answer:
         request_started.send(sender=type(self), scope=scope)
         size = body.tell()
         body.seek(0)
-        # ASGIRequest would raise on an address that is not UTF-8.
-        query = scope["query_string"].decode(errors="replace")
-        request = ASGIRequest(scope | {"query_string": query}, body)
+        request = _request(scope, body)
         if size:
             # A body that came in chunks has declared no length, and the parsers ask for one.
             request.META["CONTENT_LENGTH"] = str(size)
@@ -92,30 +130,42 @@ def _is_a_readers(scope: Scope) -> bool:
     )
 
 
-async def _whole_body(scope: Scope, receive: Receive) -> IO[bytes]:
-    if len(scope["raw_path"]) + len(scope["query_string"]) > MAX_ADDRESS_BYTES:
-        raise Unreadable(414, "Too long", f"An address may have {MAX_ADDRESS_BYTES:,} characters.")
-    headers = dict(scope["headers"])
-    declared = int(headers.get(b"content-length", 0))
-    if not (declared or b"transfer-encoding" in headers):
-        return BytesIO()
-    with ExitStack() as stack:
-        body = stack.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
-        while max(declared, body.tell()) <= MAX_BODY_BYTES:
-            try:
-                async with asyncio.timeout(SILENCE_SECONDS):
-                    message = await receive()
-            except TimeoutError:
-                cause = "The rest of the request never came, so nothing was done."
-                raise Unreadable(408, "Too slow", cause) from None
-            if message["type"] == "http.disconnect":
-                raise RequestAborted
-            body.write(message["body"])
-            if not message.get("more_body"):
-                stack.pop_all()
-                return body
-    limit = MAX_BODY_BYTES // 1024**2
-    raise Unreadable(413, "Too large", f"A request may hold at most {limit:,} MB.")
+def _request(scope: Scope, body: IO[bytes]) -> ASGIRequest:
+    # ASGIRequest would raise on an address that is not UTF-8.
+    query = scope["query_string"].decode(errors="replace")
+    return ASGIRequest(scope | {"query_string": query}, body)
+
+
+async def _next_piece(scope: Scope, receive: Receive) -> tuple[bytes, bool]:
+    """The next bytes of a body, and whether more follow."""
+    try:
+        async with asyncio.timeout(SILENCE_SECONDS):
+            message = await receive()
+    except TimeoutError:
+        cause = "The rest of the request never came, so nothing was done."
+        raise Unreadable(errors.explained(scope["path"], 408, "Too slow", cause)) from None
+    if message["type"] == "http.disconnect":
+        raise RequestAborted
+    return message["body"], message.get("more_body", False)
+
+
+async def _refuse(response: HttpResponse, receive: Receive, send: Send) -> None:
+    """Answer at once, and for a short while throw away what the client is still sending.
+
+    Closing with bytes unread resets the connection, and the client may then never see the answer.
+    """
+    response["Content-Length"] = len(response.content)
+    await _send_head(response, send, is_last=True)
+    await send({"type": "http.response.body", "body": response.content, "more_body": True})
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LINGER_SECONDS):
+            thrown_away = 0
+            more = True
+            while more and thrown_away < LINGER_BYTES:
+                message = await receive()
+                thrown_away += len(message.get("body", b""))
+                more = message.get("more_body", False)
+    await send({"type": "http.response.body", "body": b""})
 
 
 def _drained(response: Any) -> Answer:
@@ -131,13 +181,16 @@ def _drained(response: Any) -> Answer:
     return response, content
 
 
-async def _send(
-    response: HttpResponseBase, content: IO[bytes], send: Send, *, is_last: bool
-) -> None:
-    headers = [*response.items(), *[("Connection", "close")] * is_last]
+async def _send_head(response: HttpResponseBase, send: Send, *, is_last: bool) -> None:
+    headers = list(response.items())
+    if is_last:
+        headers.append(("Connection", "close"))
     headers += [("Set-Cookie", cookie.OutputString()) for cookie in response.cookies.values()]
     encoded = [(name.encode(), value.encode("latin-1")) for name, value in headers]
     await send({"type": "http.response.start", "status": response.status_code, "headers": encoded})
+
+
+async def _send_content(content: IO[bytes], send: Send) -> None:
     more = True
     while more:
         piece = content.read(PIECE_BYTES)

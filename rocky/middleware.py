@@ -35,8 +35,10 @@ def readers_first(get_response: Handler) -> Handler:
         if not (match := readers_route(request.path_info)):
             return get_response(request)
         request.resolver_match = match
-        # This is where Django checks ALLOWED_HOSTS.
-        request.get_host()
+        # A load balancer names the machine by its IP address, and the health check uses no host.
+        if match.url_name != "healthz":
+            # This is where Django checks ALLOWED_HOSTS.
+            request.get_host()
         response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
         if hasattr(response, "render"):
             response.render()

@@ -11,10 +11,14 @@ from contextlib import closing
 import pytest
 import requests
 
-from tests.support.site import free_port, running_site, wait_for
+from tests.support.browser import chromium, new_page, open_draft, sign_in
+from tests.support.site import PASSWORD, free_port, running_site, wait_for
 from tests.support.stalls import HALVES, stalled
 
 pytestmark = pytest.mark.slow
+
+MB = 1024**2
+API_UPLOAD = "/api/v1/drafts/any/archive/"
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +32,39 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def token(site):
     return site.add_cast()["editor"]
+
+
+@pytest.fixture(scope="module")
+def editor(site, token):
+    """The headers of an editor who has both a session and a token."""
+    login = f"{site.url}/accounts/login/"
+    with requests.Session() as browser:
+        browser.get(login, timeout=60)
+        form = {"login": "editor@example.org", "password": PASSWORD}
+        browser.post(login, form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+        session, csrf = browser.cookies["sessionid"], browser.cookies["csrftoken"]
+    return {
+        "Authorization": f"Bearer {token}",
+        "Cookie": f"sessionid={session}; csrftoken={csrf}",
+        "X-CSRFToken": csrf,
+    }
+
+
+@pytest.fixture(scope="module")
+def gunicorn(site):
+    port = free_port()
+    options = "rocky.wsgi", "--config=python:rocky.gunicorn", f"--bind=127.0.0.1:{port}"
+    with subprocess.Popen([sys.executable, "-m", "gunicorn", *options], env=site.env) as server:
+        try:
+            wait_for(lambda: listens(port), "gunicorn")
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(params=["rocky serve", "gunicorn"])
+def url(request, site, gunicorn):
+    return gunicorn if request.param == "gunicorn" else site.url
 
 
 def answer(client):
@@ -70,19 +107,106 @@ def test_a_reader_is_answered_while_editors_wait_for_the_database(site, token):
 
 
 def test_a_body_in_chunks_is_read_whole(site, token):
-    pieces = iter([b'{"content": {"title": ', b" " * 200_000, b'"In Chunks"}}'])
+    pieces = iter([b'{"content": {"title": ', b" " * 2 * MB, b'"In Chunks"}}'])
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     made = requests.post(f"{site.url}/api/v1/drafts/", pieces, headers=headers, timeout=60)
     assert made.json()["slug"] == "in-chunks"
 
 
-def test_what_is_too_large_is_refused_with_its_limit(site, token):
-    head = "POST /api/v1/drafts/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2097152001\r\n\r\n"
-    with stalled(site.url, [head.encode()]) as [client]:
-        assert answer(client) == (413, '{"detail": "A request may hold at most 2,000 MB."}')
+def test_a_long_address_is_refused_with_its_limit(site):
     too_long = requests.get(f"{site.url}/?q={'a' * 4_100}", timeout=60)
     assert too_long.status_code == 414 and "4,094 characters" in too_long.text
-    assert "10 MB" in site.api("POST", "drafts/", token, json="a" * 10 * 1024**2).json()["detail"]
+
+
+def declaring(url, path, size, headers):
+    """The answer to a POST that declares a body of this size, and sends none of it."""
+    lines = [f"POST {path} HTTP/1.1", "Host: localhost", f"Content-Length: {size}"]
+    lines += [f"{name}: {value}" for name, value in headers.items()]
+    with stalled(url, ["\r\n".join([*lines, "", ""]).encode("latin-1")]) as [client]:
+        return answer(client)
+
+
+@pytest.mark.parametrize(
+    "path", ["/healthz", "/nowhere", "/accounts/login/", "/desk/reviews/", API_UPLOAD]
+)
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {},
+        {"Cookie": f"sessionid={'a' * 32}", "Authorization": f"Bearer {'a' * 64}"},
+        {"Cookie": "sessionid=\xff", "Authorization": "Bearer \xff"},
+    ],
+)
+def test_a_strangers_large_body_is_refused_before_it_is_sent(url, path, headers):
+    status, text = declaring(url, path, MB + 1, headers)
+    assert status == 413 and "at most 1 MB" in text
+
+
+def test_a_stranger_may_send_a_megabyte(url):
+    sent = requests.post(f"{url}/reply/unknown/", {"text": "a" * (MB - 5)}, timeout=60)
+    assert "This link no longer works" in sent.text
+
+
+def test_a_strangers_chunks_are_refused_before_their_end(site, gunicorn):
+    head = b"POST /healthz HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with stalled(site.url, [head + b"100001\r\n" + b"a" * (MB + 1)]) as [client]:
+        assert answer(client)[0] == 413
+    with stalled(gunicorn, [head]) as [client]:
+        assert answer(client)[0] == 411
+
+
+@pytest.mark.parametrize(
+    ("path", "megabytes"),
+    [
+        ("/healthz", 10),
+        ("/api/v1/drafts/", 10),
+        ("/desk/reviews/1/claims/save/", 10),
+        (API_UPLOAD, 2_000),
+        ("/desk/reviews/", 2_000),
+    ],
+)
+def test_an_editor_is_held_to_the_limit_of_the_route(url, editor, path, megabytes):
+    status, text = declaring(url, path, megabytes * MB + 1, editor)
+    assert status == 413 and f"at most {megabytes:,} MB" in text
+
+
+def test_an_editor_may_send_a_large_draft_and_larger_files(url, editor):
+    drafts = f"{url}/api/v1/drafts/"
+    as_json = editor | {"Content-Type": "application/json"}
+    made = requests.post(drafts, '{"content": {}}'.ljust(10 * MB), headers=as_json, timeout=60)
+    assert made.status_code == 201
+    files = {"file": ("log.txt", b"a" * 11 * MB)}
+    through_api = f"{drafts}{made.json()['slug']}/attachments/"
+    assert requests.post(through_api, files=files, headers=editor, timeout=60).ok
+    at_desk = f"{url}/desk/reviews/1/attachments/"
+    assert requests.post(at_desk, files=files, headers=editor, timeout=60).ok
+
+
+def test_a_client_that_sends_all_before_it_reads_still_gets_the_refusal(site):
+    head = f"POST /healthz HTTP/1.1\r\nHost: localhost\r\nContent-Length: {10 * MB}\r\n\r\n"
+    with stalled(site.url, [head.encode() + b"a" * 10 * MB]) as [client]:
+        assert answer(client)[0] == 413
+
+
+def test_a_long_text_that_is_typed_after_the_login_expired_is_kept(site, token):
+    site.api("POST", "drafts/", token, json={"content": {"title": "Lengthy"}})
+    typed = "字" * 150_000  # A form spends nine bytes on each.
+    with chromium() as browser:
+        page = sign_in(new_page(browser, site), "editor")
+        open_draft(page, "Lengthy", "Write-up")
+        page.context.clear_cookies(name="sessionid")
+        page.get_by_label("The review").fill(typed)
+        page.get_by_text("you are signed out").wait_for()
+        sign_in(page.context.new_page(), "editor")
+        page.get_by_role("button", name="try again").click()
+        page.locator("#f-body .saved").wait_for()
+    assert site.api("GET", "drafts/lengthy/", token).json()["content"]["body"] == typed
+
+
+def test_the_health_check_alone_answers_to_any_host(url):
+    balancer = {"Host": "192.0.2.7:8000"}
+    assert requests.get(f"{url}/healthz", headers=balancer, timeout=60).status_code == 200
+    assert requests.get(f"{url}/feed.xml", headers=balancer, timeout=60).status_code == 400
 
 
 def test_bytes_that_are_not_text_do_no_harm(site):
@@ -127,16 +251,8 @@ def test_a_stop_lets_a_request_finish(site, token):
             server.terminate()
 
 
-def test_gunicorn_still_serves_the_site(site):
-    port = free_port()
-    options = "rocky.wsgi", "--config=python:rocky.gunicorn", f"--bind=127.0.0.1:{port}"
-    with subprocess.Popen([sys.executable, "-m", "gunicorn", *options], env=site.env) as server:
-        try:
-            wait_for(lambda: listens(port), "gunicorn")
-            theirs = requests.get(f"http://127.0.0.1:{port}/", timeout=60)
-        finally:
-            server.terminate()
-    assert theirs.text == requests.get(site.url, timeout=60).text
+def test_gunicorn_still_serves_the_site(site, gunicorn):
+    assert requests.get(gunicorn, timeout=60).text == requests.get(site.url, timeout=60).text
 
 
 def listens(port):

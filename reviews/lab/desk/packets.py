@@ -53,6 +53,7 @@ def listing(request: Request) -> HttpResponse:
     return render(request, "lab/desk/packets.html", {"packets": found})
 
 
+@http.takes_uploads
 @http.page_or_action(Role.EDITOR)
 def packet(request: Request, name: str = "") -> HttpResponse:
     if name and name not in packets.every():

@@ -46,6 +46,12 @@ def page_or_action(role: Role | None) -> Callable[[View], View]:
     return lambda view: require_http_methods(["GET", "POST"])(_guarded(view, role))
 
 
+def takes_uploads(view: View) -> View:
+    """Mark a view to which an editor may send files. Others take only as much as a form holds."""
+    view.takes_uploads = True  # type: ignore[attr-defined]
+    return view
+
+
 def done(request: Request, message: str = "", *, to: str = "") -> HttpResponse:
     """Go to another page after an action, or show this one afresh."""
     if message:
@@ -56,12 +62,17 @@ def done(request: Request, message: str = "", *, to: str = "") -> HttpResponse:
 
 
 def fragment(
-    request: HttpRequest, template: str, context: dict[str, Any], status: int = 200
+    request: HttpRequest | None, template: str, context: dict[str, Any], status: int = 200
 ) -> HttpResponse:
     """Part of a page. The header tells the browser to show it, whatever its status."""
     response = render(request, template, context, status=status)
     response["Rocky-Fragment"] = "1"
     return response
+
+
+def signed_out() -> HttpResponse:
+    """The answer to a form that was sent after its login expired."""
+    return fragment(None, "publishing/desk/parts/signed_out.html", {}, 401)
 
 
 def valid(form: F) -> F:
@@ -124,6 +135,8 @@ def step(
             to = reverse(f"desk:{model.KIND}", args=[pk, tab])
         return done(request, "Scheduled." if asked.get("at") else said, to=to)
 
+    if form().is_multipart():
+        return takes_uploads(take)
     return take
 
 
@@ -138,7 +151,7 @@ def _guarded(view: View, role: Role | None) -> View:
     def door(request: Request, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
             if request.htmx:
-                return fragment(request, "publishing/desk/parts/signed_out.html", {}, 401)
+                return signed_out()
             return redirect_to_login(request.get_full_path())
         try:
             require_role(request, role)

@@ -8,7 +8,7 @@ from django.shortcuts import get_list_or_404, get_object_or_404, render
 from django.urls import reverse
 
 from reviews.models import Attachment, Review, Upload
-from reviews.publishing.desk.http import Request, action, done, on, page, step, valid
+from reviews.publishing.desk.http import Request, action, done, on, page, step, takes_uploads, valid
 from reviews.publishing.pages.shell import download
 from reviews.tool_reviews.imports.registry import FORMATS
 from reviews.tool_reviews.verbs import uploads
@@ -25,6 +25,7 @@ _REGISTERED = "The sources are registered. The Files tab shows them."
 add_sources = step(uploads.add_sources, Review, form=FileForm, said=_REGISTERED)
 
 
+@takes_uploads
 @action()
 def upload(request: Request, pk: int) -> HttpResponse:
     asked = valid(FileForm(request.POST, request.FILES)).cleaned_data
