@@ -1,6 +1,9 @@
 """Runs the conformance cases in `tests/cases`: files, a command line, and its right answer."""
 
 import json
+import os
+import subprocess
+import sys
 from functools import reduce
 from pathlib import Path
 
@@ -15,9 +18,10 @@ WITHOUT_DJANGO = (
 )
 
 
-def suite(name):
-    """Parametrise a test over `case`."""
+def suite(name, starting=""):
+    """Parametrise a test over `case`, for the cases whose names start in a given way."""
     cases = json.loads((CASES / f"{name}.json").read_text(encoding="utf-8"))
+    cases = [case for case in cases if case["name"].startswith(starting)]
     return pytest.mark.parametrize("case", cases, ids=[case["name"] for case in cases])
 
 
@@ -60,6 +64,16 @@ def check(case, main, *, folder, monkeypatch, capsys):
     assert_contains(printed, case["expect"])
     for *above, key in (dotted.split(".") for dotted in case.get("absent", [])):
         assert key not in reduce(lambda parent, name: parent.get(name, {}), above, printed)
+
+
+def in_bash(words):
+    """A `main` for the cases that pipe a command's output on, with the installed commands."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path}
+    done = subprocess.run(["bash", *words], env=environment, capture_output=True, text=True)
+    sys.stdout.write(done.stdout)
+    sys.stderr.write(done.stderr)
+    return done.returncode
 
 
 def assert_contains(got, want, at="output"):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from reviews.evidence.readers.headings import find_heading, first_run
+from reviews.evidence.readers.headings import find_heading, find_units, first_run
 from reviews.evidence.readers.lines import read_lines, wall_clock
+from reviews.evidence.readers.numerals import in_ascii
 from reviews.evidence.readers.table import read_table
 from reviews.evidence.readers.words import UNITS, Row, readings, words_of
 from scoring.findings.searchable import split_lines
@@ -57,7 +58,7 @@ def has_runs(text: str) -> bool:
 
 
 def _lines(text: str) -> list[str]:
-    lines = split_lines(text.lstrip("\ufeff"))
+    lines = split_lines(in_ascii(text).lstrip("\ufeff"))
     return ["" if _DECORATION.fullmatch(line) else line for line in lines]
 
 
@@ -66,6 +67,9 @@ def _rows(lines: list[str]) -> tuple[list[Row], list[str]]:
     if timed := wall_clock(lines):
         warnings.append("Of what `time` printed, only the elapsed time was read, in seconds.")
     lines = timed or lines
+    if (units := find_units(lines)) is not None:
+        warnings.append(f"Line {units + 1} was taken for the units of the heading above it.")
+        lines = [*lines[:units], "", *lines[units + 1 :]]
     if not (heading := find_heading(lines)):
         return read_lines(lines, below=0, one_number=bool(timed)), warnings
     if any(map(words_of, lines[: heading.line - 1])):

@@ -18,7 +18,8 @@ _ROLES: dict[Role, str] = {
     "exit": "exit exitcode returncode rc",
     "failure": " ".join((*FAILURES, "errors", "failures")),
     "unit": "unit units",
-    "aside": "note notes comment name command date timestamp start started end user sys system",
+    "aside": "note notes comment name command date timestamp start started end user sys system"
+    " parameter param",
     "value": " ".join(UNITS)
     + " value values time times timing timings duration durations elapsed real wall runtime"
     " latency speed throughput score scores accuracy memory size cost measurement measurements"
@@ -30,6 +31,11 @@ _ROLES: dict[Role, str] = {
 }
 _NUMBER_SIGNS = ("#", "n", "no", "no.", "nr", "nr.", "№")
 _DELIMITERS = "\t;,|"
+# In a row of units: a rate or the like, and what stands under a column that has none.
+_OTHER_UNIT = re.compile(
+    r"\w+/(?:s|sec|min|h|op|run)|pass/fail|yes/no|true/false|n/a|ops|rps|fps|hz"
+)
+_NO_UNIT = ("", "-", "–", "—", "unit", "units", "count", "bool", "text", *_NUMBER_SIGNS)
 _SOUNDS_FAILED = re.compile(rf"\b(?:{'|'.join(FAILURES)}|no|not|never|too|out)\b|n['’]t\b")
 
 
@@ -67,6 +73,25 @@ def find_heading(lines: Sequence[str]) -> Heading | None:
     above = enumerate(lines[:first], start=1)
     found = filter(None, (_heading(number, line, lines[first]) for number, line in above))
     return max(found, key=_likeness, default=None)
+
+
+def find_units(lines: Sequence[str]) -> int | None:
+    """The index of a row that only gives the units of the heading above it."""
+    first = first_run(lines)
+    filled = [index for index, line in enumerate(lines[: first or 0]) if words_of(line)]
+    if first is None or len(filled) < 2:
+        return None
+    above, index = filled[-2:]
+    heading = _heading(above + 1, lines[above], lines[first])
+    if not (heading and any(heading.roles)):
+        return None
+    cells = cells_of(lines[index], heading.delimiter or " ")
+    units = [plain(cell).strip("[]() ") for cell in cells]
+    units = [unit for unit in units if unit not in _NO_UNIT]
+    # "n/a" alone under a heading is a run with no value.
+    if units in ([], ["n/a"]) or any(cells[len(heading.names) :]):
+        return None
+    return index if all(unit in UNITS or _OTHER_UNIT.fullmatch(unit) for unit in units) else None
 
 
 def first_run(lines: Sequence[str]) -> int | None:

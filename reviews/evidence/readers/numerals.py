@@ -10,11 +10,24 @@ NUMERAL = r"(?P<digits>[+-]?[.,]?\d[\d.,]*)(?P<exponent>e[+-]?\d{1,3})?"
 
 _POINT = re.compile(r"[+-]?(?=\.?\d)(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?")
 _COMMA = re.compile(r"[+-]?(?=,?\d)(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?")
+# No-break and thin spaces, apostrophes and underscores only ever group thousands.
+_GROUPING = re.compile(r"(?<=\d)[\u00a0\u2009\u202f'’_](?=\d{3}(?!\d))")
+_ASCII = str.maketrans("０１２３４５６７８９．，＋－％−٫٬", "0123456789.,+-%-.,")
+
+
+def in_ascii(text: str) -> str:
+    """With full-width digits, and the other ways to write a sign or a mark, as in ASCII."""
+    return text.translate(_ASCII)
+
+
+def without_grouping(text: str) -> str:
+    """Without the thousands marks that cannot be a decimal mark."""
+    return _GROUPING.sub("", text)
 
 
 def read_number(text: str) -> Decimal:
     """One number alone, where `1.234` has a point and `1,234` could be either."""
-    found = re.fullmatch(NUMERAL, text := text.strip(), re.IGNORECASE)
+    found = re.fullmatch(NUMERAL, text := in_ascii(text).strip(), re.IGNORECASE)
     # Someone who is still typing may have got as far as the mark.
     digits = re.sub(r"[.,]$", "", found["digits"]) if found else ""
     point, comma = with_point(digits), with_comma(digits)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reviews.evidence.readers.headings import Heading, Role, cells_of
+from reviews.evidence.readers.summaries import why_not_runs
 from reviews.evidence.readers.words import ANSWERS, Row, words_of
 from scoring.formats import InputError
 
@@ -47,6 +48,11 @@ def read_table(lines: Sequence[str], heading: Heading) -> tuple[list[Row], list[
         for at, (name, role) in enumerate(zip(heading.names, heading.roles, strict=True))
     ]
     columns = [column for column in columns if any(cell.words for cell in column.cells)]
+    cells_under = {
+        name: [cells[at] for _, cells in records] for at, name in enumerate(heading.names)
+    }
+    if any(column.has_numbers and not column.counts for column in columns):
+        _require_runs(cells_under, heading)
     values = _value_column(columns, heading)
     others = [column for column in columns if column not in values]
     results = _result_columns(others, heading)
@@ -63,6 +69,11 @@ def read_table(lines: Sequence[str], heading: Heading) -> tuple[list[Row], list[
     return rows, unread
 
 
+def _require_runs(cells_under: dict[str, list[str]], heading: Heading) -> None:
+    if cause := why_not_runs(cells_under):
+        raise InputError(f"line {heading.line}: {cause}")
+
+
 def _records(lines: Sequence[str], heading: Heading) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold something, each as wide as the heading."""
     width = max(at for at, name in enumerate(heading.names, start=1) if name)
@@ -72,8 +83,9 @@ def _records(lines: Sequence[str], heading: Heading) -> Iterator[tuple[int, list
                 f"line {line}: there are more cells than the heading has; "
                 f"write decimal points, or quotation marks around a {heading.delimiter!r}"
             )
-        if summary := next(filter(_SUMMARY.fullmatch, cells[:1]), None):
-            raise InputError(f"line {line}: {summary!r} is a summary and no run; remove the line")
+        first = next(filter(None, cells), "")
+        if _SUMMARY.fullmatch(first):
+            raise InputError(f"line {line}: {first!r} is a summary and no run; remove the line")
         if any(cells) and cells != heading.names:
             yield line, cells + [""] * (len(heading.names) - len(cells))
 

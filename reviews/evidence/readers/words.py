@@ -4,7 +4,13 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from reviews.evidence.readers.numerals import NUMERAL, with_comma, with_point
+from reviews.evidence.readers.numerals import (
+    NUMERAL,
+    in_ascii,
+    with_comma,
+    with_point,
+    without_grouping,
+)
 from scoring.formats import InputError
 
 ANSWERS = {"true": True, "yes": True, "false": False, "no": False}
@@ -39,8 +45,6 @@ _BREAK = re.compile(r'[\s;"|]+|(?<!\d),|,(?![\d.+-])')
 _FAILING = re.compile(
     r"\b(?:timed?[ _-]?out(?: after)?|out of memory|did not finish|segmentation fault)\b"
 )
-# No-break and thin spaces, and apostrophes, only ever group thousands.
-_GROUPING = re.compile(r"(?<=\d)[\u00a0\u2009\u202f'’](?=\d{3}(?!\d))")
 _SPACED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?: \d{3})+(?!\d)")
 _LABEL = re.compile(r"(?i)\A\s*(?:(?:(?:run|trial|attempt) ?#?|#)\d+[.):]?|\d+[.):])\s+(?=\S)")
 _SECONDS = r"(?P<seconds>\d{1,2}(?:[.,]\d{1,9})?)"
@@ -84,7 +88,7 @@ class Row:
 
 def plain(text: str) -> str:
     """In lower case, with each failure as one word and each duration in seconds."""
-    text = _GROUPING.sub("", text.lower().replace("−", "-").replace("\ufe0f", ""))
+    text = without_grouping(in_ascii(text).lower().replace("\ufe0f", ""))
     for duration in _DURATIONS:
         text = duration.sub(_in_seconds, text)
     return _FAILING.sub("failed", text)

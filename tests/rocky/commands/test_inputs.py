@@ -16,5 +16,11 @@ def in_a_repository(words):
 
 @cases.suite("inputs")
 def test_case(case, tmp_path, monkeypatch, capsys):
-    program = {"rocky": main, "bs-score": bs_score.main, "sh": in_a_repository}[case["run"][0]]
+    programs = {
+        "rocky": main,
+        "bs-score": bs_score.main,
+        "sh": in_a_repository,
+        "bash": cases.in_bash,
+    }
+    program = programs[case["run"][0]]
     cases.check(case, program, folder=tmp_path, monkeypatch=monkeypatch, capsys=capsys)

@@ -44,6 +44,14 @@ def test_a_run_has_an_exact_value_only_when_one_was_given():
         ",seconds,passed\n0,1.81,1\n1,1.9,0",
         "exit_code,start time,elapsed\n0,12:00:01,1.81\n137,12:00:05,1.9",
         'passed,note,value\nyes,"cold,\nat first",1.81\npassed,note,value\nno,,1.9',
+        "run,time,result\n,s,\n1,1.81,pass\n2,1.9,fail",
+        "Search\nrun;time;result\n#;[s];pass/fail\n\n1;1,81;pass\n2;1,9;fail",
+        "time\n(s)\n1.81\n1.9 fail",
+        "run，seconds，result\n１，１．８１，pass\n２，１．９，fail",
+        "１．８１\n１．９ fail",
+        "run,mean latency,passed\n1,1.81,yes\n2,1.9,no",
+        "seconds,passed,mean\n1.81,yes,1.855\n1.9,no,",
+        "command,parameter_size,min,passed\npack,20,1.81,yes\npack,20,1.9,no",
         "value,unit,note\n1.81,s,\n1.9,seconds,timed out",
         "```\n| # | seconds | result |\n|--:|---|---|\n| 1 | 1.81 | ✅ |\n| 2 | 1.9 | ❌ |\n```",
     ],
@@ -149,6 +157,19 @@ def test_numbers_and_results(text, runs):
         ("seconds,status\n1.8,0", "line 2: write pass or fail under 'status'"),
         ("value,unit\n1.8,s\n900,ms", "line 3: this run is in ms"),
         ("claims;line\nFast;12", "line 1: head the column of runs"),
+        ("command,mean,stddev,min,max\npack,2,1,1,3", "line 1: .* use its --export-json"),
+        ("|Command|Mean [s]|Min [s]|Max [s]|\n|a|2 ± 1|1|3|", "line 1: .* use its --export-json"),
+        ("value,sample_measured_value,iteration_count\n20,610.0,10", "line 1: .* criterion's"),
+        ("run,min,max\n1,1,3\n2,2,4", "line 1: 'min' shows that each row sums up"),
+        ("name,mean\n,s\npack,2", "line 1: 'mean' shows"),
+        ("name,time,StdDev\npack,2,0.1", "line 1: 'StdDev' shows"),
+        ("name,p95 (ms)\npack,2", "line 1: 'p95 .ms.' shows"),
+        ("name,iterations,real_time\npack,1000,2", "line 1: 'iterations' shows"),
+        ("Samples,Score,Score Error (99.9%)\n25,2,0.1", "line 1: 'Score Error .* shows"),
+        ("parameter,value\nthreads,4\nsize,20", "line 1: the rows differ in 'parameter'"),
+        ("command,seconds\npack,2\ncat,1", "line 1: the rows differ in 'command'"),
+        ("run,note,seconds\n1,,2\n,mean,2", "line 3: 'mean' is a summary"),
+        ("run,time\n1,2\n,s\n2,3", "line 3: expected a number"),
         ("1e99", "line 1: '1e99' is too large"),
     ],
 )
@@ -166,6 +187,9 @@ def test_the_length_limit():
 def test_what_is_not_read_as_a_run_is_named():
     assert read_runs("1.8\n1.9").warnings == ()
     assert read_runs("seconds\n1.8").warnings == ("Line 1 was taken for a heading: 'seconds'.",)
+    assert read_runs("run,time\n,ms\n1,8").warnings == (
+        "Line 2 was taken for the units of the heading above it.",
+    )
     assert read_runs("Search\nrun,threads,seconds\n1,4,1.8").warnings == (
         "What is above the heading on line 2 was taken for a title.",
         "These columns were not read: 'threads'.",
