@@ -24,7 +24,9 @@ from reviews.evidence.sandbox.services import Services
 from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.tree import FolderTree
 from reviews.lab.engine import decoys
-from reviews.lab.engine.judging import Seen, without_colours
+from reviews.lab.engine.judging import Seen
+from reviews.lab.engine.pipes import CodeUnknown, Pipes
+from reviews.lab.engine.screen import without_codes
 from reviews.lab.engine.trace import STRACE, Trace, host_of
 from reviews.lab.engine.watching import Watch
 from scoring.formats import InputError
@@ -76,6 +78,7 @@ class Bench:
         self.on_output: Callable[[str], None] = lambda text: None
         self._provisions = Provisions(sandbox, project, lambda: self.on_output(""))
         self._registries = {host_of(address) for address in sandbox.proxy.registries.addresses}
+        self._pipes = Pipes()
         self.begin(Services())
 
     def begin(self, services: Services) -> None:
@@ -158,6 +161,13 @@ class Bench:
         else:
             self.watch.note(step, run, trace)
             self.watched &= not (lost or trace.overflowed or run.read is None)
+        if not lost and run.code is not None:
+            traced = trace if watching == "closely" else None
+            try:
+                code = self._pipes.exit_code(command, verbs or {}, run.code, traced)
+                run = replace(run, code=code)
+            except CodeUnknown:
+                lost = "closed_pipe"
         if lacked and not run.passed:
             lost = lost or "missing_tool"
         return Seen(run, stdout.getvalue(), self._hosts(run, trace), lost or self._unserved(run))
@@ -176,7 +186,7 @@ class Bench:
 
     def transcript(self, output: str) -> str:
         """Cut between words, so that no part of a secret is left for redaction to miss."""
-        text = without_colours(self.cleared(output)).replace("\r\n", "\n")
+        text = self.cleared(without_codes(output)).replace("\r\n", "\n")
         text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", text.replace("\r", "\n"))
         if len(text) > TRANSCRIPT_CHARACTERS:
             half = TRANSCRIPT_CHARACTERS // 2 - 3

@@ -10,15 +10,12 @@ from typing import Literal
 
 from reviews.audits.engine.blame import hindrance
 from reviews.evidence.sandbox.box import Execution
+from reviews.lab.engine.numbers import Unreadable, is_a_number, last_number, number_in
 from reviews.lab.engine.protocol import Expectation
+from reviews.lab.engine.screen import as_seen, without_codes
 from scoring.scorecard.wording import figure
 
-_NUMBER = re.compile(
-    r"(?:(?<![\w.-])[-−])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,9})?(?:[eE][-+]?\d\b)?"
-    r"|(?<![\w.])\.\d{1,9}"
-)
 _MOST_LISTED = 12
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _OUR_SHELL = r"(?m)^(?:/bin/bash|environment): (?:eval: )?line \d+: "
 # In fixtures that an editor made, these are the tool's own failures.
 _ONLY_OF_AN_INSTALL = ("missing_tool", "missing_credential", "no_git_history")
@@ -35,11 +32,19 @@ class Seen:
 
     @cached_property
     def text(self) -> str:
-        return self.stdout.decode(errors="replace").replace("\r\n", "\n")
+        return as_seen(self.stdout.decode(errors="replace"))
 
     @cached_property
     def number(self) -> Decimal | None:
-        return last_number(self.text)
+        return number_in(self.text)
+
+    @property
+    def why_no_number(self) -> str | None:
+        try:
+            last_number(self.text)
+        except Unreadable as unreadable:
+            return unreadable.reason
+        return None
 
     @property
     def megabytes(self) -> Decimal:
@@ -89,7 +94,7 @@ def judge(
     failed = [said for holds, said in facts if holds is False]
     if not failed or {holds for holds, _ in lesser} - {True} == {None}:
         refused = any(contact.answer == "blocked" for contact in seen.run.contacts)
-        return Judgement(reason="blocked_host" if refused else "no_number")
+        return Judgement(reason="blocked_host" if refused else seen.why_no_number)
     return Judgement("partly" if all(h for h, _ in lesser) else "miss", observed=_sentence(failed))
 
 
@@ -115,21 +120,17 @@ def in_words(expect: Expectation) -> str:
     return _sentence(parts)
 
 
-def last_number(text: str) -> Decimal | None:
-    """The last number on the last line that is not blank."""
-    found = _NUMBER.findall(without_colours(text.rstrip()[-10_000:]).rpartition("\n")[2])
-    return Decimal(found[-1].replace(",", "").replace("−", "-")) if found else None
-
-
 def proposed(code: int | None, stdout: str, claim: str) -> dict[str, object]:
     """An expectation for an editor to start from. A number in the claim is the one to reach."""
-    expect: dict[str, object] = {"exit": code} if code else {}
-    lines = [line.strip() for line in stdout.splitlines() if line.strip()]
-    number, promised = last_number(stdout), last_number(claim)
+    expect: dict[str, object] = {}
+    # What a command printed as it failed is nothing to expect.
+    printed = "" if code else stdout
+    lines = [line.strip() for line in printed.splitlines() if line.strip()]
+    number, promised = number_in(printed), number_in(claim)
     is_a_count = len(lines) == 1 and promised is not None
-    if number is not None and (is_a_count or _NUMBER.fullmatch(lines[-1])):
+    if number is not None and (is_a_count or is_a_number(lines[-1])):
         is_ceiling = re.search(r"(?i)\b(under|below|less than|fewer than|at most|within)\b", claim)
-        expect["at_most" if is_ceiling else "at_least"] = promised or number
+        expect["at_most" if is_ceiling else "at_least"] = number if promised is None else promised
     elif len(lines) == 1 and len(lines[0]) <= 200:
         expect["equals"] = lines[0]
     elif worded := [line for line in lines if re.search(r"\w{3}", line) and line.isprintable()]:
@@ -137,10 +138,6 @@ def proposed(code: int | None, stdout: str, claim: str) -> dict[str, object]:
     if re.search(r"(?i)offline|locally|no (network|telemetry)|never (sends|leaves)", claim):
         expect["offline"] = True
     return expect
-
-
-def without_colours(text: str) -> str:
-    return _COLOUR.sub("", text)
 
 
 def _facts(seen: Seen, timed: Seen, expect: Expectation) -> Iterator[tuple[bool | None, str]]:
@@ -173,7 +170,7 @@ def _facts(seen: Seen, timed: Seen, expect: Expectation) -> Iterator[tuple[bool 
 
 
 def _quoted(text: str) -> str:
-    plain = "".join(c if c.isprintable() else " " for c in without_colours(text))
+    plain = "".join(c if c.isprintable() else " " for c in without_codes(text))
     return f"“{shorten(plain, 100, placeholder='…')}”" if plain.strip() else "nothing"
 
 

@@ -14,12 +14,19 @@ Role = Literal[
     "timing", "timing_baseline", "with", "without", "try",
 ]  # fmt: skip
 
+LAB_VERSION = 2
+"""Raise it when the same output would be judged in another way."""
+
 REASONS = {
     "not_installed": "the tool was not installed",
     "missing_tool": "a program that it needs is not there",
     "missing_verb": "the protocol does not say how the tool does this",
     "bad_command": "the shell could not read the command",
     "no_number": "the last line of its output holds no number",
+    "ambiguous_number": "its last number could be read in more than one way",
+    "number_with_multiplier": "its last number has a multiplier or mixed units, like 12k or 1m2s",
+    "number_out_of_range": "its last number is too large or too small to record, or is not finite",
+    "closed_pipe": "its pipe was closed early, which may have changed what ran next",
     "timeout": "it ran out of time",
     "budget": "the whole run ran out of time",
     "blocked_host": "it failed after the sandbox refused it a host",
@@ -113,6 +120,8 @@ class Report(Format):
     steps: tuple[Step, ...]
     machine: dict[str, Any]
     timing: Timed | None = None
+    lab_version: int = 1
+    """Version 1 did not name itself."""
 
     def disclosing(self, disclosed: Sequence[Disclosure]) -> Self:
         """With these observations marked, and the others as the safety findings."""

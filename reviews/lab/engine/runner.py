@@ -16,7 +16,7 @@ from reviews.lab.engine.bench import open_bench
 from reviews.lab.engine.judging import Judgement, Seen, in_words, judge
 from reviews.lab.engine.protocol import AB, Expectation, Packet, Protocol, Task, Timing, Trial
 from reviews.lab.engine.recipe import Recipe
-from reviews.lab.engine.report import Report, Role, Step, Timed
+from reviews.lab.engine.report import LAB_VERSION, Report, Role, Step, Timed
 from reviews.lab.engine.session import Listener, Session, Setting
 from reviews.lab.engine.timing import Side, time_in_turns
 
@@ -59,6 +59,7 @@ def run_protocol(
         steps=tuple(session.steps),
         machine=described,
         timing=timed,
+        lab_version=LAB_VERSION,
     )
     return report.disclosing(protocol.disclosed)
 

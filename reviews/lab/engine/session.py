@@ -9,6 +9,7 @@ from typing import IO, Any
 from reviews.evidence.sandbox.box import Execution
 from reviews.lab.engine.bench import Bench, Watching, archive
 from reviews.lab.engine.judging import Judgement, Seen, in_words, is_timed, judge
+from reviews.lab.engine.pipes import KILLED, STOP_AT_A_FAILURE
 from reviews.lab.engine.protocol import Expectation, Install, Trial, called
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Role, Step
@@ -155,8 +156,9 @@ class Session:
             is_built = self.bench.lay_out(given, over_the_last=True)
         if setup.strip():
             key = self.next_id("setup")
-            seen = self.bench.run(key, f"set -e\n{setup}", Decimal(120), watching="no")
-            is_built &= seen.run.passed
+            script = f"{STOP_AT_A_FAILURE}{setup}"
+            seen = self.bench.run(key, script, Decimal(120), watching="no")
+            is_built &= seen.run.code in (0, KILLED)
             judged = Judgement("hit") if is_built else Judgement(reason="setup_failed")
             self.record(key, label, setup.strip(), judged, seen)
         if not (kept := is_built and self.bench.keep_fixtures()):

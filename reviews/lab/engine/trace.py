@@ -38,6 +38,8 @@ class Process:
     """Hosts that it was heard asking the proxy for. Only the proxy's own log is complete."""
     direct: set[str] = field(default_factory=set)
     """Hosts that it looked up or called round the proxy."""
+    code: int | None = None
+    got_sigpipe: bool = False
 
 
 class Trace:
@@ -96,6 +98,36 @@ class Trace:
                 pipes.append(self._stream(writer, 0))
                 yield writer
 
+    def codes_in_pipes(self) -> tuple[list[int], list[int]]:
+        """The exit codes of the programs that failed in the command's own pipes.
+
+        First those that lost their reader, and then the others, each in the order of starting.
+        """
+        every = list(self.processes.values())
+        pipes = {each.streams.get(0, b"") for each in every}
+        pipes = {pipe for pipe in pipes if pipe.startswith(b"pipe:")}
+        lost_a_reader = set()
+        for process in every:
+            if process.got_sigpipe:
+                lost_a_reader.add(self._stream(process, 1))
+        parents = {each.parent for each in every}
+        cut_off, failed = [], []
+        for pid, process in self.processes.items():
+            is_a_subshell = not process.programs and pid in parents
+            if not process.code or is_a_subshell or not self._is_the_commands_own(process):
+                continue
+            reads, writes = self._stream(process, 0), self._stream(process, 1)
+            if writes in pipes and writes in lost_a_reader:
+                cut_off.append(process.code)
+            elif reads in pipes or writes in pipes:
+                failed.append(process.code)
+        return cut_off, failed
+
+    def _is_the_commands_own(self, process: Process) -> bool:
+        """Whether the command's shell started it, and not a program that the shell ran."""
+        _, *ancestors = self._lineage(process)
+        return sum(len(each.programs) for each in ancestors) == 1
+
     def _scripts_of(self, shell: Process, writers: dict[bytes, list[Process]]) -> list[bytes]:
         if shell.programs[-1] not in SHELLS:
             return []
@@ -123,8 +155,12 @@ class Trace:
 
     def _take(self, pid: int, call: bytes) -> None:
         process, name = self.processes[pid], call.partition(b"(")[0]
-        if (end := _END.match(call)) and pid == next(iter(self.processes)):
-            self.code = int(end[1]) if end[1] else 128 + getattr(signal, end[2].decode(), 0)
+        if end := _END.match(call):
+            process.code = int(end[1]) if end[1] else 128 + getattr(signal, end[2].decode(), 0)
+            if pid == next(iter(self.processes)):
+                self.code = process.code
+        elif call.startswith(b"--- SIGPIPE "):
+            process.got_sigpipe = True
         elif name == b"execve" and call.endswith(b" = 0"):
             path, *process.arguments = _strings(call)
             process.programs.append(PurePosixPath(path.decode(errors="replace")).name[:80])

@@ -3,11 +3,13 @@
 import io
 import json
 import zipfile
+from decimal import Decimal
 
 import pytest
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
+from reviews.lab import content
 from reviews.lab.engine.recipe import Source
 from reviews.lab.verbs import confirming, packets, protocols, running
 from reviews.models import Job, LabRun, Watch
@@ -327,3 +329,39 @@ def test_a_receipt_replays_and_says_what_differs(lab, client, tmp_path, capsys, 
     monkeypatch.setenv("ROCKY_DX_TOOLS", str(tmp_path / "more"))
     assert main(command) == 1
     assert "Ships 817 skills: hit when published, and miss now" in capsys.readouterr().out
+
+
+def test_an_ab_of_long_numbers_is_published_as_printed_and_a_misread_one_does_not_replay(
+    lab, client, tmp_path, capsys
+):
+    ab = "[ab]\nmetric = 'share solved'\nbetter = 'higher'\nrepeats = 2\n"
+    ab += "with = 'tool >&2; echo 0.2857142857142857'\nwithout = 'echo 7.692307692307693e-01'\n"
+    run = lab.run(INSTALL + COUNT + ab)
+    printed = [Decimal("0.2857142857142857")] * 2, [Decimal("0.7692307692307693")] * 2
+    lab.confirm(run, replace=["ab"])
+    url = lab.subject.publish().public_url
+    page = words(client.get(url))
+    assert "Worse than doing without Share solved: 0.286 against 0.769" in page
+
+    def replayed():
+        (receipt := tmp_path / "r.json").write_bytes(client.get(f"{url}receipt.json").content)
+        code = main(["lab", "replay", str(receipt), "--repo", str(lab.subject.repository.path)])
+        return code, capsys.readouterr().out
+
+    code, said = replayed()
+    assert code == 0 and "The same" in said and said.count("0.285714") == 2
+    published = jsontext.read((tmp_path / "r.json").read_text(), name="r")["revision"]
+    assert (published["results"]["ab"]["with"], published["results"]["ab"]["without"]) == printed
+
+    # The record as version 1 of the lab left it.
+    record = confirming.record_of(run).data()
+    del record["report"]["lab_version"]
+    record["report"]["results"]["ab"] |= {"with": [7142857] * 2, "without": [1] * 2}
+    copy = lab.subject.copy
+    misread = content.applied(copy.content, content.Record.model_validate(record), ())
+    copy.replace(copy.tidy(misread), "confirmed a lab run", "", lab.team.editor, timezone.now())
+    lab.subject.republish()
+    code, said = replayed()
+    assert code == 1 and "The same" not in said
+    assert "with the tool: misread as 7142857, 7142857 when published, and 0.285714" in said
+    assert "published by version 1 of the lab" in said

@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from rocky.commands.main import main
-from tests.support.cases import check, suite, write_files
+from tests.support.cases import check, in_bash, suite, write_files
 from tests.support.lab import INSTALL, require_a_lab
 
 
@@ -12,6 +12,14 @@ from tests.support.lab import INSTALL, require_a_lab
 def test_the_cases(case, tmp_path, monkeypatch, capsys):
     require_a_lab()
     check(case, main, folder=tmp_path, monkeypatch=monkeypatch, capsys=capsys)
+
+
+@pytest.mark.slow
+@suite("judging", starting=("number", "colour", "pipe", "a number"))
+def test_the_cases_of_reading_output(case, tmp_path, monkeypatch, capsys):
+    require_a_lab()
+    program = {"rocky": main, "bash": in_bash}[case["run"][0]]
+    check(case, program, folder=tmp_path, monkeypatch=monkeypatch, capsys=capsys)
 
 
 def test_with_no_sandbox_it_says_how_to_get_one(tmp_path, monkeypatch, capsys):

@@ -5,7 +5,7 @@ from itertools import cycle
 import pytest
 
 from reviews.lab.engine import timing
-from reviews.lab.engine.judging import last_number, proposed
+from reviews.lab.engine.judging import proposed
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.runner import run_protocol
 from tests.support import registry
@@ -17,28 +17,16 @@ slow = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
-    ("text", "number"),
-    [
-        ("12,345 skills\n\n", "12345"),
-        ("1, 2,3", "3"),
-        ("delta -4.5", "-4.5"),
-        ("run-7", "7"),
-        ("\x1b[32m818\x1b[0m", "818"),
-        ("took .5 s.", "0.5"),
-        ("1.5e3", "1500"),
-        ("7\ndone", None),
-    ],
-)
-def test_the_last_number(text, number):
-    assert last_number(text) == (number and Decimal(number))
-
-
-@pytest.mark.parametrize(
     ("code", "output", "claim", "expect"),
     [
         (0, "790 skills\n", "Ships 817 skills", {"at_least": 817}),
         (0, "50\n", "Under 100 lines", {"at_most": 100}),
-        (2, "tool 1.4\n", "Prints its version", {"exit": 2, "equals": "tool 1.4"}),
+        (0, "tool 1.4\n", "Prints its version", {"equals": "tool 1.4"}),
+        (2, "no such option\n", "Prints its version", {}),
+        (0, "0.6666666666666666\n", "Solves most", {"at_least": Decimal("0.6666666666666666")}),
+        (0, "3.2e-05\n", "An error under 1e-04", {"at_most": Decimal("0.0001")}),
+        (0, "3\n", "At most 0 warnings", {"at_most": 0}),
+        (0, "12.5k\n", "Over 10k rules", {"equals": "12.5k"}),
         (0, "--\n<documents>\nx", "Works offline", {"contains": ["<documents>"], "offline": True}),
     ],
 )

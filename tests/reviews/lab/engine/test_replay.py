@@ -1,0 +1,28 @@
+from decimal import Decimal
+
+import pytest
+
+from reviews.lab.engine.replay import Comparison
+from reviews.lab.engine.report import Report, Step
+
+
+def report(numbers, output="", **more):
+    step = Step(id="with-1", role="with", label="A/B", command="x", outcome="hit", output=output)
+    results = {"ab": {"with": [Decimal(each) for each in numbers.split()]}}
+    nothing = {"observations": (), "untested": (), "watched": True, "machine": {}}
+    return Report(results=results, steps=(step,), **nothing, **more)
+
+
+@pytest.mark.parametrize(
+    ("transcript", "published", "replayed", "is_misread"),
+    [
+        ("0,75", "75 75", "0.75 0.75", True),
+        ("error 1e-05", "5 5", "0.00001 0.00002", True),
+        ("0.5", "0.5 3", "0.25 0.1234567893", True),
+        ("0.5", "0.5 3333333", "0.5 0.25", True),
+        ("12.5\nwarning: 3 retries", "12.5 14", "31 28.5", False),
+    ],
+)
+def test_numbers_may_vary_but_not_be_misread(transcript, published, replayed, is_misread):
+    comparison = Comparison(report(published, transcript), report(replayed, lab_version=2))
+    assert bool(comparison.differences) == is_misread
