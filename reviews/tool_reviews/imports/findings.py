@@ -14,10 +14,12 @@ from reviews.tool_reviews.content import (
 )
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
 from reviews.tool_reviews.imports.matching import digest, matched
+from reviews.tool_reviews.imports.requoting import Requoting
 from scoring.findings.locators import parse_locator
 from scoring.findings.matching import CURRENT, FIRST, Matching
 from scoring.findings.normalise import normalise
 from scoring.findings.payload import MAX_FINDINGS, MAX_LABEL_LENGTH, Finding, Payload, read_payload
+from scoring.findings.tree import Tree
 from scoring.findings.verify import MAX_QUOTE_LENGTH
 from scoring.findings.weights import FindingType
 from scoring.formats import InputError
@@ -48,10 +50,12 @@ class FindingsFile(Reading):
         return [] if importing.draft.snapshot else [NO_SNAPSHOT]
 
     def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
-        return with_findings(content, self.payload, importing.source)
+        return with_findings(content, self.payload, importing.source, importing.tree)
 
 
-def with_findings(content: ReviewContent, read: Payload, source: str) -> ReviewContent:
+def with_findings(
+    content: ReviewContent, read: Payload, source: str, tree: Tree | None = None
+) -> ReviewContent:
     rows: list[Any] = [
         finding.data() if isinstance(finding, Finding) else _salvaged(raw, finding.detail)
         for raw, finding in zip(read.envelope.findings, read.findings, strict=True)
@@ -64,7 +68,7 @@ def with_findings(content: ReviewContent, read: Payload, source: str) -> ReviewC
     for row in rows:
         seen[same := what_it_quotes(row)] += 1
         row |= {"identity": f"file:{same}:{seen[same]}", "origin": origin}
-    content = merged(content, rows, {"file"}, source)
+    content = merged(content, rows, {"file"}, source, tree)
     scope: ScopeData = {"kind": read.envelope.target_kind}
     if read.envelope.audit:
         before = paths.get(content, "audit.files_read") or []
@@ -83,7 +87,11 @@ def _salvaged(raw: Any, fault: str) -> Json:
 
 
 def merged(
-    content: ReviewContent, rows: list[FindingData], families: set[str], source: str
+    content: ReviewContent,
+    rows: list[FindingData],
+    families: set[str],
+    source: str,
+    tree: Tree | None,
 ) -> ReviewContent:
     """Add the new rows, and update those that an earlier file of the same family brought.
 
@@ -96,11 +104,16 @@ def merged(
     ]
     # A corrected file may give another type, or quote what an editor has mended a finding to.
     known = matched(rows, family, [lambda row: row["identity"], _evidence], _may_be_updated)
+    carried = carrying.carried(content)
+    going = {row["id"] for row in family if _is_untouched(row) and row["id"] not in carried}
+    # One that stays and counts would be charged twice, if the file only quotes it another way.
+    staying = [row for row in family if row["id"] not in going and "dismissed" not in row]
+    requoting = Requoting(tree)
+    known = matched(rows, staying, [requoting.file_of], requoting.is_same, already=known)
     newer = {old["id"]: updated(old, rows[index], source) for index, old in known.items()}
-    gone = {row["id"] for row in family if _is_untouched(row)} - {
-        *newer,
-        *carrying.carried(content),
-    }
+    for old in known.values():
+        content = _still_hiding(content, old, newer[old["id"]], requoting)
+    gone = going - newer.keys()
     kept = [
         newer.get(row["id"], row) for row in content.get("findings", []) if row["id"] not in gone
     ]
@@ -113,6 +126,19 @@ def merged(
     if (total := len(kept) + len(added)) > MAX_FINDINGS:
         raise InputError(f"A review holds at most {MAX_FINDINGS:,} findings, not {total:,}.")
     return content | {"findings": kept + added}
+
+
+def _still_hiding(
+    content: ReviewContent, old: FindingData, new: FindingData, requoting: Requoting
+) -> ReviewContent:
+    """When a redacted finding gets another quote, the text and lines of the old one stay hidden."""
+    old_quote = normalise(old.get("quote", ""))
+    if not (old.get("redacted") and old_quote) or old_quote == normalise(new.get("quote") or ""):
+        return content
+    hides = content.get("hides", {})
+    hidden = hides.get(old["id"], [])
+    added = [place for place in requoting.places(old) if place not in hidden]
+    return content | {"hides": hides | {old["id"]: hidden + added}}
 
 
 def updated(old: FindingData, new: FindingData, source: str) -> FindingData:
@@ -129,7 +155,7 @@ def updated(old: FindingData, new: FindingData, source: str) -> FindingData:
 
 
 def _may_be_updated(old: FindingData, new: FindingData) -> bool:
-    """A dismissal or a redaction is of its own quote, so other text there is another finding."""
+    """A dismissal or a redaction is of its own quote, so a place alone does not pass it on."""
     decided = old.keys() & {"dismissed", "redacted"} and "quote" not in old.get("mended", "")
     return not decided or normalise(old.get("quote", "")) == normalise(new.get("quote") or "")
 

@@ -1,7 +1,7 @@
 """Recognising a review's rows in a file that is imported again, perhaps corrected."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from scoring.formats import jsontext
@@ -14,9 +14,13 @@ def matched(
     old: Sequence[Row],
     keys: Iterable[Callable[[Row], object]],
     fits: Callable[[Row, Row], bool] = lambda old, new: True,
+    already: Mapping[int, Row] | None = None,
 ) -> dict[int, Row]:
-    """For the index of a new row, the old one that it is. Each key is tried on what is left."""
-    found: dict[int, Row] = {}
+    """For the index of a new row, the old one that it is. Each key is tried on what is left.
+
+    `already` holds the pairs that an earlier call found.
+    """
+    found = dict(already or {})
     for key in keys:
         taken = set(map(id, found.values()))
         spare = defaultdict(list)

@@ -55,6 +55,7 @@ def with_scan(
     tools: Iterable[str],
     type_: str,
     source: str,
+    tree: Tree | None = None,
 ) -> ReviewContent:
     """A result counts at once only if the scanner's own snippet can be checked."""
     if type_ not in get_args(FindingType):
@@ -77,7 +78,7 @@ def with_scan(
                 "redacted": result.secret,
             }
         )
-    return merged(content, rows, set(map(digest, tools)), source)
+    return merged(content, rows, set(map(digest, tools)), source, tree)
 
 
 def _locate(

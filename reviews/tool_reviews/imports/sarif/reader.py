@@ -50,7 +50,7 @@ class SarifReading(Reading):
     def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
         results = locate_results(self.results, importing.tree) if importing.tree else self.results
         type_ = importing.choices.get("type") or "bug"
-        return with_scan(content, results, self.tools, type_, importing.source)
+        return with_scan(content, results, self.tools, type_, importing.source, importing.tree)
 
 
 def is_sarif(document: dict[str, Any]) -> bool:

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from scoring.formats import InputError
-from tests.support.subject import finding, findings_file, timings
+from tests.support.subject import FILES, SECRET, finding, findings_file, import_file, timings
 from tests.support.text import words
 
 SHEET = "claim,path,quote,outcome\n{},README.md:5,{},{}\n"
@@ -33,6 +33,76 @@ def test_a_corrected_file_leaves_what_an_editor_changed_or_decided(subject):
     subject.edit({"findings.f1.title": "Mine", "findings.f2.dismissed": "No."})
     copy = subject.upload(titled("B", "Renamed"))
     assert (titles(copy), subject.states) == (["Mine", "Renamed"], ["kept", "dismissed"])
+
+
+TOKEN = f'token = "{SECRET}"'
+CALL = "socket.create_connection(HOME)"
+
+
+def scan_of(snippet, line):
+    region = {"startLine": line, "endLine": line + snippet.count("\n")}
+    region["snippet"] = {"text": snippet}
+    place = {"artifactLocation": {"uri": "src/app.py"}, "region": region}
+    result = {"ruleId": "key", "message": {"text": "A key"}}
+    result["locations"] = [{"physicalLocation": place}]
+    run = {"tool": {"driver": {"name": "gitleaks"}}, "results": [result]}
+    return json.dumps({"version": "2.1.0", "runs": [run]})
+
+
+@pytest.mark.parametrize("is_scan", [False, True])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ((f"{CALL}\n    {TOKEN}", 5), (CALL, 5)),
+        ((TOKEN, 6), ("token =", 6)),
+        ((SECRET, 6), (f"{CALL}\n    {TOKEN}", 5)),
+        ((f"{CALL}\n    {TOKEN}", 5), (f"{TOKEN}\n    return 1 / count", 6)),
+    ],
+    ids=["shorter", "without the secret", "longer", "shifted"],
+)
+def test_a_redacted_finding_that_is_quoted_anew_counts_once(subject, is_scan, first, second):
+    def file(quote, line):
+        return scan_of(quote, line) if is_scan else findings_file(finding("a", quote))
+
+    subject.upload(file(*first))
+    subject.edit({"findings.f1.unaccepted": None})
+    neighbour = finding("f9", "import socket")
+    before = subject.edit({"findings.f1.redacted": True, "findings.f9": neighbour})
+    after = subject.upload(file(*second))
+    assert subject.upload(file(*second)).content == after.content
+    corrected, _ = after.draft.findings
+    assert corrected.id == "f1" and corrected.redacted and second[0] in corrected.quote
+    assert subject.states == ["kept", "kept"]
+    assert after.quotes.report["total"] == before.quotes.report["total"]
+    assert set(after.quotes.redaction.secrets) >= set(before.quotes.redaction.secrets)
+    text = FILES["src/app.py"]
+    was, now = (copy.quotes.redaction.hidden_lines("src/app.py", text) for copy in (before, after))
+    assert now >= was
+    subject.publish()
+    assert SECRET not in subject.public()
+
+
+def test_a_carried_finding_that_is_quoted_anew_counts_once_and_its_neighbour_is_new(subject):
+    subject.upload(findings_file(finding("a", CALL)))
+    subject.carry("f1")
+    corrected = finding("b", "create_connection", title="Retitled")
+    copy = subject.upload(findings_file(finding("a", "return 1 / count"), corrected))
+    assert [(each.id, each.title) for each in copy.draft.findings] == [
+        ("f1", "Retitled"),
+        ("f2", "Defect a"),
+    ]
+
+
+def test_without_a_snapshot_a_corrected_quote_is_known_by_its_text(team):
+    review = team.draft()
+    import_file(team, review, findings_file(finding("a", f"{CALL} {TOKEN}")))
+    team.edit(review, {"findings.f1.redacted": True})
+    rows = [finding("a", "return 1 / count"), finding("a", f"{TOKEN} # shifted")]
+    copy = import_file(team, review, findings_file(*rows))
+    assert [(each.quote, each.redacted) for each in copy.draft.findings] == [
+        (rows[1]["quote"], True),
+        (rows[0]["quote"], False),
+    ]
 
 
 def test_a_corrected_quote_and_outcome_land_and_so_do_the_old_ones_again(subject):
