@@ -3,13 +3,22 @@
 from typing import Any, TypedDict
 
 from reviews.evidence.snapshots import Place
-from reviews.publishing.content.frozen import ChangeNote, Noted
+from reviews.publishing.content.frozen import ChangeKind, Noted
 from reviews.publishing.content.outline import Outline
 from scoring.dx.editing import EditorInput
+from scoring.formats.schema import Format, Lower
+from scoring.scorecard.fields import Line
+
+
+class Note(Format):
+    """The note for readers as it is being typed, when either half may be missing."""
+
+    kind: Lower[ChangeKind] | None = None
+    note: Line = ""
 
 
 class Judgement(EditorInput):
-    change: ChangeNote | None = None
+    change: Note | None = None
 
 
 class AuditOutline(Outline):

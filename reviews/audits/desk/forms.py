@@ -5,7 +5,7 @@ from django import forms
 from reviews.audits.engine.plan import MAX_COMMAND, Step
 from reviews.audits.pages.wording import PHASES
 from reviews.publishing.content.frozen import ChangeKind
-from reviews.publishing.desk.fields import Group, Passage
+from reviews.publishing.desk.fields import Choice, Group, Passage, Text, choices_of
 from reviews.publishing.desk.saving import replaced
 from scoring.dx.record import Severity
 
@@ -79,15 +79,6 @@ class GateForm(WholeOrBlank):
     output = Passage(label="What you saw, for readers", max_length=10_000, required=False)
 
 
-class ChangeForm(WholeOrBlank):
-    kind = forms.ChoiceField(
-        label="Kind of change",
-        choices={"": ""} | {k: k.title() for k in get_args(ChangeKind) if k != "reweighting"},
-        required=False,
-    )
-    note = Passage(label="Note for readers", max_length=10_000, required=False)
-
-
 class FindingForm(forms.Form):
     severity = forms.ChoiceField(choices={key: key for key in get_args(Severity)}, initial="P3")
     title = forms.CharField(max_length=300)
@@ -103,4 +94,10 @@ class OfferForm(forms.Form):
 
 
 STEP = Group(StepForm)
-FIELDS = {"areas.*": Group(AreaForm), "gates.*": Group(GateForm), "change": Group(ChangeForm)}
+_KINDS = {key: name for key, name in choices_of(ChangeKind).items() if key != "reweighting"}
+FIELDS: dict[str, forms.Field] = {
+    "areas.*": Group(AreaForm),
+    "gates.*": Group(GateForm),
+    "change.kind": Choice("Kind of change", _KINDS, "Choose…"),
+    "change.note": Text("Note for readers", rows=2),
+}

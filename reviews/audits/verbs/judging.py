@@ -22,7 +22,7 @@ from scoring.scorecard.locks import Notice
 FORMAT_VERSION = 1
 PUBLIC_CHARACTERS = 2_000
 
-_PATH = re.compile(r"(areas|gates)\.\w+|findings|closed|change")
+_PATH = re.compile(r"(areas|gates)\.\w+|findings|closed|change(\.kind|\.note)?")
 
 
 class WorkingAudit(WorkingCopy[Audit, AuditContent]):
@@ -62,8 +62,9 @@ class WorkingAudit(WorkingCopy[Audit, AuditContent]):
         }
         if audit.place:
             data["place"] = audit.place
-        if "change" in self.content:
-            data["change"] = self.content["change"]
+        note = self.content.get("change", {})
+        if note.get("kind") and note.get("note", "").strip():
+            data["change"] = note
         if not (run and self.outcome):
             return Frozen(data, [Notice("Run the plan.", "run")], [])
         blockers = note_blockers(audit, data)

@@ -11,6 +11,7 @@ from tests.support.browser import (
     serious_violations,
     sign_in,
 )
+from tests.support.notes import clear_the_note
 from tests.support.site import running_site
 from tests.support.team import READY
 
@@ -53,6 +54,8 @@ def test_a_round_up_is_made_and_then_a_maker_answers_one_of_its_reviews(site, br
     publish(page, approver)
     roundup = approver.url
     expect(approver.locator(".calls")).to_contain_text("It did every task.")
+    page.reload()
+    clear_the_note(page)
 
     page.goto("/desk/?queue=published")
     page.get_by_role("link", name="Pouch").click()
