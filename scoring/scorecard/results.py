@@ -19,6 +19,7 @@ class Measurement(Format):
     source: f.Name | None = Field(None, description="Hash of the file that it was read from")
     commit: f.Name | None = Field(None, description="The commit that it was taken on")
     origin: f.Name | None = Field(None, description="Any other origin, such as `finding:f3`")
+    ran: f.Line | None = Field(None, description="The commands that an audit ran to take it")
 
 
 class ClaimCheck(Measurement):

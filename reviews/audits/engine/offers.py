@@ -3,8 +3,9 @@
 from typing import Any
 
 from reviews.audits.engine.gates import seconds_spent
-from reviews.audits.engine.outcome import Outcome, counted, total
+from reviews.audits.engine.outcome import Outcome, StepResult, counted, total
 from reviews.audits.engine.plan import CONTRIBUTING, Step
+from reviews.evidence.sandbox.proxy import Contact
 from scoring.exact import to_places
 
 
@@ -32,16 +33,50 @@ def repeated_command(outcome: Outcome) -> str | None:
     return examples[-1].command if examples and _is_documented(examples[-1]) else None
 
 
+def install_commands(outcome: Outcome) -> list[str]:
+    return _commands(_install_steps(outcome))
+
+
+def readme_commands(outcome: Outcome) -> list[str]:
+    return _commands(_readme_steps(outcome))
+
+
+def commands_asking_for_hosts(outcome: Outcome) -> dict[str, list[str]]:
+    """By the note of each safety finding, the commands of a user's journey that led to it."""
+    found: dict[str, list[str]] = {}
+    for result in outcome.steps:
+        if result.phase not in CONTRIBUTING:
+            for contact in result.hosts:
+                found.setdefault(_asked_for(contact), []).append(result.command)
+    return found
+
+
+def ran_the_users_journey(outcome: Outcome) -> bool:
+    """Whether the tool was run to a first result, so that it had its chance to ask for a host."""
+    pairs = counted(outcome.plan, outcome.steps)
+    results = [result for step, result in pairs if step.phase not in CONTRIBUTING]
+    has_example = any(result.phase == "first_value" for result in results)
+    return has_example and all(result.status == "passed" for result in results)
+
+
+def _commands(results: list[StepResult]) -> list[str]:
+    return [result.command for result in results if result.status in ("passed", "failed")]
+
+
 def _is_documented(step: Step) -> bool:
     """Whether a document gives the command, and not only a manifest."""
     return not step.guessed and all(change.kind != "manifest" for change in step.substitutions)
 
 
-def _install(outcome: Outcome) -> dict[str, Any] | None:
-    """What we do to make the checkout stand for a registry's copy takes none of its time."""
-    gate = outcome.record.gates["install"]
+def _install_steps(outcome: Outcome) -> list[StepResult]:
+    """What we do to make the checkout stand for a registry's copy is no part of the install."""
     pairs = zip(outcome.plan.steps, outcome.steps, strict=True)
-    told = [result for step, result in pairs if step.phase == "install" and _is_documented(step)]
+    return [result for step, result in pairs if step.phase == "install" and _is_documented(step)]
+
+
+def _install(outcome: Outcome) -> dict[str, Any] | None:
+    gate = outcome.record.gates["install"]
+    told = _install_steps(outcome)
     if gate.evidence != "observed" or not told:
         return None
     if gate.outcome == "fail":  # The time until it broke is not the time that an install takes.
@@ -50,12 +85,16 @@ def _install(outcome: Outcome) -> dict[str, Any] | None:
     return {"minutes": to_places(minutes, 2), "fails_as_written": False}
 
 
-def _docs(outcome: Outcome) -> dict[str, Any] | None:
-    results = [
+def _readme_steps(outcome: Outcome) -> list[StepResult]:
+    return [
         result
         for step, result in counted(outcome.plan, outcome.steps)
         if step.quote and "readme" in step.quote.path.lower() and not step.guessed
     ]
+
+
+def _docs(outcome: Outcome) -> dict[str, Any] | None:
+    results = _readme_steps(outcome)
     wrong = [result.failure for result in results if result.status == "failed"]
     all_passed = results and all(result.status == "passed" for result in results)
     return {"wrong_instructions": wrong} if wrong or all_passed else None
@@ -68,11 +107,12 @@ def _safety(outcome: Outcome) -> dict[str, Any] | None:
         [c for step in outcome.steps if step.phase in CONTRIBUTING for c in step.hosts]
     )
     findings = [
-        {
-            "kind": "undisclosed_network",
-            "note": f"Asked for {contact.host} during the audit ({contact.answer}).",
-        }
+        {"kind": "undisclosed_network", "note": _asked_for(contact)}
         for contact in outcome.hosts
         if not contact.registry and contact not in in_tests
     ]
     return {"findings": findings} if findings else None
+
+
+def _asked_for(contact: Contact) -> str:
+    return f"Asked for {contact.host} during the audit ({contact.answer})."

@@ -80,6 +80,15 @@ def _added(slot: str) -> list[str]:
 
 
 @register.filter
+def sentence(text: str) -> str:
+    """A person's words to start a sentence with. A spelling such as `iOS` or `p95` is kept."""
+    first_word = text.partition(" ")[0]
+    if first_word.isalpha() and first_word.islower():
+        return text[0].upper() + text[1:]
+    return text
+
+
+@register.filter
 def spaced(key: str) -> str:
     """`wrong_claim` as "wrong claim"."""
     return key.replace("_", " ")

@@ -89,7 +89,7 @@ def column(review: ReviewArticle, version: int) -> Column:
         "slug": review.slug,
         "title": review.title,
         "url": review.url,
-        "score": review.score,
+        "score": review.marked(review.score),
         "range": review.score_range,
         "ab": review.ab_result,
         "unsafe": review.unsafe,
@@ -156,6 +156,7 @@ def _usefulness(review: ReviewArticle, steps: dict[str, list[Step]]) -> Iterator
     )
     against = f"against {theirs} for {timed.get('baseline_name') or 'its baseline'}"
     facts = {"note": f"against {theirs}", "steps": steps.get("reliability", [])}
+    facts["origins"] = credits.of_the_timing(review.frozen)
     yield "timing", Cell("Timing", ours, "scores", [f"{ours}, {against}"], **facts)
 
 
@@ -165,7 +166,9 @@ def _tasks(review: ReviewArticle, steps: list[Step]) -> Iterator[Cell]:
     for task in review.results.get("performance", {}).get("packet", []):
         stamp, value = ("yes", "done") if task["done"] else ("no", "not done")
         if behind := ran.get(task["task"]):
-            yield Cell(task["task"], value, "lab-performance", stamp=stamp, steps=behind)
+            yield Cell(
+                task["task"], value, "lab-performance", stamp=stamp, origins=origins, steps=behind
+            )
         else:
             says = [] if origins else ["An editor recorded this by hand, so it has no command"]
             yield Cell(task["task"], value, "measurements", says, stamp=stamp, origins=origins)

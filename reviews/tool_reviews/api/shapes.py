@@ -77,6 +77,11 @@ class Graded(Shape):
     grade = s.ChoiceField(list(rollup.GRADES), allow_null=True)
     confidence = s.ChoiceField(get_args(rollup.Confidence))
     tags = s.ListField(child=s.CharField())
+    earlier = s.DictField(
+        child=s.ListField(child=s.CharField()),
+        required=False,
+        help_text="After a retest: by sub-score, and for `ab`, the earlier commits it was taken on",
+    )
 
 
 class Score(Graded):

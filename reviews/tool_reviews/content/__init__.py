@@ -20,6 +20,7 @@ class Measured(TypedDict, total=False):
     source: str
     commit: str
     origin: str
+    ran: str
 
 
 class CheckData(Measured, total=False):

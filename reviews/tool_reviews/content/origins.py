@@ -2,13 +2,13 @@
 
 An origin is a few keys beside a measurement: `source` is a file's hash, `origin` is any other id,
 such as `finding:f3` or `lab:12`, and `commit` is set once the review may be of another. With none
-of them, it was typed. A part of a section has the section's origin unless it names its own.
+of them, it was typed. An audit's origin also has the commands that it `ran`. A part of a section
+has the section's origin unless it names its own.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from itertools import chain, repeat
 from typing import Any, Literal, cast
 
@@ -18,7 +18,8 @@ from scoring.scorecard.results import SECTIONS
 
 Origin = dict[str, str]
 
-KEYS = ("source", "baseline_source", "origin", "commit")
+IDS = ("source", "baseline_source", "origin", "commit")
+KEYS = (*IDS, "ran")
 APART = ("lines_from", "packet_from")
 LISTS = {"safety": "findings", "docs": "wrong_instructions", "ab": "tasks"}
 
@@ -28,7 +29,6 @@ _LABELS = ("unit", "better", "baseline_name", "metric", "kind")
 OWN = "own"
 # No lab can measure these, so they are typed beside an install that it took.
 ACCOUNTS = "undeclared_accounts"
-_REWORDED = 0.6
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,15 @@ class Taken:
         return self.origin.get("origin", "").startswith("lab:")
 
     @property
+    def from_an_audit(self) -> bool:
+        return _is_an_audits(self.origin)
+
+    @property
     def measured(self) -> Json:
         return {key: item for key, item in self.value.items() if key not in _LABELS}
 
     def of(self, origin: Origin) -> "Taken":
-        return replace(self, origin=origin if self.measured else {})
+        return replace(self, origin=_tidied(origin) if self.measured else {})
 
 
 def split(content: Mapping[str, Any], name: str) -> list[Taken]:
@@ -81,7 +85,29 @@ def taken(part: Any, data: Json, inherited: Origin | None = None) -> Taken:
     own = {key: data[key] for key in KEYS if data.get(key)}
     origin = own if "origin" in own else (inherited or {}) | own
     value = {key: item for key, item in data.items() if key not in KEYS}
-    return Taken(part, value, {key: item for key, item in origin.items() if item != OWN})
+    return Taken(part, value, _tidied(origin))
+
+
+def _tidied(origin: Origin) -> Origin:
+    """An origin without what says nothing: `OWN`, and commands that no audit ran."""
+    kept = dict(origin)
+    if kept.get("origin") == OWN:
+        del kept["origin"]
+    if not _is_an_audits(kept):
+        kept.pop("ran", None)
+    return kept
+
+
+def _is_an_audits(origin: Origin) -> bool:
+    return origin.get("origin", "").startswith("audit:")
+
+
+def audited(install: Json) -> Json:
+    """The part of an install that an audit measures. It does not time one that fails."""
+    keys = ["fails_as_written"]
+    if not install.get("fails_as_written"):
+        keys.append("minutes")
+    return {key: install[key] for key in keys if key in install}
 
 
 def with_section(content: ReviewContent, name: str, parts: list[Taken]) -> ReviewContent:
@@ -114,10 +140,21 @@ def dated(content: ReviewContent, commit: str) -> ReviewContent:
 
 
 def bare(value: Any) -> Any:
-    """A value without any origin in it."""
+    """A value without the ids of its origins. An audit's commands stay, as readers see them."""
+    return _without(value, (*IDS, *APART))
+
+
+def as_typed(value: Any) -> Any:
+    """A value as a person would type it, with nothing of its origins."""
+    return _without(value, (*KEYS, *APART))
+
+
+def _without(value: Any, keys: Collection[str]) -> Any:
     if isinstance(value, dict):
-        return {key: bare(item) for key, item in value.items() if key not in (*KEYS, *APART)}
-    return [bare(item) for item in value] if isinstance(value, list) else value
+        return {key: _without(item, keys) for key, item in value.items() if key not in keys}
+    if isinstance(value, list):
+        return [_without(item, keys) for item in value]
+    return value
 
 
 def retyped(before: ReviewContent, after: ReviewContent) -> ReviewContent:
@@ -132,10 +169,19 @@ def retyped(before: ReviewContent, after: ReviewContent) -> ReviewContent:
             # What was there before the edit describes the old values, and not these.
             stale = [key for key in APART if new.get(key) == (old or {}).get(key)]
             new = {k: v for k, v in new.items() if k not in stale and (restated or k not in KEYS)}
-        parts = _inherited(split(before, name), split({name: new}, name), restated)
+        old_parts, new_parts = split(before, name), split({name: new}, name)
+        if name == "install" and not restated and _is_typed_beside_an_audit(old_parts, new):
+            parts = [each.of(old_parts[0].origin) for each in new_parts]
+        else:
+            parts = _inherited(old_parts, new_parts, restated)
         if parts != split(after, name):
             after = with_section(after, name, parts)
     return after
+
+
+def _is_typed_beside_an_audit(old: list[Taken], install: Json) -> bool:
+    """Whether an edit of the install left alone all that an audit measured of it."""
+    return any(each.from_an_audit and audited(each.value) == audited(install) for each in old)
 
 
 def _inherited(old: list[Taken], new: list[Taken], restated: bool) -> list[Taken]:
@@ -149,7 +195,8 @@ def _inherited(old: list[Taken], new: list[Taken], restated: bool) -> list[Taken
             at = next((n for n, other in enumerate(alike) if other.origin == each.origin), 0)
             earlier[index] = alike.pop(at if each.origin else 0)
     gone = [each for alike in unclaimed.values() for each in alike]
-    linked = [each for each in gone if "origin" in each.origin and "note" in each.value]
+    # A finding's row is the finding's in any words, for as long as it names the finding's id.
+    carried = {each.finding: each.origin for each in gone if each.finding}
     echoes = {jsontext.canonical(each.origin) for each in gone}
 
     def origin(each: Taken, same: Taken | None) -> Origin:
@@ -158,20 +205,11 @@ def _inherited(old: list[Taken], new: list[Taken], restated: bool) -> list[Taken
         if same and (same.from_the_lab or same.measured == each.measured):
             unsaid = not (each.origin or restated)
             return same.origin if unsaid or each.origin == same.origin else named
-        if reworded := next((other for other in linked if _is_reworded(other, each)), None):
-            linked.remove(reworded)
-            return reworded.origin
+        if each.finding in carried:
+            return carried.pop(each.finding)
         return {} if not named or jsontext.canonical(each.origin) in echoes else named
 
     return [each.of(origin(each, earlier.get(index))) for index, each in enumerate(new)]
-
-
-def _is_reworded(old: Taken, new: Taken) -> bool:
-    """Whether an edit put a finding's or an audit's row in other words, and did not replace it."""
-    if "origin" in new.origin or "note" not in new.value:
-        return new.origin.get("origin") == old.origin["origin"]
-    was, now = old.value["note"][:500], new.value["note"][:500]
-    return was in now or now in was or SequenceMatcher(None, was, now).ratio() >= _REWORDED
 
 
 def _key(each: Taken) -> str:

@@ -52,7 +52,7 @@ class ReviewOutline(Outline):
     unspoken = frozenset({*origins.KEYS, *origins.APART, "id", "identity", "mended", "sha256"})
 
     def typed(self, path: str, value: Any) -> Any:
-        return origins.bare(value) if self.split(path)[0] in (*SECTIONS, "checks") else value
+        return origins.as_typed(value) if self.split(path)[0] in (*SECTIONS, "checks") else value
 
     def is_shared(self, path: str) -> bool:
         keys = self.split(path)

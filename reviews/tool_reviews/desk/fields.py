@@ -58,6 +58,23 @@ class Packet(forms.Field):
         return {"tasks": value, "checked": done == {False}, "filled": True in done}
 
 
+class CarriedFrom(Text):
+    """The id of the finding that a row was carried over from, so that rewording keeps the tie."""
+
+    def __init__(self) -> None:
+        super().__init__(type="hidden")
+
+    def prepare_value(self, value: Any) -> str:
+        return value if value and value.startswith("finding:") else ""
+
+
+class Hazards(fields.Rows):
+    def clean(self, value: QueryDict) -> list[dict[str, Any]] | None:
+        """A row that was emptied still sends its hidden id, and is no row."""
+        rows = super().clean(value) or []
+        return [row for row in rows if row.keys() != {"origin"}] or None
+
+
 _BETTER = {"lower": "Lower is better", "higher": "Higher is better"}
 _DONE = {"true": "Done", "false": "Not done"}
 _TARGETS = {
@@ -76,6 +93,7 @@ _CHECK: dict[str, forms.Field] = {
 _HAZARD: dict[str, forms.Field] = {
     "kind": Choice("Kind", wording.SAFETY_KINDS, "Kind…"),
     "note": Text("What it does", placeholder="What it does"),
+    "origin": CarriedFrom(),
 }
 _TASK: dict[str, forms.Field] = {
     "task": Text("Task", placeholder="Task"),
@@ -152,7 +170,7 @@ FIELDS: dict[str, forms.Field] = {
         "I followed the README and found none",
     ),
     "safety.findings": fields.Checked(
-        fields.Rows("Safety findings", _HAZARD, "Add another finding"),
+        Hazards("Safety findings", _HAZARD, "Add another finding"),
         "I checked its safety and found nothing",
     ),
     "safety.scanner.tp": Number("True positives"),

@@ -127,7 +127,26 @@ class ReviewArticle(Article):
         low, high = self.score_range or (None, None)
         if low == high:
             return self.measured
-        return f"{self.measured}; between {low} and {high} once the rest is"
+        return f"{self.measured}; the rest could put the score anywhere from {low} to {high}"
+
+    @cached_property
+    def earlier(self) -> dict[str, list[str]]:
+        """For each sub-score, and for `ab`, any earlier commits that it was measured on."""
+        credited = {part["key"]: part["origins"] for part in self.subscores}
+        credited["ab"] = self.ab_origins
+        return {
+            key: [commit["id"] for commit in found["commits"]]
+            for key, found in credited.items()
+            if found.get("commits")
+        }
+
+    @cached_property
+    def earlier_commits(self) -> list[str]:
+        return credits.earlier(self.frozen, origins.every(self.results))
+
+    def marked(self, data: Json) -> Json:
+        """The review's JSON in any form, with `earlier` if some of it is of an earlier commit."""
+        return data | {"earlier": self.earlier} if self.earlier else data
 
     @property
     def pictures(self) -> dict[str, str]:
@@ -161,6 +180,14 @@ class ReviewArticle(Article):
     def origins_of(self, checks: Sequence[Any]) -> Json:
         return credits.of(self.frozen, [origins.taken("row", check) for check in checks])
 
+    @cached_property
+    def listed_faults(self) -> dict[str, list[origins.Taken]]:
+        """The safety findings and the wrong instructions, each with its origin."""
+        return {
+            name: [each for each in origins.split(self.results, name) if each.part == "row"]
+            for name in ("safety", "docs")
+        }
+
     @property
     def typed_tasks(self) -> list[Json]:
         """The packet's tasks, unless the lab's section lists them."""
@@ -192,7 +219,7 @@ class ReviewArticle(Article):
         used = {task.get("alternative") for task in self.results.get("ab", {}).get("tasks", [])}
         return used.pop() if len(used) == 1 else None
 
-    @property
+    @cached_property
     def ab_origins(self) -> Json:
         return credits.of_subscore(self.frozen, "ab")
 
@@ -202,7 +229,7 @@ class ReviewArticle(Article):
         return plots.timeline(provenance.get("timeline", {}).get("periods", []))
 
     def summary(self) -> dict[str, Any]:
-        return super().summary() | {
+        return self.marked(super().summary()) | {
             "summary": self.lead,
             "verdict": self.verdicts["verdict"],
             "unsafe": self.unsafe,
@@ -238,7 +265,7 @@ class ReviewArticle(Article):
         if live.is_retraction:
             row.score_json, row.badge = whole, plots.badge("Rocky Score", "retracted", "unknown")
         else:
-            row.score_json = jsontext.dumps(self.score)
+            row.score_json = jsontext.dumps(self.marked(self.score))
             label = "Rocky Score" + " example" * self.frozen.get("example", False)
             row.badge = plots.badge(label, "unsafe · " * self.unsafe + self.standing, self.band)
             for fill in self.fillers:

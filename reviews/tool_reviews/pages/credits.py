@@ -1,7 +1,7 @@
 """Where a frozen review's measurements came from, arranged for its page."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from reviews.tool_reviews.content import Json, ReviewRevision, origins
 from reviews.tool_reviews.content.origins import Taken
@@ -17,16 +17,28 @@ def of_subscore(frozen: ReviewRevision, key: str) -> Json:
     return of(frozen, packet or [each for each in parts if each.measured])
 
 
+def of_the_timing(frozen: ReviewRevision) -> Json:
+    parts = origins.split(frozen["results"], "performance")
+    return of(frozen, [each for each in parts if each.part == "rest"])
+
+
+def earlier(frozen: ReviewRevision, parts: Iterable[Taken]) -> list[str]:
+    """The commits, other than the reviewed one, that these measurements were taken on."""
+    reviewed = origins.reviewed({**frozen["results"], "snapshot": frozen.get("snapshot", {})})
+    commits = dict.fromkeys(each.origin.get("commit") for each in parts)
+    return [commit for commit in commits if commit and commit not in reviewed]
+
+
 def of(frozen: ReviewRevision, parts: Sequence[Taken]) -> Json:
     """Each file, finding, audit and earlier commit, with its `share` unless it gave them all."""
     counts: Counter[tuple[str, str]] = Counter()
-    reviewed = origins.reviewed({**frozen["results"], "snapshot": frozen.get("snapshot", {})})
+    earlier_commits = earlier(frozen, parts)
     for each in (each for each in parts if each.origin):
         kind = each.origin.get("origin", "").partition(":")[0]
         counts.update(("file", each.origin[k]) for k in origins.KEYS[:2] if k in each.origin)
         if kind:
             counts[kind, each.finding] += 1
-        if each.origin.get("commit") not in reviewed:
+        if each.origin.get("commit") in earlier_commits:
             counts["commit", each.origin["commit"]] += 1
     if not counts:
         return {}
@@ -46,7 +58,15 @@ def of(frozen: ReviewRevision, parts: Sequence[Taken]) -> Json:
     return {
         "sources": [each for each in found if each["kind"] != "commit"],
         "commits": [each for each in found if each["kind"] == "commit"],
+        "commands": list(dict.fromkeys(t.origin["ran"] for t in parts if "ran" in t.origin)),
+        "is_partly_typed": any(_is_partly_typed(each) for each in parts),
     }
+
+
+def _is_partly_typed(each: Taken) -> bool:
+    """Whether it is an audit's install, with more beside it than an audit measures."""
+    is_an_install = "fails_as_written" in each.value
+    return is_an_install and each.from_an_audit and origins.audited(each.value) != each.value
 
 
 def is_of_the_snapshot(frozen: ReviewRevision) -> bool:

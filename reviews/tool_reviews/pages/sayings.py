@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from django.utils.text import capfirst
 
-from reviews.publishing.pages.tags import brief
+from reviews.publishing.pages.tags import brief, sentence
 from reviews.tool_reviews.content import Json
 from scoring.scorecard.beyond import ABResult
 from scoring.scorecard.wording import count, figure
@@ -34,7 +34,7 @@ _PROSE = {
 def of_the_ab(ab: Json, found: Json, result: ABResult | None) -> Json:
     """Its `result` with the `stamp` to show it by, and the `figures` that it rests on."""
     ours, theirs = brief(found["with_tool"]), brief(found["without_tool"])
-    figures = f"{capfirst(ab.get('metric') or 'Mean')}: {ours} against {theirs}"
+    figures = f"{sentence(ab.get('metric') or 'Mean')}: {ours} against {theirs}"
     if tasks := ab.get("tasks"):
         figures = f"{ours} of {count(len(tasks), 'task')} against {theirs}"
     return dict(zip(("stamp", "result", "figures"), (*_AB[result], figures), strict=True))

@@ -11,7 +11,7 @@ from django.utils import timezone
 from reviews.publishing.verbs import retraction
 from reviews.tool_reviews.verbs import uploads
 from tests.support.roundups import correct
-from tests.support.team import step
+from tests.support.team import READY, step
 
 TIE = {"tasks": [{"task": "One", "with": True, "without": True}]}
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
@@ -21,12 +21,12 @@ def test_the_range_and_the_abs_result_stand_beside_the_grade(team, client):
     review = team.published(slug="a", ab=TIE, install={"minutes": Decimal("0.02")})
     for url in ("/", "/reviews/a/"):
         page = client.get(url).text
-        assert "4 of 6 measured; between 57 and 90 once the rest is" in page
+        assert "4 of 6 measured; the rest could put the score anywhere from 57 to 90" in page
         assert "No different from doing without" in page
     assert "1 s." in page and "0.02 min" not in page
     assert any("no better with the tool" in each.message for each in team.copy(review).warnings)
     team.published(slug="pending", verdict="UNPROVEN")
-    assert "between" not in client.get("/reviews/pending/").text
+    assert "anywhere from" not in client.get("/reviews/pending/").text
 
 
 def test_the_csv_ends_with_sub_scores_and_the_grades_standing(team, client):
@@ -82,3 +82,9 @@ def test_an_image_shows_once_it_is_a_public_attachment(team, client, desk):
 
 def test_the_lowest_score_has_a_control_that_keeps_it(db, client):
     assert re.search(r'name="min_score"[^>]*value="70"', client.get("/?min_score=70").text)
+
+
+def test_a_metric_keeps_its_own_capitals(team, client):
+    review = team.published(ab=READY["ab"] | {"metric": "mAP at 50"})
+    page = client.get(review.public_url).text
+    assert "mAP at 50: 8.67" in page and "MAP" not in page

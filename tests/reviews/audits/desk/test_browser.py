@@ -10,6 +10,7 @@ from reviews.audits.desk.tabs import TABS
 from tests.support import git, github
 from tests.support.audits import WORKS
 from tests.support.browser import new_page, open_draft, open_tab, press, serious_violations, sign_in
+from tests.support.notes import clear_the_note
 from tests.support.projects import make_project, sandbox_settings
 from tests.support.site import running_site, wait_for
 from tests.support.team import READY
@@ -70,6 +71,7 @@ def test_from_a_url_to_the_published_page(world, browser):
     assert violations + serious_violations(signer) + page.faults + signer.faults == []
 
     page.reload()
+    clear_the_note(page)
     press(page, "Run again")
     expect(page.locator("#heading")).to_contain_text("Draft")
     for tab in TABS:
@@ -89,7 +91,7 @@ def test_confirming_an_offer_after_typing_in_its_section(world, browser):
     page.get_by_role("link", name="Back to the review").click()
     page.get_by_label("Runs").fill("9")
     press(page, "Confirm", page.locator("form", has_text="Reliability:"))
-    expect(page.locator("#basis-reliability")).to_contain_text("From an audit that Rocky ran")
+    expect(page.locator("#basis-reliability")).to_contain_text("that Rocky ran: make run")
     assert page.faults == []
 
 

@@ -7,7 +7,10 @@ from reviews.publishing import blobs
 from reviews.publishing.errors import Clash, Refused
 from reviews.tool_reviews.verbs import editing
 from tests.support.audits import WORKS
-from tests.support.projects import make_project
+from tests.support.projects import make_project, python_project
+from tests.support.subject import on
+from tests.support.team import CORRECTION
+from tests.support.text import words
 
 # The proxy refuses this host, so nothing leaves the sandbox.
 CALLS_HOME = make_project(
@@ -46,11 +49,67 @@ def test_each_measurement_enters_the_review_only_when_confirmed(lab, sandbox, de
     assert content["docs"] == before["docs"]
     assert [finding["commit"] for finding in content["safety"]["findings"]] == [commit]
     assert "install" not in content
-    assert all(offer.taken for offer in offers.offers(audit, content))
+    # The review lists a typed fault, so an audit that found none has nothing to record.
+    assert [offer.key for offer in offers.offers(audit, content) if not offer.taken] == ["docs"]
+    page = words(desk.get(f"/desk/reviews/{review.pk}/measurements/"))
+    assert (page.count("Recorded"), page.count("Nothing to record")) == (2, 1)
 
     lab.team.edit(review, {"commit": "b" * 40})
     with pytest.raises(Refused, match="commit has changed"):
         confirm("runs", content["runs"])
+
+
+def confirm_all(lab, review):
+    """Audit the review's commit, and confirm each offer. Returns their keys."""
+    audit = lab.run(audit_of(lab, review))
+    found = list(offers.offers(audit, lab.team.copy(review).content))
+    for offer in found:
+        asked = {"run_id": audit.run_id, "key": offer.key, "was": offer.change.was}
+        offers.confirm_offer(**asked, **on(review, lab.team.editor))
+    return [offer.key for offer in found]
+
+
+def test_a_retest_drops_the_faults_that_its_audit_no_longer_finds(lab, sandbox):
+    repository = lab.forge.create()
+    calls = "python3 -c \"import urllib.request as r; r.urlopen('http://{}.invalid/')\" || true"
+    first = repository.commit(make_project(f"{calls.format('a')}; {calls.format('b')}", "false"))
+    review = lab.team.draft(repo=lab.forge.url(), commit=first, docs=None)
+    confirm_all(lab, review)
+    draft = lab.team.copy(review).draft
+    assert "make test" in draft.docs.wrong_instructions[0]
+    assert [finding.ran for finding in draft.safety.findings] == ["make run"] * 2
+
+    second = repository.commit(make_project(calls.format("b")))
+    lab.team.edit(review, {"commit": second})
+    confirm_all(lab, review)
+    draft = lab.team.copy(review).draft
+    assert (draft.docs.wrong_instructions, draft.docs.commit) == ((), second)
+    assert draft.docs.ran == "make run\nmake test"
+    [finding] = draft.safety.findings
+    assert "b.invalid" in finding.note and finding.commit == second
+
+    # An audit's finding in other words is the editor's own.
+    stored = lab.team.copy(review).content["safety"]["findings"][0]
+    reworded = stored | {"note": finding.note.replace("b.invalid", "c.invalid")}
+    [typed] = lab.team.edit(review, {"safety.findings": [reworded]}).content["safety"]["findings"]
+    assert typed.keys() == {"kind", "note"}
+
+
+def test_a_review_names_an_audits_commands_and_keeps_them_beside_a_typed_fix(lab, sandbox, client):
+    commit = lab.forge.create().commit(python_project())
+    review = lab.team.draft(repo=lab.forge.url(), commit=commit)
+    confirm_all(lab, review)
+    install = lab.team.copy(review).draft.install
+    assert "pip install" in install.ran
+    lab.team.edit(review, {"install.manual_fixes": ["Set PATH"]})
+    lab.team.edit(review, {"install.undeclared_accounts": ["A key"]})
+    page = words(client.get(lab.team.publish(review).public_url))
+    credit = "From an audit that Rocky ran: "
+    assert f"{credit}{' '.join(install.ran.split())}. An editor recorded what an audit" in page
+    assert f"{credit}greet Ada." in page
+
+    retimed = lab.team.edit(review, {"install.minutes": 9, "change": CORRECTION})
+    assert retimed.content["install"].keys().isdisjoint({"origin", "ran", "commit"})
 
 
 def test_an_uploaded_snapshot_is_audited_as_stored(lab, tmp_path, django_assert_num_queries):

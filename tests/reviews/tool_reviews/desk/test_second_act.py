@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.support import needs
 from tests.support.browser import api, open_draft, open_tab, press, serious_violations, sign_in
+from tests.support.notes import clear_the_note
 from tests.support.site import wait_for
 from tests.support.subject import FILES, SECRET, finding
 from tests.support.team import READY
@@ -231,3 +232,31 @@ def test_the_manuals_api_example_ends_in_a_publication(site):
     tokens = {"TOKEN": site.tokens["editor"], "APPROVERS_TOKEN": site.tokens["approver"]}
     subprocess.run(["sh", "-ec", script], env=os.environ | tokens, check=True, capture_output=True)
     assert site.api("GET", "scores/my-tool/").json()["grade_status"] == "pending_ab"
+
+
+def test_a_carried_finding_stays_tied_to_its_row_when_the_row_is_reworded(site, window):
+    slug = create(site, "Reworded", findings=[finding("f1", "connect()", title="It phones home")])
+    api(site, "POST", f"{slug}/carry-over/", finding_id="f1", to="exfil")
+    page = window("editor")
+    open_draft(page, "Reworded", "Measurements")
+    safety = page.locator("#f-safety")
+    safety.get_by_role("button", name="Add another finding").click()
+    safety.get_by_label("Kind").last.select_option("other")
+    safety.get_by_label("What it does").last.fill("It phones home twice")
+    safety.get_by_label("What it does").first.fill("Uploads on start")
+    open_tab(page, "Verdicts")
+    rows = api(site, "GET", f"{slug}/")["content"]["safety"]["findings"]
+    assert [(row["note"], row.get("origin")) for row in rows] == [
+        ("Uploads on start", "finding:f1"),
+        ("It phones home twice", None),
+    ]
+
+
+def test_a_note_for_readers_can_be_cleared(site, window):
+    slug = create(site, "Noted")
+    publish(site, slug)
+    change(site, slug, "change", {"kind": "update", "note": "A slip."})
+    page = window("editor")
+    open_draft(page, "Noted", "Publish")
+    clear_the_note(page)
+    assert "change" not in api(site, "GET", f"{slug}/")["content"]

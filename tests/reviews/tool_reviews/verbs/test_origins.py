@@ -57,10 +57,42 @@ def test_a_dismissal_brings_back_a_clean_check_and_leaves_typed_rows(subject):
 def test_typing_beside_a_carried_row_keeps_its_tie(subject):
     subject.edit({"findings": [CALL]})
     subject.carry("f1")
-    rows = [{"kind": "exfil", "note": "It phones home at start"}]
+    rows = [{"kind": "exfil", "note": "Calls out at start", "origin": "finding:f1"}]
     subject.edit({"safety.findings": [*rows, {"kind": "exfil", "note": "Telemetry"}]})
     left = subject.edit({"findings.f1.dismissed": "No."}).draft.safety.findings
     assert [row.note for row in left] == ["Telemetry"]
+
+
+def test_a_row_in_like_words_does_not_inherit_an_origin(subject):
+    subject.edit({"findings": [CALL], "docs": None})
+    subject.carry("f1")
+    subject.carry("f1", "docs")
+    row = {"kind": "exfil", "note": "It phones home to a second server"}
+    subject.edit({"safety.findings": [row], "docs.wrong_instructions": [row["note"]]})
+    content = subject.edit({"findings.f1.dismissed": "No."}).content
+    assert content["safety"] == {"findings": [row]}
+    assert content["docs"] == {"wrong_instructions": [row["note"]]}
+
+
+def test_what_a_retest_did_not_measure_again_is_marked_wherever_it_shows(subject, team, client):
+    team.published(slug="other")
+    subject.retest({"NEWS": "New"})
+    subject.edit({"runs": [{"passed": True, "value": 2}]})
+    review = subject.publish()
+    mark = "taken on an earlier commit"
+    page = words(client.get(review.public_url))
+    assert f"hit {mark}, {subject.commit[:7]}" in page
+    assert f"--init does not exist {mark}" in page
+    assert f"against 5.33 {mark}" in page
+    assert words(client.get("/")).count(mark) == 1
+    table = client.get(f"/compare/?r={review.slug}&r=other").text
+    assert table.count("<small>Taken on an earlier commit</small>") == 3
+
+    earlier = {key: [subject.commit] for key in ("claim", "docs", "ab")}
+    for name in ("reviews", "scores"):
+        assert client.get(f"/api/v1/{name}/{review.slug}/").json()["earlier"] == earlier
+    compared = client.get(f"/api/v1/compare/?r={review.slug}&r=other").json()["reviews"]
+    assert [each.get("earlier") for each in compared] == [earlier, None]
 
 
 def test_a_retest_that_mends_a_finding_lifts_its_charge(subject):
@@ -131,5 +163,5 @@ def test_renaming_a_unit_keeps_the_file_and_retyping_a_time_does_not(subject):
 def test_nobody_can_type_that_a_row_came_from_a_finding_or_an_audit(subject):
     subject.edit({"findings": [CALL]})
     row = {"kind": "exfil", "note": "Made up"}
-    typed = [row | {"origin": "finding:f1"}, row | {"origin": "audit:1"}]
+    typed = [row | {"origin": "finding:f1"}, row | {"origin": "audit:1", "ran": "true"}]
     assert subject.edit({"safety.findings": typed}).content["safety"]["findings"] == [row, row]
