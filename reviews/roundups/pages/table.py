@@ -1,6 +1,5 @@
 """Columns side by side: what they have in common, where they differ, and the rows to show."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,6 +9,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import get_text_list
 
+from reviews.evidence.readers.numerals import read_number
 from reviews.roundups.pages.columns import GROUPS, Column, Shown
 from reviews.tool_reviews.content import Json
 from scoring.formats import InputError
@@ -17,6 +17,8 @@ from scoring.scorecard.beyond import Weights, reweighed
 from scoring.scorecard.wording import SUBSCORES
 
 MOST_WEIGHT = 10
+# With more columns than this, a phone names the tool in each cell, and needs no header.
+MOST_ABREAST = 4
 
 _HEADING = '<tr class="group"><th scope="rowgroup" colspan="{}"><span>{}</span></th></tr>'
 _UNTRIED = ("", '<td><span class="none">Not tried</span></td>')
@@ -30,13 +32,24 @@ _DIFFERING = {
 
 def weights_in(params: Mapping[str, object]) -> Weights | None:
     """A reader's own, from `w.safety=3`."""
-    given = {k[2:]: text for k, v in params.items() if k[:2] == "w." and (text := str(v).strip())}
-    for key, text in given.items():
-        if key not in SUBSCORES:
-            raise InputError(f"w.{key[:40]}: the sub-scores are {', '.join(SUBSCORES)}")
-        if not re.fullmatch(r"[0-9]{1,2}(\.[0-9]{1,3})?", text) or Decimal(text) > MOST_WEIGHT:
-            raise InputError(f"w.{key}: should be a number from 0 to {MOST_WEIGHT}")
-    return {key: Decimal(given.get(key, 1)) for key in SUBSCORES} if given else None
+    given = {}
+    for name, value in params.items():
+        if name.startswith("w.") and str(value).strip():
+            key = name.removeprefix("w.")
+            given[key] = _weight(key, str(value))
+    return {key: given.get(key, Decimal(1)) for key in SUBSCORES} if given else None
+
+
+def _weight(key: str, text: str) -> Decimal:
+    if key not in SUBSCORES:
+        raise InputError(f"w.{key[:40]}: the sub-scores are {', '.join(SUBSCORES)}")
+    try:
+        weight = read_number(text)
+    except InputError as error:
+        raise InputError(f"w.{key}: {str(error).removesuffix('.')}") from None
+    if not 0 <= weight <= MOST_WEIGHT:
+        raise InputError(f"w.{key}: should be a number from 0 to {MOST_WEIGHT}")
+    return weight
 
 
 @dataclass
@@ -50,9 +63,17 @@ class Task:
 class Table:
     columns: Sequence[Column]
     weights: Weights | None = None
+    retracted: Sequence[str] = ()
+    """The titles of the reviews that were asked for, and are left out."""
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.columns) > MOST_ABREAST
 
     @cached_property
     def common(self) -> list[str]:
+        if not self.columns:
+            return []
         measured = [column["score"]["subscores"] for column in self.columns]
         return [key for key in SUBSCORES if all(each[key] is not None for each in measured)]
 
@@ -63,7 +84,8 @@ class Table:
             "weights": {column["weights"] for column in self.columns},
             "packet": self._packets,
         }
-        return [note for key, note in _DIFFERING.items() if len(differ[key]) > 1]
+        notes = [f"The review of {t} was retracted, and is left out." for t in self.retracted]
+        return notes + [note for key, note in _DIFFERING.items() if len(differ[key]) > 1]
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -113,7 +135,7 @@ class Table:
 
     def _rows(self, rows: Mapping[str, str]) -> Iterator[str]:
         for key, label in rows.items():
-            yield _row(label, [column["cells"][key] for column in self.columns])
+            yield self._row(label, [column["cells"][key] for column in self.columns])
 
     def _scores(self) -> Iterator[str]:
         yield from self._rows({"grade": "Rocky Score"})
@@ -122,32 +144,43 @@ class Table:
             "all six sub-scores" if len(names) == len(SUBSCORES) else get_text_list(names, "and")
         )
         said = f"Equal weights for {shared}" if names else "No sub-score was measured for all"
-        others: list[tuple[str, str, Weights]] = [
-            ("Like for like", said, dict.fromkeys(self.common, 1))
-        ]
+        yield self._reweighed("Like for like", said, dict.fromkeys(self.common, 1))
         if self.weights:
-            others.append(("By your weights", "Of what each has measured", self.weights))
-        for label, how, weights in others:
-            values = (_under(column, weights) for column in self.columns)
-            shown = ("–" if value is None else f"<b>{value}</b>" for value in values)
-            cells = [(each, f"<td>{each}</td>") for each in shown]
-            yield _row(f"{label} <small>{how}. Not a Rocky Score.</small>", cells)
+            how = "Of what each has measured"
+            yield self._reweighed("By your weights", how, self.weights, anchor="yours")
+
+    def _reweighed(self, label: str, how: str, weights: Weights, anchor: str = "") -> str:
+        values = (_under(column, weights) for column in self.columns)
+        shown = ("–" if value is None else f"<b>{value}</b>" for value in values)
+        cells = [(each, f"<td>{each}</td>") for each in shown]
+        return self._row(f"{label} <small>{how}. Not a Rocky Score.</small>", cells, anchor)
 
     def _task(self, task: Task) -> str:
         label = format_html("{}", task.wording)
         if task.packet:
             label += format_html(" <small>Packet version {}</small>", task.packet[:7])
         found = (task.cells.get(column["slug"]) for column in self.columns)
-        return _row(label, [(str(each[0]), each[1]) if each else _UNTRIED for each in found])
+        return self._row(label, [(str(each[0]), each[1]) if each else _UNTRIED for each in found])
+
+    def _row(self, label: str, cells: Sequence[Shown], anchor: str = "") -> str:
+        attributes = ""
+        if anchor:
+            attributes += f' id="{anchor}"'
+        if len(cells) > 1 and len({value for value, _ in cells}) == 1:
+            attributes += ' class="agreed"'
+        html = [each for _, each in cells]
+        if self.is_wide:
+            named = zip(html, self._named_cells, strict=True)
+            html = [each.replace("<td>", opening, 1) for each, opening in named]
+        return f'<tr{attributes}><th scope="row"><span>{label}</span></th>{"".join(html)}</tr>'
+
+    @cached_property
+    def _named_cells(self) -> list[str]:
+        """For each column, the start of a cell that says whose it is."""
+        return [format_html('<td data-tool="{}">', column["title"]) for column in self.columns]
 
 
 def _under(column: Column, weights: Weights | None) -> int | None:
     if not weights or column["score"]["score"] is None:
         return None
     return reweighed(column["score"]["subscores"], weights, unsafe=column["unsafe"])
-
-
-def _row(label: str, cells: Sequence[Shown]) -> str:
-    agree = ' class="agreed"' * (len(cells) > 1 and len({value for value, _ in cells}) == 1)
-    html = "".join(html for _, html in cells)
-    return f'<tr{agree}><th scope="row"><span>{label}</span></th>{html}</tr>'

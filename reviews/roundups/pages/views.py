@@ -36,9 +36,22 @@ def table_for(params: QueryDict) -> Table:
     slugs, weights = chosen_in(params), weights_in(params)
     if not FEWEST <= len(slugs) <= MOST:
         raise InputError(f"r: choose from {FEWEST} to {MOST} reviews, and not {len(slugs)}")
-    if len(columns := _columns(slugs)) < len(slugs):
+    columns = _columns(slugs)
+    live = {column["slug"] for column in columns}
+    retracted = [_retracted_title(slug) for slug in slugs if slug not in live]
+    return Table(columns, weights, retracted)
+
+
+def _retracted_title(slug: str) -> str:
+    """Raises `Http404` if no review was ever published under this slug."""
+    row = lookup.find(slug, "title") if _could_be_a_slug(slug) else None
+    if not row:
         raise Http404("One of these slugs is no published review's.")
-    return Table(columns, weights)
+    return str(row[0])
+
+
+def _could_be_a_slug(text: str) -> bool:
+    return len(text) <= MAX_TEXT and "\0" not in text
 
 
 @require_safe
@@ -49,7 +62,7 @@ def compare(request: HttpRequest) -> HttpResponse:
         table = table_for(request.GET)
     except InputError as error:
         return _refused(request, error)
-    title = " vs ".join(column["title"] for column in table.columns)
+    title = " vs ".join(column["title"] for column in table.columns) or "Nothing left to compare"
     context = {"title": title, "chosen": chosen, "same": urlencode({"r": chosen}, doseq=True)}
     return _compared(request, table, context)
 
@@ -67,8 +80,10 @@ def category(request: HttpRequest, name: str) -> HttpResponse:
         raise Http404
     table = Table(list(map(read, found.items)), weights)
     kept = {f"w.{key}": weight for key, weight in (weights or {}).items()}
+    name = table.columns[0]["category"]
     context = {
-        "title": f"{(name := table.columns[0]['category']).capitalize()}, side by side",
+        # A category is stored in lower case, so where its capitals go is not known.
+        "title": f"Side by side: {name}",
         "category": name,
         "after": query.after,
         "first": urlencode(kept),
@@ -108,7 +123,7 @@ def roundup_list(request: HttpRequest) -> HttpResponse:
 
 def _columns(slugs: Sequence[str]) -> list[Column]:
     """Of those that are published, in the order given."""
-    possible = [slug for slug in slugs if len(slug) <= MAX_TEXT and "\0" not in slug]
+    possible = [slug for slug in slugs if _could_be_a_slug(slug)]
     found = lookup.among(possible, "comparable") if possible else {}
     return [read(found[slug]) for slug in slugs if slug in found]
 

@@ -128,3 +128,41 @@ def test_long_names_never_widen_a_phones_page(site, browser):
     ):
         assert (url, page.goto(url).status, fits(page)) == (url, 200, True)
     assert serious_violations(page) == []
+
+
+def test_ticks_outlast_a_search_a_filter_and_going_back(site, browser):
+    page = new_page(browser, site)
+    page.goto("/")
+    page.get_by_label("Compare Haversack").check()
+    page.get_by_label("Compare Ferret").check()
+    page.get_by_role("searchbox").fill("Pouch")
+    press(page, "Show")
+    page.get_by_label("Compare Pouch").check()
+    page.locator("#compare").get_by_label("Ferret").uncheck()
+    page.go_back()
+    expect(page.get_by_label("Compare Pouch")).to_be_checked()
+    expect(page.get_by_label("Compare Ferret")).not_to_be_checked()
+    page.goto("/?tag=no-such-tag")
+    faults = serious_violations(page)
+    press(page, "Compare the ticked reviews")
+    assert sorted(page.locator("h1").inner_text().split(" vs ")) == ["Haversack", "Pouch"]
+    assert faults + page.faults == []
+
+
+def test_a_phone_shows_whose_each_cell_is_and_what_the_readers_weights_give(site, browser):
+    page = new_page(browser, site, viewport=PHONE)
+    four = "&".join(f"r=example-{name}" for name in ("haversack", "portmanteau", "pouch", "ferret"))
+    page.goto(f"/compare/?{four}")
+    page.get_by_role("row", name="Licence").scroll_into_view_if_needed()
+    for header in page.get_by_role("columnheader").all():
+        expect(header).to_be_in_viewport(ratio=0.99)
+
+    page.get_by_text("Weigh the sub-scores your own way").click()
+    page.get_by_role("spinbutton", name="Safety").fill(".5")
+    press(page, "Work it out")
+    expect(page.get_by_role("row", name="By your weights")).to_be_in_viewport(ratio=0.99)
+
+    page.goto(f"/compare/?{four}&r=example-gloss")
+    last = page.get_by_role("row", name="Licence").get_by_role("cell").last
+    assert last.evaluate("cell => getComputedStyle(cell, '::before').content") == '"Gloss"'
+    assert fits(page) and page.faults == []

@@ -58,18 +58,43 @@ def test_the_cap_holds_and_a_partial_score_is_on_no_page(team, client):
 
 @pytest.mark.parametrize("base", ["/compare/", "/api/v1/compare/"])
 def test_what_cannot_be_compared(team, client, base):
-    for slug in "abc":
-        review = team.published(slug=slug)
-    retraction.retract(note="Wrong tool.", **step(review, team.approver))
+    for slug in "ab":
+        team.published(slug=slug)
     team.draft(slug="draft")
     expected = {
-        **{f"r=a&r={other}": 404 for other in ("c", "draft", "nothing", "%00", "x" * 900)},
-        **{f"r=a&r=b&w.safety={weight}": 400 for weight in ("11", "-1", "nan", "1e1", "٣")},
+        **{f"r=a&r={other}": 404 for other in ("draft", "nothing", "%00", "x" * 900)},
+        **{f"r=a&r=b&w.safety={weight}": 400 for weight in ("11", "-1", "nan", "1e2", "a")},
         **dict.fromkeys(["r=a", "r=a&r=a", "r=a&r=b&w.speed=1"], 400),
         "&".join(f"r={slug}" for slug in "abcdefg"): 400,
         "r=a&r=b&w.safety=&w.docs=0.5": 200,
     }
     assert {query: client.get(f"{base}?{query}").status_code for query in expected} == expected
+
+
+def test_a_weight_is_read_as_any_other_number_is(team, client):
+    for slug in "ab":
+        team.published(slug=slug)
+    for half in ("0.5", ".5", "0,5", "5e-1"):
+        assert compared(client, f"r=a&r=b&w.claim={half}")["reviews"]["a"]["yours"] == 76
+        assert 'value="0.5"' in client.get(f"/compare/?r=a&r=b&w.claim={half}").text
+
+
+def test_a_retracted_review_is_left_out_with_a_note(team, client):
+    reviews = {slug: team.published(slug=slug, title=slug.upper()) for slug in "abc"}
+    for gone, left in [("c", "ab"), ("b", "a"), ("a", "")]:
+        retraction.retract(note="Wrong tool.", **step(reviews[gone], team.approver))
+        note = f"The review of {gone.upper()} was retracted, and is left out."
+        found = compared(client, "r=a&r=b&r=c")
+        assert (list(found["reviews"]), found["notes"][0]) == (list(left), note)
+        page = client.get("/compare/?r=a&r=b&r=c")
+        assert page.status_code == 200 and note in page.text
+        assert page.text.count('<th scope="col">') == len(left)
+    assert found["common"] == []
+
+
+def test_a_category_gets_no_capitals_of_ours(team, client):
+    team.published(category="CI/CD tools")
+    assert "<h1>Side by side: ci/cd tools</h1>" in client.get("/categories/CI/CD tools/").text
 
 
 def test_it_says_where_reviews_differ_and_keeps_versions_of_a_packet_apart(team):
