@@ -7,6 +7,7 @@ from typing import Any
 from celery import Celery
 from celery.signals import worker_init
 from django.conf import settings
+from kombu import Exchange, Queue
 
 from reviews.evidence import scratch
 
@@ -38,6 +39,17 @@ def _broker() -> dict[str, Any]:
     }
 
 
+def _queues() -> list[Queue]:
+    """RabbitMQ stops a worker that leaves a message unacknowledged for 30 minutes.
+
+    A job may take longer. Acknowledging as it starts is no cure, since the worker then holds the
+    next message for as long. So RabbitMQ is told to expect no acknowledgement.
+    """
+    is_rabbitmq = settings.CELERY_BROKER_URL.startswith(("amqp", "pyamqp"))
+    names = ("default", "audits")
+    return [Queue(name, Exchange(name), routing_key=name, no_ack=is_rabbitmq) for name in names]
+
+
 def _every(seconds: int, task: str) -> dict[str, Any]:
     return {"task": task, "schedule": seconds, "options": {"expires": 3 * seconds}}
 
@@ -51,6 +63,7 @@ def _configuration() -> dict[str, Any]:
         "task_default_queue": "default",
         "task_ignore_result": True,
         "task_publish_retry": False,
+        "task_queues": _queues(),
         "worker_enable_remote_control": False,
         "worker_prefetch_multiplier": 1,
         # Each task polls the database for what is due, so the clock needs no file of its own.

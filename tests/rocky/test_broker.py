@@ -1,9 +1,12 @@
-"""The folder broker, which a site on one machine uses."""
+"""The folder broker, which a site on one machine uses, and what other brokers are told."""
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from kombu import Connection
 
+from reviews.publishing.kinds import HANDLERS
+from rocky import celery
 from rocky.broker import Transport
 
 WRITERS, READERS, EACH = 4, 2, 100
@@ -59,3 +62,14 @@ def test_each_queue_keeps_its_own_messages_in_order(tmp_path):
     assert take(tmp_path, "default") == list(range(20))
     assert take(tmp_path, "audits") == ["audit"]
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("url", "acknowledges"),
+    [("amqp://rabbit.invalid", False), ("amqps://rabbit.invalid", False), ("redis://", True)],
+)
+def test_no_job_can_outlast_rabbitmqs_wait_for_an_acknowledgement(settings, url, acknowledges):
+    settings.CELERY_BROKER_URL = url
+    queues = celery._configuration()["task_queues"]
+    assert {queue.name for queue in queues} == {queue for queue, _ in HANDLERS.values()}
+    assert {not queue.no_ack for queue in queues} == {acknowledges}
