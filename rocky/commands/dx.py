@@ -9,6 +9,7 @@ from reviews.audits.engine.github import API_URL, CiEvidence, GitHub, repository
 from reviews.audits.engine.outcome import StepResult
 from reviews.audits.engine.plan import lost_quotes, read_plan
 from reviews.audits.engine.planner import plan_journey
+from reviews.audits.engine.reasons import REASONS
 from reviews.audits.engine.runner import Watcher
 from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.snapshots import FORGES, Clone, open_clone
@@ -76,3 +77,5 @@ def _report(index: int, step: StepResult) -> None:
     reason = f" ({step.reason})" if step.reason else ""
     if step.status != "skipped":
         say(f"{index + 1}. {step.phase}: {step.label} {step.status}{reason}")
+    if step.reason == "registry_login":
+        say(f"That is not the repository's fault: {REASONS[step.reason]}.")

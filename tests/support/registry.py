@@ -14,6 +14,7 @@ from tests.support.loopback import Handler, listen
 class Registry:
     def __init__(self, url):
         self.url, self.pages, self.delay = url, {}, 0
+        self.wants_a_login = False
         self.registries = Registries(python=(Mirror(f"{url}/simple"),), node=Mirror(f"{url}/"))
 
     def add_wheel(self, name, version, **programs):
@@ -49,6 +50,9 @@ class _Handler(Handler):
     def do_GET(self):
         registry = self.server.registry
         time.sleep(registry.delay)
+        if registry.wants_a_login and not self.headers["Authorization"]:
+            self.reply(401)
+            return
         found = registry.pages.get(self.path)
         self.reply(200 if found else 404, found or b"", {"Content-Type": "text/html"})
 

@@ -170,7 +170,7 @@ def _lacks_its_input(step: Step, tail: str) -> bool:
 
 def was_hindered(probe: Execution) -> bool:
     """Whether a probe met something that we did not provide: a tool, an extra, or manual pages."""
-    if probe.ending != "exited" or probe.code == 127:
+    if probe.ending != "exited" or probe.code == 127 or probe.was_refused:
         return True
     asks_for_more = not probe.passed and re.search(r"pip install \S+\[", probe.output)
     return bool(asks_for_more) or probe.output.startswith("man: ")
@@ -178,6 +178,8 @@ def was_hindered(probe: Execution) -> bool:
 
 def hindrance(command: str, run: Execution, own: Collection[str] = ()) -> Reason | None:
     """What a failed run lacked or met that is the sandbox's doing, if anything."""
+    if run.was_refused:
+        return "registry_login"
     if run.ending in _ENDINGS:
         return _ENDINGS[run.ending]
     answers = {contact.answer for contact in run.contacts}

@@ -2,11 +2,13 @@
 
 from typing import Literal
 
+from reviews.evidence.sandbox.logins import NEEDS_A_LOGIN
+
 Reason = Literal[
     "no_sandbox", "budget", "timeout", "memory_limit", "process_limit", "disk_limit",
     "output_limit", "sandbox", "missing_tool", "blocked_host", "network", "missing_credential",
     "needs_input", "no_git_history", "placeholder", "guessed", "no_command_found",
-    "earlier_failure", "fragment", "missing_files", "missing_package", "busy",
+    "earlier_failure", "fragment", "missing_files", "missing_package", "busy", "registry_login",
 ]  # fmt: skip
 
 REASONS = {
@@ -29,6 +31,7 @@ REASONS = {
     "fragment": "the example does not run on its own",
     "missing_files": "our copy lacks a submodule, or files that an export leaves out",
     "missing_package": "our registry lacks a package that it needs",
+    "registry_login": NEEDS_A_LOGIN,
     "guessed": "the command or its set-up was our guess",
     "no_command_found": "we found no documented command",
     "earlier_failure": "an earlier step failed",

@@ -134,9 +134,11 @@ class Runner:
             self._watcher.on_output(self._index, f"\n{_AGAIN}\n")
             if (second := self._run(step)).passed:
                 run = replace(second, output=f"{_AGAIN}\n{second.output}")
-        reason, output = None, run.output
+        reason: Reason | None = None
+        output = run.output
         if not run.passed and lacked:
-            reason, output = "missing_tool", f"{output}\n{_LACKED}\n{lacked.output[-TAIL // 4 :]}"
+            reason = "registry_login" if lacked.was_refused else "missing_tool"
+            output = f"{output}\n{_LACKED}\n{lacked.output[-TAIL // 4 :]}"
         elif not run.passed:
             reason = self._reason(step, run) or self._starved(step, run)
         return _result(

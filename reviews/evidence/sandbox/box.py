@@ -19,6 +19,7 @@ from typing import IO, Any, Literal
 
 from reviews.evidence.sandbox import layout
 from reviews.evidence.sandbox.interface import add_interface
+from reviews.evidence.sandbox.logins import with_logins
 from reviews.evidence.sandbox.proxy import Contact, Proxy
 from reviews.evidence.sandbox.registries import PYTHON, Registries, this_machines
 from reviews.evidence.sandbox.settings import MEGABYTE, Settings
@@ -59,6 +60,11 @@ class Execution:
     @property
     def passed(self) -> bool:
         return self.ending == "answered" or self.code == 0
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether a package mirror wanted a login that we do not have."""
+        return any(contact.answer == "refused" for contact in self.contacts)
 
 
 @dataclass(frozen=True)
@@ -203,7 +209,7 @@ def open_sandbox(
     bubblewrap = shutil.which(settings.bubblewrap)
     if not bubblewrap:
         raise SandboxUnavailable(f"{settings.bubblewrap} is not installed. {HOW_TO_GET_ONE}")
-    registries = settings.registries or this_machines()
+    registries = with_logins(settings.registries or this_machines(), settings.logins)
     with ExitStack() as stack:
         archive = stack.enter_context(tempfile.TemporaryFile())
         _pack(checkout, history, archive, settings)

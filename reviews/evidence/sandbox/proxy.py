@@ -5,6 +5,7 @@ It runs on the host, and listens on a socket that was made inside the sandbox's 
 
 import http.client
 import ipaddress
+import re
 import select
 import socket
 import ssl
@@ -16,8 +17,9 @@ from fnmatch import fnmatchcase
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import Any, Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, urlsplit
 
+from reviews.evidence.sandbox.logins import NEEDS_A_LOGIN
 from reviews.evidence.sandbox.registries import Mirror, Registries, address_of
 from reviews.evidence.sandbox.services import Services
 from scoring.formats.schema import Format
@@ -28,10 +30,14 @@ MAX_ADDRESS_LENGTH = 260
 MAX_PAGE_BYTES = 64 * 1024 * 1024
 MAX_BODY_BYTES = 8 * 1024 * 1024
 IDLE_SECONDS = 120
+PROBE_SECONDS = 10
 CHUNK = 64 * 1024
 OVERFLOW = "(further hosts)"
 
-Answer = Literal["allowed", "blocked", "unreachable"]
+REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+
+Answer = Literal["allowed", "blocked", "unreachable", "refused"]
+"""The proxy blocks a host. A package mirror refuses us, for want of a login."""
 
 
 class Contact(Format):
@@ -55,10 +61,11 @@ class Proxy:
         self, listener: socket.socket, registries: Registries, allowed_hosts: Iterable[str]
     ) -> None:
         self.registries = registries
+        self._refuses: dict[Mirror, bool] = {}
         self.stand_ins = {
             f"mirror-{number}.invalid": mirror
             for number, mirror in enumerate(registries.mirrors, start=1)
-            if mirror.authorization or not mirror.url.startswith("https:") or _is_local(mirror)
+            if _needs_a_stand_in(mirror)
         }
         self.services = Services()
         self.overhear: Callable[[str, bytes], None] = lambda host, sent: None
@@ -81,11 +88,32 @@ class Proxy:
         """The hosts asked for since the last call."""
         with self._lock:
             log, self._log = self._log, Counter()
+        for mirror in self.registries.mirrors:
+            is_tunnelled = mirror not in self.stand_ins.values()
+            if is_tunnelled and log[mirror.address, "allowed"] and self._is_refused_by(mirror):
+                log[mirror.address, "refused"] += 1
         known = self.registries.addresses
         return tuple(
             Contact(host=host, answer=answer, registry=host in known, count=count)
             for (host, answer), count in sorted(log.items())
         )
+
+    def _is_refused_by(self, mirror: Mirror) -> bool:
+        """A tunnel hides a mirror's answers, so ask it once for its package manager's own page."""
+        if mirror not in self._refuses:
+            url = urlsplit(mirror.url)
+            package = "npm" if mirror == self.registries.node else "pip/"
+            connection = http.client.HTTPSConnection(
+                url.netloc, timeout=PROBE_SECONDS, context=self.trust()
+            )
+            self._refuses[mirror] = False
+            with closing(connection), suppress(OSError, http.client.HTTPException):
+                connection.request("GET", f"{url.path.rstrip('/')}/{package}")
+                self._refuses[mirror] = connection.getresponse().status in REFUSALS
+        return self._refuses[mirror]
+
+    def trust(self) -> ssl.SSLContext:
+        return ssl.create_default_context(cadata=self.registries.certificates or None)
 
     def close(self) -> None:
         with self._lock:
@@ -242,38 +270,54 @@ class _Request(BaseHTTPRequestHandler):
         real = urlsplit(mirror.url) if mirror else asked
         headers = {name: self.headers[name] for name in ("Accept", "User-Agent")}
         headers["Host"] = real.netloc.rpartition("@")[2]
-        if mirror and _is_within(asked.path, real.path):
-            headers["Authorization"] = mirror.authorization
+        login = mirror.authorization_for(asked.path) if mirror else None
+        if login:
+            headers["Authorization"] = login
         if real.scheme == "https":
-            trust = ssl.create_default_context(cadata=self.proxy.registries.certificates or None)
-            upstream = trust.wrap_socket(upstream, server_hostname=real.hostname)
+            upstream = self.proxy.trust().wrap_socket(upstream, server_hostname=real.hostname)
 
         with closing(http.client.HTTPConnection(real.hostname or "")) as connection:
             connection.sock = upstream
-            target = asked._replace(scheme="", netloc="").geturl() or "/"
+            target = asked._replace(scheme="", netloc="", fragment="").geturl() or "/"
             connection.request(
                 self.command, target, headers={k: v for k, v in headers.items() if v}
             )
-            self._reply(
-                connection.getresponse(),
-                real=f"{real.scheme}://{real.netloc}/",
-                shown=f"{asked.scheme}://{asked.netloc}/",
-            )
+            response = connection.getresponse()
+            if mirror and _is_a_refusal(response.status, mirror, login):
+                self.proxy.note(mirror.address, "refused")
+                # After a 401, pip would ask for a password.
+                status = HTTPStatus.FORBIDDEN if response.status in REFUSALS else response.status
+                self.send_error(status, NEEDS_A_LOGIN)
+            elif login and response.status >= HTTPStatus.BAD_REQUEST:
+                # The mirror's own page may repeat the request, and so the login.
+                self.send_error(response.status)
+            else:
+                self._reply(response, real, shown=f"{asked.scheme}://{asked.netloc}/")
 
-    def _reply(self, response: http.client.HTTPResponse, *, real: str, shown: str) -> None:
+    def _reply(self, response: http.client.HTTPResponse, real: SplitResult, shown: str) -> None:
         """Pass a response on, with links to the mirror pointing at its stand-in name."""
+        # A mirror may write the login into its links.
+        link = re.escape(f"{real.scheme}://") + r"(?:[^/@\s\"<>]+@)?" + re.escape(f"{real.netloc}/")
         kind = response.getheader("Content-Type", "")
-        is_page = real != shown and ("html" in kind or "json" in kind)
+        is_renamed = shown != f"{real.scheme}://{real.netloc}/"
+        is_page = is_renamed and ("html" in kind or "json" in kind)
         self.send_response(response.status)
         for name in ("Content-Type", "Location", *(() if is_page else ("Content-Length",))):
             if value := response.getheader(name):
-                self.send_header(name, value.replace(real, shown))
+                self.send_header(name, re.sub(link, lambda _: shown, value))
         self.end_headers()
         if is_page:
-            self.wfile.write(response.read(MAX_PAGE_BYTES).replace(real.encode(), shown.encode()))
+            self.wfile.write(re.sub(link.encode(), shown.encode(), response.read(MAX_PAGE_BYTES)))
         else:
             while chunk := response.read(CHUNK):
                 self.wfile.write(chunk)
+
+
+def _needs_a_stand_in(mirror: Mirror) -> bool:
+    """The proxy cannot add a login to a tunnel, or see in it that one is wanted."""
+    if mirror.authorization or mirror.is_private:
+        return True
+    return not mirror.url.startswith("https:") or _is_local(mirror)
 
 
 def _is_local(mirror: Mirror) -> bool:
@@ -281,7 +325,8 @@ def _is_local(mirror: Mirror) -> bool:
     return mirror.address.startswith(("localhost:", "127.", "[::1]:"))
 
 
-def _is_within(path: str, mirror_path: str) -> bool:
-    """Whether a path is a package's, and not another of the mirror's, such as its accounts."""
-    root = mirror_path.rstrip("/").removesuffix("/simple").removesuffix("/+simple")
-    return path.startswith(f"{root}/") and ".." not in unquote(unquote(path))
+def _is_a_refusal(status: int, mirror: Mirror, login: str | None) -> bool:
+    if status == HTTPStatus.NOT_FOUND:
+        # Some private registries tell a stranger that nothing is there.
+        return mirror.is_private and not login
+    return status in REFUSALS

@@ -1,7 +1,6 @@
 """Where this machine's pip and npm get packages, and which certificates they trust."""
 
 import ast
-import base64
 import os
 import re
 import ssl
@@ -11,7 +10,7 @@ import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -31,6 +30,8 @@ CERTIFICATE_VARIABLES = (
 PYTHON = Path(sys.base_prefix, "bin", f"python{sys.version_info.major}.{sys.version_info.minor}")
 
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----")
+# Servers differ on what a backslash, a semicolon or a second layer of escapes means in a path.
+_PLAIN_PATH = re.compile(r"[A-Za-z0-9._~@+!=,:/-]*")
 _PIP_DEFAULTS = (
     "from pip._internal.models.index import PyPI; print(PyPI.simple_url, PyPI.file_storage_domain)"
 )
@@ -38,18 +39,35 @@ _PIP_DEFAULTS = (
 
 @dataclass(frozen=True)
 class Mirror:
-    """A package source. Its credentials are kept apart from `url`, and stay on the host."""
+    """A package source. Only the operator gives it an `authorization`, which stays on the host.
+
+    `is_private` says that the host's own pip or npm has a login for it, which is never used.
+    """
 
     url: str
     authorization: str | None = field(default=None, repr=False)
+    login_path: str = "/"
+    is_private: bool = False
 
     @classmethod
     def at(cls, url: str, authorization: str | None = None) -> Self:
+        """The mirror at a URL, leaving out any login that the URL holds."""
         parts = urlsplit(url)
-        login = (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
-        if not authorization and (login := login or get_netrc_auth(url)):
-            authorization = f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"
-        return cls(parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl(), authorization)
+        login, _, host = parts.netloc.rpartition("@")
+        bare = f"{parts.scheme}://{host}{parts.path}"
+        return cls(bare, authorization, is_private=bool(login or get_netrc_auth(bare)))
+
+    def authorization_for(self, path: str) -> str | None:
+        """Its login, if the path is under both the login's and the registry's own."""
+        # A Python registry keeps its files beside its index.
+        index = urlsplit(self.url).path.rstrip("/")
+        registry = index.removesuffix("/simple").removesuffix("/+simple") + "/"
+        if not (path.startswith(registry) and path.startswith(self.login_path)):
+            return None
+        rest = unquote(path[max(len(registry), len(self.login_path)) :])
+        if ".." in rest or not _PLAIN_PATH.fullmatch(rest):
+            return None
+        return self.authorization
 
     @property
     def address(self) -> str:
@@ -135,7 +153,7 @@ def _pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def _npm_settings(environ: Mapping[str, str]) -> dict[str, str]:
-    # npm will not print credentials, so they come from the files that it names.
+    # npm will not say whether it has a login, so the files that it names are read.
     answer = ask(environ, "npm", "config", "get", "globalconfig", "userconfig")
     settings = {}
     for _, path in _pairs(answer):
@@ -154,11 +172,11 @@ def _npm_mirror(settings: Mapping[str, str]) -> Mirror | None:
     if not _is_web(url):
         return None
     place = url.partition(":")[2].rstrip("/") + "/"
-    for key, value in settings.items():
+    for key in settings:
         scope, _, name = key.rpartition(":")
-        scheme = {"_authToken": "Bearer", "_auth": "Basic"}.get(name)
-        if scheme and scope and place.startswith(scope.rstrip("/") + "/"):
-            return Mirror.at(url, f"{scheme} {value}")
+        is_a_login = name.lower() in ("_authtoken", "_auth", "_password")
+        if is_a_login and place.startswith(scope.rstrip("/") + "/"):
+            return replace(Mirror.at(url), is_private=True)
     return Mirror.at(url)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from reviews.evidence.sandbox.logins import SETTING, Login
 from reviews.evidence.sandbox.registries import Registries
 from scoring.formats import InputError
 
@@ -33,6 +34,7 @@ class Settings:
     tools: tuple[Path, ...] = ()
     bubblewrap: str = "bwrap"
     registries: Registries | None = None
+    logins: tuple[Login, ...] = ()
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str] = os.environ) -> Self:
@@ -59,4 +61,19 @@ class Settings:
                 raise refuse("tools", folder, "the full path of a folder that holds bin/")
         if given("bubblewrap"):
             values["bubblewrap"] = given("bubblewrap")
-        return cls(allowed_hosts=hosts, tools=tools, **values)
+        logins = _logins(environ.get(SETTING, ""))
+        return cls(allowed_hosts=hosts, tools=tools, logins=logins, **values)
+
+
+def _logins(text: str) -> tuple[Login, ...]:
+    logins = []
+    for number, entry in enumerate(text.split(), start=1):
+        try:
+            logins.append(Login.read(entry))
+        except ValueError:
+            # The entry is not quoted, since it holds a secret.
+            raise InputError(
+                f"{SETTING}: entry {number} is not like https://USER:PASSWORD@HOST/PATH/ or "
+                "https://:TOKEN@HOST/PATH/, with any /, ?, # or space in the login percent-encoded"
+            ) from None
+    return tuple(logins)

@@ -168,8 +168,11 @@ class Bench:
                 run = replace(run, code=code)
             except CodeUnknown:
                 lost = "closed_pipe"
+        # An install that worked has found another source. A check may hide that it found none.
+        if run.was_refused and not (installing and run.passed):
+            lost = lost or "registry_login"
         if lacked and not run.passed:
-            lost = lost or "missing_tool"
+            lost = lost or ("registry_login" if lacked.was_refused else "missing_tool")
         return Seen(run, stdout.getvalue(), self._hosts(run, trace), lost or self._unserved(run))
 
     def cleared(self, text: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import StrictBool
 
+from reviews.evidence.sandbox.logins import NEEDS_A_LOGIN
 from reviews.lab.engine.protocol import Disclosure
 from scoring.formats.schema import Format, Number
 from scoring.scorecard.results import SafetyKind
@@ -31,6 +32,7 @@ REASONS = {
     "budget": "the whole run ran out of time",
     "blocked_host": "it failed after the sandbox refused it a host",
     "network": "a host or service that it needs did not answer",
+    "registry_login": NEEDS_A_LOGIN,
     "request_limit": "it needed more requests to a service than the protocol allows",
     "memory_limit": "it reached the sandbox’s limit on memory",
     "process_limit": "it reached the sandbox’s limit on processes",

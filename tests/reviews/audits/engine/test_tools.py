@@ -3,6 +3,7 @@ import platform
 import pytest
 
 from reviews.audits.engine.project import Project
+from reviews.audits.engine.reasons import REASONS
 from reviews.audits.engine.tools import Toolbox
 from reviews.evidence.tree import FolderTree
 from tests.support import registry as stand_in
@@ -62,6 +63,15 @@ def test_a_version_is_never_taken_for_a_command(tmp_path):
     manifest = {"packageManager": "pnpm@9 || $(touch x)", "engines": {"node": ">=1; touch x"}}
     toolbox = Toolbox(Project(FolderTree(write_files(tmp_path, {"package.json": manifest}))))
     assert "touch" not in "".join(toolbox.scripts_for("pnpm install"))
+
+
+@slow
+@pytest.mark.parametrize("command", ["@uv", "pip install private"])
+def test_a_mirror_that_wants_a_login_is_not_the_repositorys_fault(run, registry, command):
+    registry.wants_a_login = True
+    outcome = run(make_project(command), sandbox_settings(registries=registry.registries))
+    assert (outcome.steps[0].status, outcome.steps[0].reason) == ("unverified", "registry_login")
+    assert "ROCKY_DX_REGISTRY_LOGINS" in REASONS["registry_login"]
 
 
 @slow

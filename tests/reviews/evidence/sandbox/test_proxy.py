@@ -6,6 +6,7 @@ from contextlib import chdir, contextmanager
 
 import pytest
 
+from reviews.evidence.sandbox.logins import SETTING, Login
 from reviews.evidence.sandbox.registries import Mirror, Registries
 from tests.support import needs
 from tests.support.cases import write_files
@@ -22,13 +23,20 @@ class Site(Handler):
     def do_GET(self):
         self.server.asked.append((self.path, self.headers["Authorization"]))
         kind, body = self.server.pages.get(self.path, ("text/plain", b"hello"))
-        self.reply(200, body, {"Content-Type": kind})
+        if self.server.refusal and self.headers["Authorization"] != LOGIN:
+            self.reply(self.server.refusal)
+        elif kind == "redirect":
+            self.reply(302, headers={"Location": body})
+        elif kind == "fault":
+            self.reply(500, str(self.headers).encode())
+        else:
+            self.reply(200, body, {"Content-Type": kind})
 
 
 @contextmanager
-def site(tls=None):
+def site(tls=None, refusal=None):
     with listen(Site, tls) as server:
-        server.asked, server.pages = [], {}
+        server.asked, server.pages, server.refusal = [], {}, refusal
         server.address = f"127.0.0.1:{server.server_port}"
         yield server
 
@@ -81,13 +89,16 @@ def test_pip_installs_from_a_mirror_whose_password_stays_outside(sandbox, tls, t
         wheel = runpy.run_path("backend.py")["build_wheel"](tmp_path)
     context, certificate = tls
     with site(context) as index:
-        link = f'<a href="https://{index.address}/team/files/{wheel}">{wheel}</a>'
+        link = f'<a href="https://ada:hunter2@{index.address}/team/files/{wheel}">{wheel}</a>'
         index.pages["/team/simple/greeter/"] = ("text/html", link.encode())
         index.pages[f"/team/files/{wheel}"] = ("application/zip", (tmp_path / wheel).read_bytes())
-        mirror = Mirror.at(f"https://ada:hunter2@{index.address}/team/simple")
-        box = sandbox(registries=Registries(python=(mirror,), certificates=certificate))
+        mirror = Mirror(f"https://{index.address}/team/simple")
+        box = sandbox(
+            registries=Registries(python=(mirror,), certificates=certificate),
+            logins=(Login.read(f"https://ada:hunter2@{index.address}/team/"),),
+        )
         run = box.run(
-            "python3 -m venv ~/v && ~/v/bin/pip install greeter && ~/v/bin/greet Ada; env"
+            "python3 -m venv ~/v && ~/v/bin/pip install -vv greeter && ~/v/bin/greet Ada; env"
         )
         assert {login for _, login in index.asked} == {LOGIN}
         box.run(fetch("http://mirror-1.invalid/account"))
@@ -96,6 +107,51 @@ def test_pip_installs_from_a_mirror_whose_password_stays_outside(sandbox, tls, t
     assert log(run) == [(index.address, "allowed", True)]
     assert "hunter2" not in run.output
     assert LOGIN.split()[1] not in run.output
+
+
+@pytest.mark.parametrize("refusal", [401, 403, 404])
+def test_the_hosts_own_login_is_never_used(sandbox, refusal):
+    with site(refusal=refusal) as index:
+        mirror = Mirror.at(f"http://ada:hunter2@{index.address}/team/simple")
+        box = sandbox(registries=Registries(python=(mirror,)))
+        run = box.run(f"env; {fetch('$PIP_INDEX_URL/private/')}")
+    assert index.asked == [("/team/simple/private/", None)]
+    assert run.was_refused and SETTING in run.output and "hunter2" not in run.output
+
+
+def test_a_login_follows_no_request_out_of_its_path(sandbox):
+    with site() as index, site() as elsewhere:
+        index.pages["/team/moved"] = ("redirect", f"http://ada:hunter2@{index.address}/private/")
+        index.pages["/team/away"] = ("redirect", f"http://{elsewhere.address}/team/")
+        index.pages["/team/broken"] = ("fault", b"")
+        box = sandbox(
+            registries=Registries(python=(Mirror(f"http://{index.address}/team/simple"),)),
+            logins=(Login.read(f"http://ada:hunter2@{index.address}/"),),
+            allowed_hosts=(elsewhere.address,),
+        )
+        for path in ("moved", "away", "../private/", "%2e%2e/private/"):
+            assert box.run(fetch(f"http://mirror-1.invalid/team/{path}")).passed
+        shown = box.run(
+            "for path in moved broken 'a#/../../private/'; do "
+            "exec 3<>/dev/tcp/127.0.0.1/${http_proxy##*:}; "
+            r"printf 'GET http://mirror-1.invalid/team/%s HTTP/1.0\r\n\r\n' $path >&3; "
+            "cat <&3; done"
+        ).output
+    with_login = {path for path, login in index.asked if login}
+    assert with_login == {"/team/moved", "/team/away", "/team/broken", "/team/a"}
+    assert ("/private/", None) in index.asked and elsewhere.asked == [("/team/", None)]
+    assert "Location: http://mirror-1.invalid/private/" in shown and LOGIN not in shown
+
+
+@pytest.mark.parametrize("refusal", [None, 401])
+def test_a_refusal_inside_a_tunnel_is_noticed(sandbox, tls, monkeypatch, refusal):
+    monkeypatch.setattr("reviews.evidence.sandbox.proxy._is_local", lambda mirror: False)
+    context, certificate = tls
+    with site(context, refusal) as index:
+        mirror = Mirror(f"https://{index.address}/simple")
+        box = sandbox(registries=Registries(python=(mirror,), certificates=certificate))
+        run = box.run(fetch(f"{mirror.url}/greeter/"))
+    assert (run.passed, run.was_refused) == (not refusal, bool(refusal))
 
 
 def test_npm_installs_from_a_mirror(sandbox, tmp_path):
@@ -108,7 +164,10 @@ def test_npm_installs_from_a_mirror(sandbox, tmp_path):
         release = files["package.json"] | {"dist": {"tarball": f"http://{index.address}/dep.tgz"}}
         page = {"name": "dep", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}}
         index.pages = {"/dep": ("", page), "/dep.tgz": ("application/gzip", packed.getvalue())}
-        box = sandbox(registries=Registries(node=Mirror(f"http://{index.address}/", "Bearer t")))
+        box = sandbox(
+            registries=Registries(node=Mirror(f"http://{index.address}/")),
+            logins=(Login.read(f"http://:t@{index.address}/"),),
+        )
         run = box.run("""cd $SCRATCH && npm install dep && node -p 'require("dep").n'""")
     assert run.output.endswith("42\n")
     assert log(run) == [(index.address, "allowed", True)]

@@ -24,9 +24,17 @@ def test_mirrors_and_certificates_are_read_from_pip_and_npm(tmp_path):
             "T": "hunter3",
         }
     )
-    assert found.python[0] == Mirror("https://py.example.org/simple", "Basic YWRhOmh1bnRlcjI=")
-    assert found.node == Mirror("https://js.example.org/npm/", "Bearer hunter3")
+    assert found.python[0] == Mirror("https://py.example.org/simple", is_private=True)
+    assert found.node == Mirror("https://js.example.org/npm/", is_private=True)
     assert {"py.example.org:443", "js.example.org:443"} < set(found.addresses)
     assert CERTIFICATE in found.certificates
     assert "PRIVATE" not in found.certificates
     assert "hunter" not in repr(found)
+
+
+def test_a_login_in_netrc_only_marks_its_mirror_as_private(tmp_path, monkeypatch):
+    write_files(tmp_path, {"netrc": "machine py.invalid login ada password hunter2"})
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    url = "https://py.invalid/simple"
+    assert Mirror.at(url) == Mirror(url, is_private=True)
+    assert Mirror.at("https://js.invalid/?token=hunter2") == Mirror("https://js.invalid/")
