@@ -99,6 +99,8 @@ def assert_whole(release, home, folder, **variables):
     rows, issued = as_released(release, folder)
     # These are an index of the listings, which a later release may extend.
     assert found["rows"]["reviews_facet"] >= rows.pop("reviews_facet")
+    # An upgrade leaves to a job the pages that it has no time to render.
+    assert found["rows"]["reviews_job"] - rows.pop("reviews_job") in (0, 1)
     assert {table: found["rows"][table] for table in rows} == rows
     assert found["receipt"] == issued
 
