@@ -57,6 +57,7 @@ MIDDLEWARE = [
     "rocky.middleware.content_security_policy",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "rocky.middleware.readers_first",
+    "rocky.memory.trim_after_writes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
