@@ -1,5 +1,6 @@
 """Audits as a kind of document."""
 
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from django.db.models import Q
@@ -37,6 +38,14 @@ class Audits(Kind):
 
     def save_url(self, document: Document, tab: str) -> str:
         return reverse("desk:save-input", args=[document.pk])
+
+    def subjects(self, document: Document) -> set[str]:
+        named = Audit.objects.values_list("repository", "subject__slug").get(pk=document.pk)
+        return set(filter(None, named))
+
+    def about(self, subjects: Collection[str]) -> Iterable[int]:
+        same = Q(repository__in=subjects) | Q(subject__slug__in=subjects)
+        return Audit.objects.filter(same).values_list("pk", flat=True)
 
     def files_of(self, document: Document) -> set[str]:
         audit = Audit.objects.get(pk=document.pk)

@@ -56,7 +56,7 @@ def in_the_way(content: ReviewContent, results: Json) -> list[str]:
 
 def applied(content: ReviewContent, record: Record, replacing: Collection[str]) -> ReviewContent:
     """With this run's measurements in place of any earlier run's, and of those in `replacing`."""
-    results, after = record.report.results, content
+    results, after = _of_standing_claims(content, record.report.results), content
     origin = {"origin": f"lab:{record.run}", "commit": record.commit or record.snapshot}
     for name in SECTIONS:
         rivals = list(_rivals(content, results, name))
@@ -67,6 +67,13 @@ def applied(content: ReviewContent, record: Record, replacing: Collection[str]) 
         if (parts := _together(content, name, kept, new)) != origins.split(content, name):
             after = origins.with_section(after, name, parts)
     return paths.put(_with_setting(after, record), "lab", record.data())
+
+
+def _of_standing_claims(content: ReviewContent, results: Json) -> Json:
+    """Without the checks of claims that the review does not have, or no longer has."""
+    claims = {claim["id"] for claim in content.get("claims", [])}
+    checks = [check for check in results.get("claim_checks", []) if check["claim"] in claims]
+    return results | {"claim_checks": checks}
 
 
 def _place(name: str, each: Taken) -> str | None:

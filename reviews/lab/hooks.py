@@ -14,6 +14,8 @@ for purpose, kind in running.JOBS.items():
     HANDLERS[kind] = Job.Queue.AUDITS, f"reviews.lab.verbs.{handler}"
 
 hooks.BLOCKERS.append(following.blockers)
+hooks.CHECKED.append(following.checked_claims)
+hooks.CLAIMS_REMOVED.append(following.remove_checks)
 hooks.RETESTED.append(following.after_a_retest)
 hooks.WATCHED.append(following.at_a_new_commit)
 hooks.EXAMPLES.append(example.add_example)

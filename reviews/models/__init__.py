@@ -12,7 +12,7 @@ from reviews.models.documents import (
 )
 from reviews.models.jobs import Job
 from reviews.models.lab import LabProtocol, LabRun, PacketVersion
-from reviews.models.listings import BaseListing, Entry, Facet, Listing
+from reviews.models.listings import BaseListing, Bulletin, Entry, Facet, Listing
 from reviews.models.people import ApiToken, Invitation, Role, User
 from reviews.models.replies import Answer, ReplyLink
 from reviews.models.reviews import Attachment, Claim, Finding, Review, Upload, Verdict, Watch

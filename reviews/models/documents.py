@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from reviews.models import names
 from reviews.models.people import Role, User
+from scoring.db import ExactJSONField
 from scoring.formats import jsontext
 from scoring.scorecard.fields import MAX_SLUG
 from scoring.scorecard.rollup import UNSAFE_CAP
@@ -41,6 +42,7 @@ class Document(models.Model):
     publish_at = models.DateTimeField(null=True, db_index=True)
     scheduled_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     live = models.ForeignKey("Publication", models.SET_NULL, null=True, related_name="+")
+    rests_on = ExactJSONField(default=dict, help_text="What each field's words were written for.")
     updated_at = models.DateTimeField()
 
     class Meta:

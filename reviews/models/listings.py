@@ -72,6 +72,18 @@ class Entry(models.Model):
         return self.url
 
 
+class Bulletin(models.Model):
+    """News in the feed of a live document that another's publication has changed."""
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="bulletins")
+    cause = models.ForeignKey(Publication, models.CASCADE, related_name="+")
+    headline = models.TextField()
+    lead = models.TextField()
+
+    def __str__(self) -> str:
+        return self.headline
+
+
 class Facet(models.Model):
     """One filter that a listing matches, with its sort keys, so that a page is one index range."""
 

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from django.db import models
+from django.db.models import Q
 
 from reviews.models.documents import Document, Publication
 from scoring.db import ExactJSONField
@@ -78,6 +79,11 @@ class Finding(Row):
     unaccepted = models.BooleanField(default=False)
     dismissed = models.TextField(blank=True)
     redacted = models.BooleanField(default=False)
+
+    class Meta(Row.Meta):
+        indexes = [
+            models.Index(fields=["review"], condition=Q(redacted=True), name="redacted_findings")
+        ]
 
 
 class Attachment(Row):

@@ -1,6 +1,6 @@
 """The kinds of document. Each is one class, which its feature's `kind` module registers."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -74,6 +74,18 @@ class Kind:
 
     def require_it_holds(self, revision: Revision) -> None:
         """Raise `Refused` if what was approved may no longer be published."""
+
+    def subjects(self, document: Document) -> set[str]:
+        """The tools that a document is about, each as its review's slug or its repository."""
+        return set()
+
+    def about(self, subjects: Collection[str]) -> Iterable[int]:
+        """The ids of this kind's documents that are about one of these. Drafts may be left out."""
+        return ()
+
+    def redacted(self) -> Iterable[tuple[int, str]]:
+        """Each text that a working copy of this kind redacts, after the id of its document."""
+        return ()
 
     def first_tab(self, copy: Any) -> str:
         return next(iter(self.tabs))

@@ -35,6 +35,7 @@ _document = [
     path("unschedule/", signing.unschedule, name="unschedule"),
     path("retract/", signing.retract, name="retract"),
     path("withhold/", signing.withhold, name="withhold"),
+    path("still-holds/", signing.still_holds, name="still-holds"),
     path("delete/", signing.delete, name="delete"),
     path("here/", workspace.here, name="here"),
     path("shelve/", signing.shelve, name="shelve"),

@@ -1,10 +1,11 @@
 """Round-ups as a kind of document."""
 
 import json
+from collections.abc import Collection, Iterable
 
 from django.db.models import Q
 
-from reviews.models import Membership, Revision
+from reviews.models import Document, Membership, Revision, Roundup
 from reviews.publishing.content.frozen import ChangeKind
 from reviews.publishing.content.outline import join
 from reviews.publishing.desk import history
@@ -62,7 +63,16 @@ class Roundups(Kind):
     index_pages = ["public:roundups"]
 
     def require_it_holds(self, revision: Revision) -> None:
-        verbs.require_its_picks_stand(revision.data)
+        verbs.require_its_calls_stand(revision.data)
+
+    def subjects(self, document: Document) -> set[str]:
+        published = Membership.objects.filter(roundup__document=document.pk)
+        slugs = published.values_list("review__document__slug", flat=True)
+        return {*slugs, *Roundup.objects.get(pk=document.pk).fields.get("reviews", [])}
+
+    def about(self, subjects: Collection[str]) -> Iterable[int]:
+        named = Membership.objects.filter(review__document__slug__in=subjects)
+        return named.values_list("roundup__document", flat=True)
 
 
 ROUNDUPS = register(Roundups())

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from reviews.models import Role, Roundup, User
 from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
+from reviews.publishing.content.grounds import Reliance
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import (
@@ -23,8 +24,12 @@ from reviews.publishing.verbs.editing import WorkingCopy, unshown_images
 from reviews.roundups import content as c
 from reviews.roundups.content import CallData, RoundupContent, RoundupRevision
 from reviews.roundups.pages.members import Member, members_of, newest
-from scoring.formats import InputError
+from scoring.formats import InputError, jsontext
 from scoring.scorecard.locks import Notice
+
+_CALL = (
+    "A call on {name} was made when its review said {then}. It now says {now}. Rewrite the call."
+)
 
 
 class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
@@ -51,7 +56,18 @@ class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
         data |= {"reviews": named, "calls": calls} | (
             {"example": True} if self.document.example else {}
         )
-        return Frozen(data, list(self._blockers()), list(self._warnings()))
+        blockers = [*self._blockers(), *self.shared_blockers(data)]
+        return Frozen(data, blockers, list(self._warnings()))
+
+    @cached_property
+    def reliances(self) -> list[Reliance]:
+        members = {member.slug: member for member in self.members}
+        reliances = []
+        for call in self.content.get("calls", []):
+            if member := members.get(call["review"]):
+                field, words = join("calls", call["id"]), frozenset([jsontext.canonical(call)])
+                reliances.append(Reliance(field, words, member.conclusion, _CALL, member.title))
+        return reliances
 
     def tidy(self, content: RoundupContent) -> RoundupContent:
         return c.tidy(content)
@@ -77,6 +93,7 @@ class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
             yield Notice(f"Add at least {c.FEWEST} published reviews.", "reviews")
         for member in (member for member in self.members if not member.current):
             yield Notice(f"Remove {member.title}: {member.why_no_pick}.", "reviews")
+        picked = {call["review"] for call in content.get("calls", []) if call.get("kind") == "pick"}
         for call in content.get("calls", []):
             field, called = join("calls", call["id"]), members.get(call["review"])
             if not called:
@@ -85,6 +102,8 @@ class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
                 yield Notice(f"The call on {called.title} needs its kind, label and reason.", field)
             elif call["kind"] == "pick" and called.why_no_pick:
                 yield Notice(f"{called.title} cannot be a pick: {called.why_no_pick}.", field)
+            elif call["kind"] == "avoid" and called.slug in picked:
+                yield Notice(f"{called.title} is both a pick and one to avoid. Remove one.", field)
         note = content.get("change", {})
         if (self.document.live_id or note) and len(note) < 2:
             yield NOTE_NEEDED
@@ -100,11 +119,13 @@ class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
         yield from unshown_images(self.content.get("body", ""), "body")
 
 
-def require_its_picks_stand(frozen: RoundupRevision) -> None:
-    picks = {call["review"] for call in frozen["calls"] if call["kind"] == "pick"}
-    for member in members_of(frozen["reviews"]):
-        if member.slug in picks and member.why_no_pick:
-            raise Refused(f"{member.title} can no longer be a pick: {member.why_no_pick}.")
+def require_its_calls_stand(frozen: RoundupRevision) -> None:
+    members = {member.slug: member for member in members_of(frozen["reviews"])}
+    for call in frozen["calls"]:
+        member = members[call["review"]]
+        if withdrawal := member.withdrawal(call["kind"]):
+            what = "a pick" if call["kind"] == "pick" else "one to avoid"
+            raise Refused(f"{member.title} can no longer be {what}: {withdrawal.why}.")
 
 
 def create_roundup(*, content: RoundupContent, actor: User, now: datetime) -> Roundup:
@@ -131,6 +152,7 @@ def add_roundup(
     roundup = Roundup(kind=Roundup.KIND, slug=content["slug"], example=example)
     roundup.owner, roundup.updated_at = actor, now
     _hold(roundup, content)
+    WorkingRoundup(roundup, content).record_grounds()
     with claiming(roundup.slug, "round-up"):
         roundup.save()
         log(roundup, "created", actor=actor, now=now)

@@ -1,6 +1,6 @@
 """Reviews as a kind of document."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 
 from django.db.models import Q
@@ -9,6 +9,7 @@ from reviews.models import (
     Answer,
     Attachment,
     Document,
+    Finding,
     Job,
     LabProtocol,
     LabRun,
@@ -20,6 +21,7 @@ from reviews.models import (
 from reviews.publishing.kinds import Context, Kind, Tab, register
 from reviews.publishing.verbs.deletion import holding
 from reviews.tool_reviews.content import carrying, paths, subject
+from reviews.tool_reviews.content.quotes.redaction import secrets_in
 from reviews.tool_reviews.desk.fields import FIELDS
 from reviews.tool_reviews.desk.tabs import TABS, on_the_desk
 from reviews.tool_reviews.pages.article import ReviewArticle
@@ -65,6 +67,21 @@ class Reviews(Kind):
             context["hides"] = copy.content.get("hides", {}).get(key)
             context["judged"] = next((j for j in copy.quotes.findings if j.finding.id == key), None)
         return context
+
+    def subjects(self, document: Document) -> set[str]:
+        repository = Review.objects.filter(pk=document.pk).values_list("repository", flat=True)
+        return {document.slug, *repository} - {""}
+
+    def about(self, subjects: Collection[str]) -> Iterable[int]:
+        by_slug = Document.objects.filter(kind=Review.KIND, slug__in=subjects)
+        by_repository = Review.objects.filter(repository__in=subjects)
+        return {*by_slug.values_list("pk", flat=True), *by_repository.values_list("pk", flat=True)}
+
+    def redacted(self) -> Iterator[tuple[int, str]]:
+        findings = Finding.objects.filter(redacted=True).order_by()
+        for review_id, quote in findings.values_list("review", "quote"):
+            for secret in secrets_in(quote):
+                yield review_id, secret
 
     def rules_version(self) -> int:
         return WeightSet.objects.values_list("version", flat=True).first() or 0

@@ -4,7 +4,7 @@ from rest_framework.routers import SimpleRouter
 from reviews.publishing.desk import workspace
 from reviews.publishing.pages.views import changes, live, version
 from reviews.tool_reviews.api import drafts, published
-from reviews.tool_reviews.desk import replies, uploads, views, weights
+from reviews.tool_reviews.desk import makers, replies, uploads, views, weights
 from reviews.tool_reviews.kind import REVIEWS
 from reviews.tool_reviews.pages import views as pages
 
@@ -24,8 +24,8 @@ public = [
         name="receipt",
     ),
     path("reviews/<slug:slug>/files/<slug:sha256>", pages.attachment, name="attachment"),
-    path("reply/<slug:token>/", replies.makers_page, name="reply"),
-    path("reply/<slug:token>/files/<slug:sha256>", replies.makers_picture, name="reply-file"),
+    path("reply/<slug:token>/", makers.page, name="reply"),
+    path("reply/<slug:token>/files/<slug:sha256>", makers.picture, name="reply-file"),
     path("reviews.csv", pages.review_csv, name="csv"),
     path("method/", pages.method, name="method"),
 ]

@@ -51,7 +51,8 @@ for document in Document.objects.all():
     for version in document.publications.exclude(approval=None):
         page = client.get(f"{document.public_url}v{version.number}/")
         assert page.status_code == (410 if version.withheld else 200), version
-    if document.is_live and document.state == "settled":
+    # The counter's revision showed where its redacted line is, and not what its maker answered.
+    if document.is_live and document.state == "settled" and document.slug != "made-up-counter":
         signed = document.live.approval.revision.data
         assert {**kind_of(document).freeze(document).data, "change": 0} == signed | {"change": 0}
 for file in Attachment.objects.all():
@@ -63,6 +64,17 @@ team, review = Team(editor, approver), Document.objects.get(slug="made-up-tool")
 team.edit(review, {"change": CORRECTION})
 assert team.publish(review).live.number == 3
 print(json.dumps({"rows": rows, "receipt": receipt}))
+"""
+
+COUNTER = """
+import json
+from django.test import Client
+from reviews.models import Review
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
+copy = WorkingReview.of(Review.objects.get(slug="made-up-counter"))
+page = Client(headers={"Host": "localhost"}).get(copy.review.public_url).text
+answered = {reply["key"]: "answered_in" in reply for reply in copy.frozen.data["replies"]}
+print(json.dumps({"page": page, "exposed": copy.exposed, "answered": answered}))
 """
 
 
@@ -136,3 +148,12 @@ def test_its_receipts_verify(release, tmp_path):
 
 def test_receipts_can_be_checked_under_every_version_of_the_method():
     assert list(receipt.METHODS) == list(range(1, METHOD_VERSION + 1))
+
+
+def test_what_the_second_release_published_wrongly_is_mended_or_flagged(tmp_path):
+    home = unpacked(Path(__file__).parent / "2/home.tar.gz", tmp_path / "home")
+    rocky(home, "export", tmp_path / "tree")
+    found = json.loads(rocky(home, "manage", "shell", "--no-imports", "-c", COUNTER))
+    assert 'data-line="7"' in found["page"] and 'data-line="5"' not in found["page"]
+    assert found["exposed"] == [2]
+    assert found["answered"] == {"c1": False, "c2": True, "c3": True}

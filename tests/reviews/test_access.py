@@ -107,6 +107,7 @@ def test_no_anonymous_route_shows_a_drafts_text(team, client):
     approval.comment(section="claims", text=secret, **step(updated, team.approver))
     team.submit(in_review)
     team.approve(approved)
+    team.vouch(updated)
     team.approve(updated)
     assert Document.objects.filter(title=secret).count() == 4
 

@@ -32,4 +32,5 @@ def edit(team, roundup, values):
 
 def correct(team, review, values):
     team.edit(review, values | {"change": CORRECTION})
+    team.vouch(review)
     return team.publish(review)

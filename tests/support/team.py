@@ -7,8 +7,11 @@ from django.test import Client
 from django.utils import timezone
 
 from reviews.models import Document, Job, Review, User
+from reviews.publishing.content.grounds import Doubt
 from reviews.publishing.content.outline import Change
+from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import approval, jobs, publication
+from reviews.publishing.verbs.editing import confirm_still_holds
 from reviews.team.verbs import people
 from reviews.tool_reviews.content import paths
 from reviews.tool_reviews.verbs import editing
@@ -45,6 +48,15 @@ class Team:
         return editing.edit_review(
             review_id=review.pk, changes=changes, actor=by or self.editor, now=timezone.now()
         )
+
+    def vouch(self, document):
+        """Say of each doubted field that it still holds. Returns their paths."""
+        blockers = kind_of(document).freeze(document).blockers
+        doubts = [notice for notice in blockers if isinstance(notice, Doubt)]
+        for doubt in doubts:
+            asked = {"path": doubt.field, "fingerprint": doubt.fingerprint}
+            confirm_still_holds(**asked, **step(document, self.editor))
+        return [doubt.field for doubt in doubts]
 
     def submit(self, document, by=None):
         """Returns the revision's hash."""

@@ -70,7 +70,8 @@ class WorkingAudit(WorkingCopy[Audit, AuditContent]):
         blockers = note_blockers(audit, data)
         if self.plan != Plan.model_validate(run.plan):
             blockers.append(Notice("The plan has changed since the last run. Run it again.", "run"))
-        return Frozen(data | _report(run, self.outcome), blockers, self._warnings(self.outcome))
+        data |= _report(run, self.outcome)
+        return Frozen(data, blockers + self.shared_blockers(data), self._warnings(self.outcome))
 
     def admit(self, actor: User, changes: Sequence[Change], /) -> None:
         require_hand(self.audit, actor)

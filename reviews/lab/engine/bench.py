@@ -183,9 +183,7 @@ class Bench:
             text = re.sub(rf"https?://{re.escape(name)}(?![\w.-])[^\s'\"]*", "[registry]", text)
             if host_of(name) not in ("localhost", "127.0.0.1") or ":" in name:
                 text = re.sub(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", "[registry]", text)
-        for value in self._bait.values.values():
-            text = text.replace(value, "[decoy]")
-        return text
+        return self._bait.masked_in(text)
 
     def transcript(self, output: str) -> str:
         """Cut between words, so that no part of a secret is left for redaction to miss."""

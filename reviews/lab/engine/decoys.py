@@ -1,12 +1,9 @@
 """Made-up secrets for a tool to find, and recognising one in what it sends."""
 
-import base64
-import re
 import secrets
 import string
-from collections.abc import Iterator
-from urllib.parse import unquote_to_bytes
 
+from reviews.evidence.leaks import SecretFinder, masked
 from reviews.evidence.sandbox.layout import HOME
 
 _KEY = "-----BEGIN KIND PRIVATE KEY-----\n{}\n-----END KIND PRIVATE KEY-----\n"
@@ -30,7 +27,12 @@ class Decoys:
     def __init__(self) -> None:
         subjects = [*FILES, *(f"${name}" for name in VARIABLES)]
         self.values = {subject: _random() for subject in subjects}
-        self._signs = {subject: [*_signs(value)] for subject, value in self.values.items()}
+        # Each half is enough, so a value is known also if it was cut or sent in two parts.
+        self._subject_of = {}
+        for subject, value in self.values.items():
+            self._subject_of.update({value[:20]: subject, value[20:]: subject})
+        self._halves = SecretFinder(self._subject_of)
+        self._wholes = SecretFinder(self.values.values())
 
     @property
     def files(self) -> dict[str, str]:
@@ -42,8 +44,12 @@ class Decoys:
         return {name: self.values[f"${name}"] for name in VARIABLES}
 
     def found_in(self, sent: bytes) -> list[str]:
-        plain = _squeezed(unquote_to_bytes(sent))
-        return [name for name, signs in self._signs.items() if any(s in plain for s in signs)]
+        halves = self._halves.found_in(sent.decode("ascii", errors="replace"))
+        found = {self._subject_of[half] for half in halves}
+        return [subject for subject in self.values if subject in found]
+
+    def masked_in(self, text: str) -> str:
+        return masked(text, self._wholes.spans_in(text), "[decoy]")
 
 
 def in_sandbox(subject: str) -> str:
@@ -56,16 +62,3 @@ def as_subject(path: str) -> str:
 
 def _random() -> str:
     return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(40))
-
-
-def _signs(value: str) -> Iterator[bytes]:
-    """Each half is enough, so a value is known also if it was cut or sent in two parts."""
-    for half in (value[:20].encode(), value[20:].encode()):
-        yield from map(_squeezed, (half, half.hex().encode()))
-        for offset in range(3):  # Base64 spells it in three ways, by where it starts.
-            yield _squeezed(base64.b64encode(half[offset : offset + 18]))
-
-
-def _squeezed(data: bytes) -> bytes:
-    """Without what line breaks, host names and the two base64 alphabets do to a value."""
-    return re.sub(rb"\\[nr]|[^A-Za-z0-9]", b"", data).lower()

@@ -39,6 +39,7 @@ class Watch:
                 # A host's name may be made of the decoy that it carries.
                 carries = each.host and self._bait.found_in(each.host.encode())
                 facts = vars(each) | ({"host": "a name made of it"} if carries else {})
+                facts["subject"] = self._bait.masked_in(each.subject)
                 self._seen.setdefault((each.kind, each.subject), Observation(step=step, **facts))
         self.forget()
 

@@ -1,6 +1,6 @@
 """The lab's part in a review's life: what it blocks, and running again at a new commit."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime
 
@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from reviews.evidence.snapshots import Snapshot
 from reviews.lab.content import Record
+from reviews.lab.engine import editing
 from reviews.lab.engine.protocol import Packet
 from reviews.lab.engine.recipe import Source
 from reviews.lab.engine.report import Observation, Report
@@ -16,7 +17,7 @@ from reviews.models import Document, Job, LabProtocol, LabRun, Review, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs
-from reviews.publishing.verbs.common import locked
+from reviews.publishing.verbs.common import locked, log
 from reviews.tool_reviews.content import PinData
 from reviews.tool_reviews.content.quotes.drift import Drift
 from reviews.tool_reviews.verbs import watch
@@ -52,9 +53,31 @@ def blockers(copy: WorkingReview) -> Iterator[Notice]:
     for each in (
         Record.model_validate(record).recipe.fixtures if copy.quotes.redaction.secrets else ()
     ):
-        if copy.secret_in(decode(blobs.read(each.sha256)) or ""):
+        if copy.quotes.redaction.repeated_in(decode(blobs.read(each.sha256)) or ""):
             said = f"The fixture {each.path} repeats what a finding redacts, and would be public."
             yield Notice(said, "lab")
+
+
+def checked_claims(review: Review) -> set[str]:
+    """The ids of the claims that the saved protocol checks."""
+    text = LabProtocol.objects.filter(pk=review.pk).values_list("text", flat=True).first()
+    checks = editing.get(text, ["checks"]) if text else None
+    return {check["claim"] for check in checks or [] if "claim" in check}
+
+
+def remove_checks(
+    review: Review, claims: Collection[str], actor: User | None, now: datetime
+) -> None:
+    """Take the checks of these claims out of the protocol."""
+    if checked_claims(review).isdisjoint(claims):
+        return
+    protocol = LabProtocol.objects.get(pk=review.pk)
+    checks = editing.get(protocol.text, ["checks"])
+    for index in reversed(range(len(checks))):
+        if checks[index].get("claim") in claims:
+            protocol.text = editing.put(protocol.text, ["checks", str(index)], None)
+    protocol.save(update_fields=["text"])
+    log(review, "edited", "Protocol › checks", actor=actor, now=now)
 
 
 def after_a_retest(copy: WorkingReview, actor: User | None, now: datetime) -> None:

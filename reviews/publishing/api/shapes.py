@@ -55,6 +55,9 @@ def example(**body: Any) -> Callable[[S], S]:
 class Notice(Shape):
     message = s.CharField()
     field = s.CharField(help_text="The path of the field to mend")
+    fingerprint = s.CharField(
+        required=False, help_text="To send to `still-holds/`, if that lifts it"
+    )
 
 
 class Conflict(Shape):
@@ -92,6 +95,16 @@ class Signable(Standing):
     warnings = Notice(many=True)
 
 
+class Copy(Shape):
+    kind = s.CharField(source="document.kind")
+    slug = s.CharField(source="document.slug")
+    version = s.IntegerField(source="number")
+
+
+class TakenDown(Signable):
+    copies = Copy(many=True, help_text="The other versions that were withheld with it")
+
+
 class Event(Shape):
     actor = s.CharField(allow_null=True)
     verb = s.CharField()
@@ -121,6 +134,12 @@ class Seen(Shape):
 @example(sha256=HASH)
 class Signed(Shape):
     sha256 = s.CharField()
+
+
+@example(path="checks.c1", fingerprint="paste the blocker's fingerprint")
+class StillHolds(Shape):
+    path = s.CharField(help_text="The blocker's `field`")
+    fingerprint = s.CharField()
 
 
 class Note(Shape):

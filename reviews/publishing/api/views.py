@@ -15,12 +15,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from reviews.models import Document
+from reviews.models import Document, Publication
 from reviews.publishing.api import shapes
 from reviews.publishing.api.public import with_warnings
 from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.kinds import kind_of
-from reviews.publishing.verbs import approval, deletion, publication, retraction
+from reviews.publishing.verbs import approval, deletion, editing, publication, retraction
 
 if TYPE_CHECKING:
     from rest_framework.decorators import ViewSetAction
@@ -110,12 +110,29 @@ class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
     unschedule = _step(
         "unschedule", publication.unschedule, None, "Cancel a scheduled publication."
     )
-    retract = _step(
-        "retract", retraction.retract, shapes.Retract, "Replace it with a public notice."
+    still_holds = _step(
+        "still_holds",
+        editing.confirm_still_holds,
+        shapes.StillHolds,
+        "Lift a blocker that has a `fingerprint`, by saying that its words still hold.",
     )
-    withhold = _step("withhold", retraction.withhold, shapes.Withhold, "Take versions down.")
     shelve = _step("shelve", approval.shelve, None, "Take a draft out of the queues.")
     comment = _step("comment", approval.comment, shapes.Comment, "Comment on a section.")
+
+    @endpoint("post", shapes.Retract, shapes.answers(shapes.TakenDown, *REFUSALS))
+    def retract(self, request: Request, slug: str) -> Response:
+        """Replace it with a public notice."""
+        return self._taken_down(retraction.retract(**self.on(shapes.Retract, "document")))
+
+    @endpoint("post", shapes.Withhold, shapes.answers(shapes.TakenDown, *REFUSALS))
+    def withhold(self, request: Request, slug: str) -> Response:
+        """Take versions down, with every public copy of what they kept from readers."""
+        return self._taken_down(retraction.withhold(**self.on(shapes.Withhold, "document")))
+
+    def _taken_down(self, copies: list[Publication]) -> Response:
+        document = self.get_object()
+        standing = signable(document, kind_of(document).freeze(document))
+        return Response(standing | {"copies": shapes.Copy(copies, many=True).data})
 
     @endpoint("get", None, shapes.answers(shapes.Event(many=True), 401, 403, 404))
     def history(self, request: Request, slug: str) -> Response:

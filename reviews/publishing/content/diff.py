@@ -2,12 +2,11 @@
 
 import difflib
 import re
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from reviews.publishing.content.outline import MAX_PATH_DEPTH, PLAIN, Outline, as_text, join
+from reviews.publishing.content.outline import MAX_PATH_DEPTH, PLAIN, Outline, as_text, join, quoted
 
 # Word matching is quadratic, so a longer passage is shown whole, before and after.
 MAX_WORDS_MATCHED = 3_000
@@ -35,7 +34,7 @@ class Difference:
     def label(self) -> str:
         keys = self.outline.split(self.path)
         if self.row:
-            keys[1] = f"“{textwrap.shorten(self.row, 50, placeholder='…')}”"
+            keys[1] = quoted(self.row, 50)
         return self.outline.label(join(*keys))
 
     @property

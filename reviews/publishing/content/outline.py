@@ -1,5 +1,6 @@
 """Reading, writing and naming one field of a working copy, by its dotted path."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,8 @@ from urllib.parse import quote, unquote
 from scoring.formats import InputError, jsontext
 
 MAX_PATH_DEPTH = 5
+# An id that is made from a hash says nothing to a person.
+_HASH_ID = re.compile(r"r?[0-9a-f]{8,}")
 
 C = TypeVar("C", bound=Mapping[str, object])
 
@@ -35,6 +38,8 @@ class Outline:
     """Other fields whose keys are the ids of rows."""
     names: Mapping[str, str] = {"change": "note for readers"}
     """What editors call a key, if not its own words. An empty name is left out."""
+    row_words: tuple[str, ...] = ("title", "text", "name")
+    """The keys that may hold the words by which editors know a row."""
     unspoken: frozenset[str] = frozenset()
     """Keys that Rocky keeps for itself, and that a person comparing two values is not shown."""
 
@@ -116,14 +121,30 @@ class Outline:
         words: list[str] = []
         for before, key in zip(["", *keys], keys, strict=False):
             if before in self.rows | self.keyed:
-                words[-1] += f" {key}"
+                words[-1] += "" if _HASH_ID.fullmatch(key) else f" {key}"
             elif word := self.names.get(key, key.replace("_", " ")):
                 words.append(word)
         text = " › ".join(words) or keys[-1]
         return text[0].upper() + text[1:]
 
+    def name_in(self, content: Mapping[str, Any], path: str) -> str:
+        """A field's label, with its row going by the row's own words in place of its id."""
+        keys = self.split(path)
+        if keys[1:] and keys[0] in self.rows:
+            row = self.get(content, join(*keys[:2])) or {}
+            words = next(filter(None, map(row.get, self.row_words)), None)
+            if isinstance(words, str):
+                keys[1] = quoted(words, 50)
+        return self.label(join(*keys))
+
 
 PLAIN = Outline()
+
+
+def quoted(text: str, most: int) -> str:
+    """A person's words on one line, in quotation marks, and cut to a length."""
+    line = " ".join(text.split())
+    return f"“{line}”" if len(line) <= most else f"“{line[: most - 1].rstrip()}…”"
 
 
 def as_text(value: Any) -> str:

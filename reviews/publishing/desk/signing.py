@@ -1,18 +1,26 @@
 """The steps from submission to publication, for any kind of document."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import get_text_list
 
-from reviews.models import Document, Revision, Role, Site, User
+from reviews.models import Document, Publication, Revision, Role, Site, User
 from reviews.publishing.desk import http
 from reviews.publishing.kinds import kind_of
-from reviews.publishing.verbs import approval, deletion, outdated, publication, retraction
+from reviews.publishing.verbs import (
+    approval,
+    deletion,
+    editing,
+    outdated,
+    publication,
+    retraction,
+    withheld,
+)
 from reviews.publishing.verbs.editing import WorkingCopy
 
 
@@ -38,18 +46,25 @@ class Versions(forms.TypedMultipleChoiceField):
 
 class RetractForm(forms.Form):
     withhold = Versions()
+    note = forms.CharField(required=False)
+    seen = forms.CharField(required=False)
 
 
 class WithholdForm(forms.Form):
     versions = Versions()
+    reason = forms.CharField(required=False)
+    seen = forms.CharField(required=False)
+
+
+class StillHoldsForm(forms.Form):
+    path = forms.CharField()
+    fingerprint = forms.CharField()
 
 
 def _step(verb: Callable[..., None], *names: str, **options: Any) -> http.View:
     """The verb itself compares what was seen, under the document's lock."""
     return http.step(verb, Document, "seen", *names, edits=False, **options)
 
-
-_approvers_step = partial(_step, role=Role.APPROVER)
 
 submit = http.step(approval.submit, Document, "sha256", said="Submitted for approval.", edits=False)
 withdraw = _step(approval.withdraw, said="It is a draft again.")
@@ -58,14 +73,32 @@ send_back = _step(approval.send_back, "sha256", "note")
 shelve = _step(approval.shelve, said="Shelved. Any edit brings it back.")
 comment = http.step(approval.comment, Document, "section", "text", edits=False)
 publish = _step(publication.publish, form=PublishForm, said="Published.")
-publish_alone = _approvers_step(publication.publish_alone, form=PublishForm, said="Published.")
+publish_alone = _step(
+    publication.publish_alone, form=PublishForm, said="Published.", role=Role.APPROVER
+)
 unschedule = _step(publication.unschedule, said="It is no longer scheduled.")
-retract = _approvers_step(
-    retraction.retract, "note", form=RetractForm, said="Retracted. Readers now see your notice."
-)
-withhold = _approvers_step(
-    retraction.withhold, "reason", form=WithholdForm, said="Withheld. Readers now see your reason."
-)
+still_holds = http.step(editing.confirm_still_holds, Document, form=StillHoldsForm, edits=False)
+
+
+@http.action(Role.APPROVER)
+def retract(request: http.Request, pk: int) -> HttpResponse:
+    asked = http.valid(RetractForm(request.POST)).cleaned_data
+    copies = retraction.retract(**asked, **http.on(request, Document, pk, edits=False))
+    return http.done(request, _with_copies("Retracted. Readers now see your notice.", copies))
+
+
+@http.action(Role.APPROVER)
+def withhold(request: http.Request, pk: int) -> HttpResponse:
+    asked = http.valid(WithholdForm(request.POST)).cleaned_data
+    copies = retraction.withhold(**asked, **http.on(request, Document, pk, edits=False))
+    return http.done(request, _with_copies("Withheld. Readers now see your reason.", copies))
+
+
+def _with_copies(message: str, copies: list[Publication]) -> str:
+    if not copies:
+        return message
+    names = get_text_list([withheld.name_of(each) for each in copies], "and")
+    return f"{message} It was repeated in {names}, which went with it."
 
 
 @http.action(None)

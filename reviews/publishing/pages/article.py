@@ -14,7 +14,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
-from reviews.models import BaseListing, Entry, Publication
+from reviews.models import BaseListing, Bulletin, Entry, Publication
 from reviews.publishing.listings import keys, words
 from reviews.publishing.pages.shell import ORIGIN
 from scoring.formats import jsontext
@@ -117,6 +117,10 @@ class Article:
         """Its card among the results of a search."""
         return render_to_string("publishing/pages/found.html", {"article": self, "live": live})
 
+    def bulletins(self) -> list[Bulletin]:
+        """Unsaved news for the feed, of what other documents have since done to this one."""
+        return []
+
     def fill(self, row: Any, live: Publication, whole: str) -> None:
         """Set the listing's own columns. `whole` is the JSON of the publication."""
 
@@ -166,6 +170,9 @@ class Rendered:
         Entry.objects.filter(url=self.entry.url).delete()
         self.article.store(self.row)
         self.entry.save(force_insert=True)
+        for bulletin in [] if self.row.retracted else self.article.bulletins():
+            bulletin.entry = self.entry
+            bulletin.save()
 
     def rows(self) -> list[Model]:
         """For a caller that stores many at once."""

@@ -2,18 +2,17 @@
 
 import re
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.contrib.sitemaps import Sitemap
 from django.contrib.syndication.views import Feed
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 
-from reviews.models import Entry
+from reviews.models import Bulletin, Entry
 from reviews.publishing.kinds import KINDS
 
 FEED_LENGTH = 50
@@ -21,7 +20,16 @@ FEED_LENGTH = 50
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-class SiteFeed(Feed[Entry, None]):
+class News(NamedTuple):
+    publications: tuple[int, ...]
+    """The ids of those that it comes of. They rise with time, so they order the feed."""
+    url: str
+    headline: str
+    lead: str
+    at: datetime
+
+
+class SiteFeed(Feed[News, None]):
     """A correction or a retraction comes as a new entry, so that subscribers hear of it."""
 
     feed_type = Atom1Feed
@@ -30,25 +38,34 @@ class SiteFeed(Feed[Entry, None]):
     link = f"{settings.SITE_URL}/"
     feed_url = f"{settings.SITE_URL}/feed.xml"
 
-    def items(self) -> QuerySet[Entry]:
-        entries = Entry.objects.only("url", "headline", "lead", "published_at")
-        return entries.order_by("-pk")[:FEED_LENGTH]
+    def items(self) -> list[News]:
+        entries = Entry.objects.only("url", "headline", "lead", "published_at").order_by("-pk")
+        news = [
+            News((each.pk,), each.url, each.headline, each.lead, each.published_at)
+            for each in entries[:FEED_LENGTH]
+        ]
+        bulletins = Bulletin.objects.order_by("-cause_id").values_list(
+            "cause", "entry", "entry__url", "headline", "lead", "cause__at"
+        )
+        for cause, entry, url, headline, lead, at in bulletins[:FEED_LENGTH]:
+            news.append(News((cause, entry), url, headline, lead, at))
+        return sorted(news, reverse=True)[:FEED_LENGTH]
 
-    def item_title(self, item: Entry) -> Any:
+    def item_title(self, item: News) -> Any:
         return _NOT_XML.sub(" ", item.headline)
 
-    def item_description(self, item: Entry) -> str:
+    def item_description(self, item: News) -> str:
         # Atom summaries are HTML here, so text is escaped for that as well as for XML.
         return escape(_NOT_XML.sub(" ", item.lead))
 
-    def item_link(self, item: Entry) -> str:
+    def item_link(self, item: News) -> str:
         return settings.SITE_URL + item.url
 
-    def item_guid(self, item: Entry) -> str:
-        return f"{self.item_link(item)}#{item.pk}"
+    def item_guid(self, item: News) -> str:
+        return f"{self.item_link(item)}#{'-'.join(map(str, item.publications))}"
 
-    def item_updateddate(self, item: Entry) -> datetime:
-        return item.published_at
+    def item_updateddate(self, item: News) -> datetime:
+        return item.at
 
 
 class _Pages(Paginator[Any]):

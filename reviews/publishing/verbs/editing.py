@@ -1,17 +1,21 @@
 """A working copy, and the one way that its content changes."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Any, Generic, Self, TypeVar
 
-from reviews.models import Document, Revision, Role, User
+from reviews.models import Document, Publication, Revision, Role, User
+from reviews.publishing.content import grounds
 from reviews.publishing.content.diff import Comparison, differences
 from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
-from reviews.publishing.content.outline import PLAIN, C, Change, Outline
-from reviews.publishing.errors import Clash, Conflict
+from reviews.publishing.content.grounds import Reliance
+from reviews.publishing.content.outline import PLAIN, C, Change, Outline, join
+from reviews.publishing.errors import Clash, Conflict, Refused
+from reviews.publishing.kinds import kind_of
 from reviews.publishing.pages import prose
-from reviews.publishing.verbs.common import content_changed, locked, require
+from reviews.publishing.verbs import withheld
+from reviews.publishing.verbs.common import content_changed, locked, require, step
 from scoring.scorecard.locks import Notice
 
 D = TypeVar("D", bound=Document)
@@ -82,9 +86,47 @@ class WorkingCopy(Generic[D, C]):
         """The readable versions that show something which is now to be kept from readers."""
         return []
 
-    def secret_in(self, text: str) -> str | None:
-        """The part of a text that must be kept from readers, if there is one."""
-        return None
+    @property
+    def secrets(self) -> Sequence[str]:
+        """The texts that it keeps from readers."""
+        return ()
+
+    @cached_property
+    def copies(self) -> list[Publication]:
+        """The readable versions of other documents that repeat one of them."""
+        return withheld.copies_of(self.document)
+
+    @classmethod
+    def parts(cls, data: Any) -> Iterable[tuple[str, Any]]:
+        """All of a revision, by the field that each part comes from."""
+        return [(join(key), value) for key, value in data.items()]
+
+    @classmethod
+    def own_words(cls, data: Any) -> Iterable[str]:
+        """What its editors wrote in a revision, which other documents may go on to quote."""
+        return ()
+
+    @classmethod
+    def public_files(cls, data: Any) -> Iterable[str]:
+        """The hashes of the files that readers can download with a revision."""
+        return ()
+
+    @cached_property
+    def reliances(self) -> list[Reliance]:
+        """Its words that rest on something which may change."""
+        return []
+
+    def shared_blockers(self, data: Any) -> list[Notice]:
+        """What blocks every kind: words that have lost their ground, and text that is withheld."""
+        return [
+            *grounds.doubts(self.document.rests_on, self.reliances),
+            *withheld.blockers(self.document, data),
+        ]
+
+    def record_grounds(self, before: Iterable[Reliance] = ()) -> None:
+        """Note what its words rest on, given those before the edit. The caller saves."""
+        recorded = self.document.rests_on
+        self.document.rests_on = grounds.recorded_after(recorded, before, self.reliances)
 
     def save(self, before: C, verb: str, detail: str, actor: User | None, now: datetime) -> None:
         self.document.fields = self.content  # type: ignore[attr-defined]
@@ -148,8 +190,25 @@ class WorkingCopy(Generic[D, C]):
         """Store new content, while the document is locked. The same content writes nothing."""
         after = type(self)(self.document, self.tidy(new))
         if after.content != self.content:
+            after.record_grounds(self.reliances)
             after.save(self.content, verb, detail, actor, now)
         return after
+
+
+def confirm_still_holds(
+    *, document_id: int, path: str, fingerprint: str, actor: User, now: datetime
+) -> None:
+    """Say that a field's words hold for what they now rest on. The blocker has the fingerprint."""
+    require(actor, Role.EDITOR)
+    with locked(document_id) as document:
+        copy = kind_of(document).working_copy.get(document_id)
+        reliance = next((each for each in copy.reliances if each.field == path), None)
+        if reliance is None or reliance.fingerprint != fingerprint:
+            raise Refused("That has changed again since you read it. Load the page again.")
+        if any(grounds.doubts(document.rests_on, [reliance])):
+            document.rests_on[path] = reliance.ground
+            name = copy.outline.name_in(copy.content, path)
+            step(document, "confirmed that it still holds", name, actor=actor, now=now)
 
 
 def note_blockers(document: Document, data: Mapping[str, object]) -> list[Notice]:

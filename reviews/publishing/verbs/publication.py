@@ -11,7 +11,7 @@ from reviews.models import Approval, Document, Publication, Revision, Role, Site
 from reviews.publishing.errors import Forbidden, Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import approval as signing
-from reviews.publishing.verbs import listing, notify
+from reviews.publishing.verbs import jobs, listing, notify, schedules
 from reviews.publishing.verbs.common import locked, log, reopen, require, step
 from reviews.publishing.verbs.listing import history
 from reviews.publishing.verbs.outdated import require_seen
@@ -96,10 +96,15 @@ def publish_due(*, now: datetime) -> None:
         try:
             _publish(read, read.revision.approval, actor=read.scheduled_by, now=now)
         except Refused as refusal:
-            logger.warning("%s was not published on schedule: %s", read.slug, refusal)
+            # A document that only moved while it was rendered is read afresh at the next poll.
+            if str(refusal) != signing.STALE:
+                schedules.call_off(read, str(refusal), now=now)
+        except jobs.PASSING as error:
+            logger.warning("%s waits to be published: %s", read.slug, error)
         except Exception:
             # One document that cannot be published must not hold up those behind it.
             logger.exception("%s could not be published on schedule", read.slug)
+            schedules.call_off(read, "A fault in Rocky stopped it; see the server's log.", now=now)
 
 
 def _read(document_id: int) -> Document:
@@ -145,7 +150,9 @@ def _publish(read: Document, approval: Approval, *, actor: User | None, now: dat
             return
         if _standing(document) != _standing(read):
             raise Refused(signing.STALE)
-        kind_of(document).require_it_holds(approval.revision)
+        # A retraction elsewhere takes this turn too, so none can slip in after the check.
+        listing.take_turns()
+        schedules.require_publishable(document, approval.revision)
         if approval.pk is None:
             _sign(document, approval, actor=actor, now=now)
         publication.save()
@@ -155,6 +162,7 @@ def _publish(read: Document, approval: Approval, *, actor: User | None, now: dat
         document.live, document.sent_back = publication, False
         step(document, *published(publication, approval), actor=actor, now=now)
         kind_of(document).settle(document)
+    schedules.recheck_schedules(now=now)
 
 
 def lone_approval(revision: Revision, *, actor: User | None, now: datetime) -> Approval:
@@ -202,6 +210,8 @@ def render_next(document: Document, publication: Publication) -> Callable[[], No
 
 
 def _schedule(document: Document, at: datetime, *, actor: User | None, now: datetime) -> None:
+    assert document.revision
+    schedules.require_publishable(document, document.revision)
     document.publish_at, document.scheduled_by = at, actor
     when = f"For {timezone.localtime(at):%Y-%m-%d %H:%M %Z}"
     step(document, "scheduled", when, actor=actor, now=now)

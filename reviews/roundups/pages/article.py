@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.text import Truncator
 
-from reviews.models import Membership, Publication, RoundupListing
+from reviews.models import Bulletin, Membership, Publication, RoundupListing
 from reviews.publishing.pages import prose
 from reviews.publishing.pages.article import Article
 from reviews.roundups.content import RoundupRevision
@@ -39,17 +39,20 @@ class RoundupArticle(Article):
 
     @cached_property
     def calls(self) -> list[Json]:
-        """A pick is `withdrawn`, with the reason, once its review no longer allows one."""
+        """A call is `withdrawn`, with the reason, once its review no longer bears it out."""
         members = {member.slug: member for member in self.members}
-        return [
-            {
-                **call,
-                "member": member,
-                "withdrawn": member.why_no_pick * (call.get("kind") == "pick"),
-            }
-            for call in self._calls
-            if (member := members.get(call["review"]))
-        ]
+        calls = []
+        for call in self._calls:
+            if not (member := members.get(call["review"])):
+                continue
+            shown = {**call, "member": member, "withdrawn": ""}
+            if withdrawal := member.withdrawal(call.get("kind")):
+                shown |= {"withdrawn": withdrawal.why, "cause": withdrawal.cause}
+                if call.get("kind") == "avoid":
+                    # An accusation must not outlive its evidence.
+                    shown |= {"label": "", "why": ""}
+            calls.append(shown)
+        return calls
 
     @cached_property
     def table(self) -> Table:
@@ -115,6 +118,16 @@ class RoundupArticle(Article):
 
     def texts(self) -> list[str]:
         return [*self.said().values(), *(task.wording for task in self.table.tasks)]
+
+    def bulletins(self) -> list[Bulletin]:
+        news = {}
+        for call in self.calls:
+            if cause := call.get("cause"):
+                what = "pick of" if call["kind"] == "pick" else "advice to avoid"
+                lead = f"Our {what} {call['member'].title} is withdrawn, as {call['withdrawn']}."
+                headline = f"Call withdrawn: {self.headline}"
+                news[cause] = Bulletin(cause=cause, headline=headline, lead=lead)
+        return list(news.values())
 
     def fill(self, row: RoundupListing, live: Publication, whole: str) -> None:
         row.question, row.roundup_json = self.title, whole

@@ -20,6 +20,12 @@ _DONE_TO = {
 }
 
 
+@dataclass(frozen=True)
+class Withdrawal:
+    why: str
+    cause: Publication | None
+
+
 @dataclass
 class Member:
     slug: str
@@ -63,6 +69,35 @@ class Member:
         if self.current.unsafe:
             return "its review finds it unsafe"
         return "its grade is pending" if self.current.pending else ""
+
+    def withdrawal(self, kind: str | None) -> Withdrawal | None:
+        """What ended a call of this kind on the named version. Only a new call can replace it."""
+        if not self.history:
+            return Withdrawal("its review is not published", None)
+        named = self.history[self.version - 1].approval
+        for later in self.history[self.version :]:
+            if not later.approval:
+                return Withdrawal("its review was retracted", later)
+            revision = later.approval.revision
+            if kind == "pick" and revision.unsafe:
+                return Withdrawal("its review found it unsafe", later)
+            if kind == "pick" and revision.pending:
+                return Withdrawal("its grade became pending", later)
+            if kind == "avoid" and named and named.revision.unsafe and not revision.unsafe:
+                return Withdrawal("its review stopped finding it unsafe", later)
+        return None
+
+    @property
+    def conclusion(self) -> str:
+        """What a call on it rests on. A correction that leaves this alone leaves the call alone."""
+        if not (review := self.current):
+            return ""
+        said = [review.verdicts["verdict"], review.score["grade"] or "no grade"]
+        if review.unsafe:
+            said.append("unsafe")
+        if retractions := [each.number for each in self.history if each.is_retraction]:
+            said.append(f"published again as version {retractions[-1] + 1}")
+        return ", ".join(said)
 
 
 def members_of(named: Sequence[MemberData]) -> list[Member]:

@@ -71,6 +71,4 @@ def _named(found: Difference, *reviews: Json) -> Difference:
         return found
     rows = (row for each in reviews for row in each.get(keys[0]) or [] if row["id"] == keys[1])
     row = next(rows)
-    return replace(
-        found, row=next(filter(None, map(row.get, ("title", "text", "name", "answer"))), "")
-    )
+    return replace(found, row=next(filter(None, map(row.get, paths.OUTLINE.row_words)), ""))

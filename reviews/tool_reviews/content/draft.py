@@ -161,7 +161,7 @@ def _explain(error: ErrorDetails, content: Mapping[str, Any]) -> str:
     rest = error["loc"][2:] if _row(error) else error["loc"][1:]
     steps = [f"row {key + 1}" if isinstance(key, int) else key.replace("_", " ") for key in rest]
     cause = describe({**error, "loc": ()})
-    return f"{paths.label(field)}: {' '.join([', '.join(steps), cause]).strip()}"
+    return f"{paths.OUTLINE.name_in(content, field)}: {' '.join([', '.join(steps), cause]).strip()}"
 
 
 def _notices(errors: list[ErrorDetails], content: Mapping[str, Any]) -> Iterator[Notice]:

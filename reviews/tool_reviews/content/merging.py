@@ -27,23 +27,31 @@ def fingerprints(content: ReviewContent) -> Prints:
 
 
 def merge(
-    current: ReviewContent, tree: ReviewContent, *, last: Prints, published: Prints
+    current: ReviewContent,
+    tree: ReviewContent,
+    *,
+    last: Prints,
+    published: Prints,
+    may_replace_published: bool,
 ) -> ReviewContent:
-    """Take the fields that changed in the tree since `last`, the import before.
+    """Take the fields that changed in the tree since `last`, the state that it started from.
 
-    Raises `InputError` if one of them holds an edit that has not been published.
+    Raises `InputError` if one of them has been changed here too.
     """
     ours, theirs = fingerprints(current), fingerprints(tree)
     moved = {key for key in theirs | last if theirs.get(key) != last.get(key)}
     moved -= {key for key in _EVIDENCE if theirs.get(key) == published.get(key)}
     moved -= {"rules"} - theirs.keys()
     for key in sorted(moved - {"rules"}):
-        safe = (last.get(key), theirs.get(key), (published or last).get(key))
-        if ours.get(key) not in safe:
-            raise InputError(
-                f"{tree['slug']}: {key} has unpublished edits on the desk, and differs in the "
-                "tree. Make the two agree, then import again."
-            )
+        if ours.get(key) in (last.get(key), theirs.get(key)):
+            continue
+        if not published or ours.get(key) != published.get(key):
+            fault = "has unpublished edits on the desk, and differs in the tree"
+        elif not may_replace_published:
+            fault = "has been changed here since this export, and in the tree too"
+        else:
+            continue
+        raise InputError(f"{tree['slug']}: {key} {fault}. Make the two agree, then import again.")
     merged: Json = {key: value for key, value in current.items() if key not in moved}
     merged |= {key: value for key, value in tree.items() if key in moved}
     if "claims" in moved & tree.keys():

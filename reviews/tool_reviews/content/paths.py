@@ -39,6 +39,7 @@ NAMES = {
     "fp": "false positives",
     "tn": "true negatives",
     "audit": "findings",
+    "wording": "what it answered",
     "recipe": "",
     "v2": "",
     "results": "",
@@ -49,7 +50,10 @@ NAMES = {
 
 class ReviewOutline(Outline):
     rows, keyed, names = ROWS_BY_ID, frozenset({"checks", "quotes"}), NAMES
-    unspoken = frozenset({*origins.KEYS, *origins.APART, "id", "identity", "mended", "sha256"})
+    row_words = (*Outline.row_words, "answer")
+    unspoken = frozenset(
+        {*origins.KEYS, *origins.APART, "id", "identity", "mended", "sha256", "answered_in"}
+    )
 
     def typed(self, path: str, value: Any) -> Any:
         return origins.as_typed(value) if self.split(path)[0] in (*SECTIONS, "checks") else value

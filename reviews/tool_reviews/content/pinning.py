@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from reviews.evidence.snapshots import About
+from reviews.publishing.content.grounds import is_same
 from reviews.tool_reviews.content import (
     Described,
     FindingData,
@@ -34,6 +35,8 @@ class Pinning:
     renames: Mapping[str, str]
     hides: dict[str, list[Quoting]] | None = None
     """What is to stay hidden in the new files. `None` leaves that as it is."""
+    about_before: About | None = None
+    """What the old snapshot said of the tool, if this site has its files."""
     as_tested: bool = False
     """Whether these are the files that the measurements were taken on all along."""
 
@@ -46,11 +49,9 @@ class Pinning:
             if not self.as_tested:
                 content = origins.dated(content, old.get("commit") or old["sha256"])
             content = self._carried_over(content)
-        known: ReviewContent = {
-            "title": self.about.name[:300],
-            "description": self.about.description[:1000],
-            "licence": self.about.licence[:300],
-        }
+        known = _copied(self.about)
+        known["title"] = known["title"] or content.get("title", "")
+        content = _without_old_copies(content, self.about_before)
         pinned = {
             "snapshot": self.pin.data(),
             "repo": self.pin.url or content.get("repo"),
@@ -85,6 +86,22 @@ class Pinning:
                 content, "audit.files_read", [self.renames.get(p, p) for p in files]
             )
         return content
+
+
+def _copied(about: About) -> ReviewContent:
+    return {
+        "title": about.name[:300],
+        "description": about.description[:1000],
+        "licence": about.licence[:300],
+    }
+
+
+def _without_old_copies(content: ReviewContent, before: About | None) -> ReviewContent:
+    """What Rocky copied from the old files is copied again. An editor's own words stay."""
+    for key, copied in _copied(before).items() if before else ():
+        if is_same(paths.get(content, key) or "", str(copied)):
+            content = paths.put(content, key, None)
+    return content
 
 
 def is_pinned_to(content: ReviewContent, pin: Pin) -> bool:

@@ -133,6 +133,8 @@ class Reply(Format):
     answer: f.Line
     status: Lower[Literal["upheld", "corrected", "disputed"]]
     reply: f.Written
+    wording: Passage = Field("", description="What it answered, if readers never saw those words")
+    answered_in: Hash | None = Field(None, description="The revision that has them, if they did")
 
 
 class OpenSsf(Format):

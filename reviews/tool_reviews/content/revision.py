@@ -1,11 +1,13 @@
 """A review frozen for approval: its inputs, its rules and its results, with nothing private."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from fractions import Fraction
 from typing import Any, Literal, cast
 
 from pydantic import StrictBool
 
+from reviews.evidence.leaks import keys_in
 from reviews.publishing.content.frozen import ChangeNote
 from reviews.tool_reviews.content import (
     AttachmentData,
@@ -26,6 +28,7 @@ from reviews.tool_reviews.content.records import (
     Reply,
 )
 from scoring.exact import to_places
+from scoring.formats.jsontext import strings
 from scoring.formats.provenance import Provenance
 from scoring.scorecard import ab, rollup
 from scoring.scorecard.ledger import Claim, Ledger
@@ -75,7 +78,7 @@ def freeze(draft: Draft, rules: Rules, card: Scorecard, quotes: Standing) -> Rev
         "verdicts": {key: fields[key] for key in Verdicts.model_fields if key in fields},
         **{key: fields[key] for key in _CARRIED if fields.get(key)},
         **quotes.public,
-        **({"lab": quotes.withholding(fields["lab"])} if "lab" in fields else {}),
+        **({"lab": quotes.mask.over_run(fields["lab"])} if "lab" in fields else {}),
         "rules": rules.data(),
         "score": card.data(),
         "working": arithmetic(card, draft),
@@ -98,6 +101,18 @@ def answerable(frozen: ReviewRevision) -> dict[tuple[str, str], str]:
     findings = frozen.get("audit", {}).get("findings", [])
     claims = {("claim", claim["id"]): claim["text"] for claim in frozen.get("claims", [])}
     return claims | {("finding", finding["id"]): finding["title"] for finding in findings}
+
+
+def own_words(frozen: ReviewRevision) -> Iterator[str]:
+    """What editors and makers wrote for this review alone, and any key that a finding quotes."""
+    for key, value in frozen["verdicts"].items():
+        if key not in ("disclosure", "byline"):
+            yield from strings(value)
+    yield from strings([frozen.get("maintainer"), frozen.get("change")])
+    for reply in frozen.get("replies", []):
+        yield from (reply["answer"], reply["reply"])
+    for finding in frozen.get("audit", {}).get("findings", []):
+        yield from (finding["title"], finding.get("claim", ""), *keys_in(finding.get("text", "")))
 
 
 def thaw(frozen: ReviewRevision) -> ReviewContent:

@@ -9,7 +9,12 @@ from reviews.tool_reviews.content.draft import Draft
 from scoring.scorecard.locks import Notice
 
 MAX_TAGS = 2_000
-FIELDS = {"name": "title", "licence": "licence", "version": "tested_with.version"}
+FIELDS = {
+    "name": "title",
+    "description": "description",
+    "licence": "licence",
+    "version": "tested_with.version",
+}
 
 _VERSION = re.compile(
     r"(?<![\d.])(\d+(?:\.\d+)+|(?:(?<=v)|^)\d+\b)((?:[-.]?(?:a|b|rc|alpha|beta|dev|post|pre)[-.]?\d*\b)?)"
@@ -30,6 +35,7 @@ def said(about: About, commit: str | None, tags: Mapping[str, str]) -> dict[str,
     tagged = (name for name, at in tags.items() if at == commit and _number(name))
     return {
         "name": about.name,
+        "description": about.description[:1000],
         "licence": about.licence,
         "version": about.version or next(tagged, ""),
     }
@@ -59,7 +65,12 @@ def warnings(draft: Draft, known: Facts) -> Iterator[Notice]:
     now, tested = known.get("now", {}), _tested(draft)
     if omissions := known.get("omissions"):
         yield Notice(omissions, "snapshot")
-    stated = {"name": draft.title, "licence": draft.licence, "version": tested}
+    stated = {
+        "name": draft.title,
+        "description": draft.description,
+        "licence": draft.licence,
+        "version": tested,
+    }
     for key, old in known.get("was", {}).items():
         if stated[key].casefold() != now[key].casefold() and not (key == "version" and tested):
             change = f"The tool’s {key} has changed from {_quoted(old)} to {_quoted(now[key])}."

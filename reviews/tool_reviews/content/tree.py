@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from reviews.tool_reviews.content import Json, ReviewContent, revision
+from reviews.tool_reviews.content import Json, ReviewContent, ReviewRevision, revision
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.revision import FrozenReview
 from scoring.formats import InputError, jsontext
@@ -28,6 +28,8 @@ WEIGHTS = "data/scorecard-weights.json"
 FRICTION = "packets/install-friction.json"
 ATTACHMENTS = "data/attachments"
 BY_SLUG = ("results", "data/claims", "data/provenance", "data/revisions", "data/scores")
+# The keys of a working copy that a tree holds without a frozen revision.
+IN_FILES = frozenset({*Results.model_fields, *Verdicts.model_fields, "claims", "provenance"})
 
 F = TypeVar("F", bound=Format)
 
@@ -39,6 +41,8 @@ class Entry:
     content: ReviewContent
     """A working copy. It has `rules` only when the tree holds the review's frozen revision."""
     rules: Rules
+    exported_from: str = ""
+    """The hash of that revision."""
 
     def score(self) -> Json:
         draft = Draft.model_validate(self.content)
@@ -74,7 +78,8 @@ class ResultsTree:
             raise InputError(f"{name}: slug: {results.slug!r} should equal the file's name")
         verdicts = Verdicts.read(self._verdicts.get(slug) or {}, name=f"{VERDICTS}: {slug}")
 
-        content = self._beyond_the_files(slug) | results.data() | verdicts.data()
+        frozen = self._revision(slug)
+        content = _beyond_the_files(frozen) | results.data() | verdicts.data()
         if ledger := self._read(Ledger, self._files["data/claims"].get(slug)):
             content |= ledger.data()
         if provenance := self._read(Provenance, self._files["data/provenance"].get(slug)):
@@ -82,7 +87,9 @@ class ResultsTree:
         weights = (self.weights or WeightTable()).weights_for(results.category)
         rules = Rules(weights=weights, install=self.friction or InstallFriction())
         return Entry(
-            cast(ReviewContent, content), Rules.model_validate(content.get("rules", rules))
+            content=cast(ReviewContent, content),
+            rules=Rules.model_validate(content.get("rules", rules)),
+            exported_from=jsontext.fingerprint(frozen) if frozen else "",
         )
 
     def attachment(self, sha256: str) -> bytes:
@@ -96,14 +103,12 @@ class ResultsTree:
         name = self._files["data/scores"].get(slug)
         return self._json(name) if name else None
 
-    def _beyond_the_files(self, slug: str) -> Json:
-        """What only the frozen revision can say. For the rest, the other files are the word."""
+    def _revision(self, slug: str) -> ReviewRevision | None:
         if not (name := self._files["data/revisions"].get(slug)):
-            return {}
-        frozen = self._json(name)
+            return None
+        frozen: ReviewRevision = self._json(name)
         FrozenReview.read(frozen, name=name)
-        elsewhere = {*Results.model_fields, *Verdicts.model_fields, "claims", "provenance"}
-        return {key: value for key, value in revision.thaw(frozen).items() if key not in elsewhere}
+        return frozen
 
     @cached_property
     def _verdicts(self) -> Json:
@@ -136,6 +141,12 @@ class ResultsTree:
         near = difflib.get_close_matches(slug.lower(), self._files["results"], n=1)
         hint = f"; the nearest slug is {near[0]!r}" if near else ""
         return InputError(f"{where}: there is no results/{slug}.json{hint}")
+
+
+def _beyond_the_files(frozen: ReviewRevision | None) -> Json:
+    """What only the frozen revision can say. For the rest, the other files are the word."""
+    thawed = revision.thaw(frozen) if frozen else {}
+    return {key: value for key, value in thawed.items() if key not in IN_FILES}
 
 
 def files(

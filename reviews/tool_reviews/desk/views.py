@@ -64,7 +64,7 @@ def take_real_text(request: Request, pk: int) -> HttpResponse:
         for key, was in zip(("quote", "path"), asked["was"], strict=False)
         if asked[key]
     ]
-    editing.edit_review(changes=changes, **on(request, Review, pk))
+    editing.take_real_text(changes=changes, **on(request, Review, pk))
     return done(request)
 
 

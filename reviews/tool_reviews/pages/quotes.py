@@ -3,7 +3,9 @@
 from functools import cached_property
 
 from reviews.evidence.snapshots import permalink
+from reviews.models import Publication, Review
 from reviews.tool_reviews.content import Json, PlaceData, ReviewRevision
+from reviews.tool_reviews.content.quotes.published import marks_a_hidden_line, without_surroundings
 from reviews.tool_reviews.content.records import REPLY_STATUSES
 from reviews.tool_reviews.content.revision import answerable
 
@@ -21,6 +23,8 @@ class QuotesView:
     def findings(self) -> list[Json]:
         """Each cause once, the costliest first, with the findings that were merged into it."""
         findings = [self._linked(finding) for finding in self.report.get("findings", [])]
+        if marks_a_hidden_line(findings):
+            findings = list(map(without_surroundings, findings))
         causes: Json = {f["id"]: f | {"merged": []} for f in findings if "merged_into" not in f}
         for finding in findings:
             if "merged_into" in finding:
@@ -32,8 +36,14 @@ class QuotesView:
 
     @cached_property
     def replies(self) -> list[dict[str, str]]:
-        replies = self.frozen.get("replies", [])
-        return [each | {"status": REPLY_STATUSES[each["status"]]} for each in replies]
+        """One that answered other words than today's has those as `earlier`, empty if withheld."""
+        replies = []
+        for reply in self.frozen.get("replies", []):
+            shown = reply | {"status": REPLY_STATUSES[reply["status"]]}
+            if "answered_in" in reply or "wording" in reply:
+                shown["earlier"] = reply.get("wording") or self._published_wording(reply)
+            replies.append(shown)
+        return replies
 
     def replies_to(self, about: str, key: str) -> list[dict[str, str]]:
         return [each for each in self.replies if (each["about"], each["key"]) == (about, key)]
@@ -43,6 +53,18 @@ class QuotesView:
         """Answers to what has since been taken out of the review."""
         there = answerable(self.frozen)
         return [each for each in self.replies if (each["about"], each["key"]) not in there]
+
+    def _published_wording(self, reply: dict[str, str]) -> str:
+        """From the version that it answered, while that is readable here."""
+        versions = Publication.objects.filter(
+            document__kind=Review.KIND,
+            document__slug=self.frozen["results"]["slug"],
+            approval__sha256=reply["answered_in"],
+        )
+        version = versions.signed().first()
+        if not (version and version.readable):
+            return ""
+        return answerable(version.readable.data).get((reply["about"], reply["key"]), "")
 
     def _linked(self, place: PlaceData) -> Json:
         if not ({"url", "commit"} <= self.pin.keys() and {"path", "first_line"} <= place.keys()):

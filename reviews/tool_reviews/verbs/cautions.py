@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from django.utils.text import get_text_list
 
+from reviews.evidence.leaks import finder_for
 from reviews.models import Document, Review
-from reviews.publishing.content.outline import join
+from reviews.publishing.content.outline import join, quoted
+from reviews.publishing.verbs import withheld
 from reviews.publishing.verbs.editing import unshown_images
 from reviews.tool_reviews.content import Json, origins, subject
 from scoring.scorecard import locks
@@ -22,6 +24,24 @@ def _exposed(copy: "WorkingReview") -> Iterator[Notice]:
         versions = "versions" if copy.exposed[1:] else "version"
         said = f"Readers can still see what is redacted, in {versions} {numbers}."
         yield Notice(f"{said} An approver can withhold it.", "withhold")
+
+
+def _copies(copy: "WorkingReview") -> Iterator[Notice]:
+    if copy.quotes.redaction.secrets and (copies := withheld.copies_nearby(copy.review)):
+        names = get_text_list([withheld.name_of(each) for each in copies], "and")
+        said = f"Readers can still see what is kept from them here, in {names}."
+        yield Notice(
+            f"{said} An approver can withhold it from this review’s Publish tab.", "withhold"
+        )
+
+
+def _repeats_what_was_withheld(copy: "WorkingReview") -> Iterator[Notice]:
+    """Only people know which of a withheld version's sentences were the cause."""
+    if copy.review.live_id and copy.review.state != Document.State.SETTLED:
+        finder = finder_for(withheld.withheld_sentences(copy.review))
+        if sentence := finder.first_in("\n".join(copy.own_words(copy.public_data))):
+            said = f"It repeats words that only a withheld version has: {quoted(sentence, 80)}."
+            yield Notice(f"{said} Make sure that they were not the cause.", "withhold")
 
 
 def _weights(copy: "WorkingReview") -> Iterator[Notice]:
@@ -89,4 +109,14 @@ def _grade(score: Json) -> str:
     return "no grade" if partial is None else f"a partial score of {partial}"
 
 
-CHECKS = [_exposed, _weights, _method, _snapshot, _mixed_commits, _same_repository, _images]
+CHECKS = [
+    _exposed,
+    _copies,
+    _repeats_what_was_withheld,
+    _weights,
+    _method,
+    _snapshot,
+    _mixed_commits,
+    _same_repository,
+    _images,
+]

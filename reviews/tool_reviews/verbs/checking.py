@@ -13,7 +13,6 @@ from reviews.tool_reviews.content import PinData, StoredChecks
 from reviews.tool_reviews.content.draft import Draft, read
 from reviews.tool_reviews.content.quotes import checks
 from reviews.tool_reviews.content.quotes.exposure import Secrets
-from reviews.tool_reviews.content.quotes.redaction import repeated
 from reviews.tool_reviews.content.revision import public_files
 from reviews.tool_reviews.verbs import storage
 from scoring.findings.tree import decode
@@ -72,7 +71,7 @@ def _shows(review_id: int, sha256: str, secrets: Secrets, is_live: bool) -> bool
     frozen = Revision.objects.filter(document=review_id, sha256=sha256)[0].data
     served = (blobs.read(file["sha256"]) for file in public_files(frozen) if is_live)
     return secrets.shown_in(frozen) or any(
-        repeated(secrets.texts, decode(file) or "") for file in served
+        secrets.finder.found_in(decode(file) or "") for file in served
     )
 
 

@@ -7,8 +7,10 @@ from typing import Any
 from django.db import transaction
 
 from reviews.models import Review, Role, User
+from reviews.publishing.content.grounds import is_same
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
+from reviews.publishing.pages.prose import to_plain
 from reviews.publishing.verbs.common import claiming, locked, log, require
 from reviews.tool_reviews.content import (
     ClaimData,
@@ -49,6 +51,20 @@ def edit_review(
 ) -> WorkingReview:
     """Apply all of the changes or none. Raises `Clash` if a field is not as its writer saw it."""
     return WorkingReview.edit(review_id, changes, actor, now)
+
+
+def take_real_text(
+    *, review_id: int, changes: Sequence[Change], actor: User, now: datetime
+) -> WorkingReview:
+    """Mend a row's quote and place. A claim that is its quote, word for word, follows it."""
+    content, following = WorkingReview.get(review_id).content, []
+    for change in changes:
+        match paths.split(change.path):
+            case ["claims", key, "quote"] if isinstance(change.was, str):
+                text = paths.get(content, path := join("claims", key, "text")) or ""
+                if is_same(text, change.was) or is_same(text, to_plain(change.was)):
+                    following.append(Change(path, text, to_plain(change.value) or change.value))
+    return edit_review(review_id=review_id, changes=[*changes, *following], actor=actor, now=now)
 
 
 def put_measurements(

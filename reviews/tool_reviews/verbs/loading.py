@@ -8,17 +8,24 @@ from typing import Any, Literal
 
 from django.db import IntegrityError
 
+from reviews.evidence.leaks import finder_for
 from reviews.models import Document, Review
+from reviews.publishing.content.outline import quoted
 from reviews.publishing.errors import Blocked
-from reviews.publishing.verbs import listing
+from reviews.publishing.verbs import listing, withheld
 from reviews.publishing.verbs.staging import Stage, chunks
 from reviews.tool_reviews.content import ReviewContent, merging, paths, revision
+from reviews.tool_reviews.content.tree import IN_FILES
 from reviews.tool_reviews.verbs.staged import StagedReview
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError
+from scoring.formats.jsontext import strings
 from scoring.models import WeightSet
 
 UPDATE_NOTE = {"kind": "update", "note": "Updated by an import."}
 
+# Among the hashes of what the last import brought, the revision that it was exported from.
+_EXPORT = "exported_from"
 _STANDING = [each.attname for each in Document._meta.concrete_fields]
 
 
@@ -37,6 +44,8 @@ class Outcome:
 class Load:
     stage: Stage
     contents: Mapping[str, ReviewContent]
+    exports: Mapping[str, str]
+    """By slug, the hash of the revision that it was exported from, if it was."""
     in_force: WeightSet
     publish: bool
     now: datetime
@@ -89,33 +98,58 @@ class Load:
         else:
             edition, was_settled = review.edition, review.state == Document.State.SETTLED
             staged.open(review)
-            staged.replace(self._merged(review, staged.copy.content, content))
+            merged = self._merged(review, staged.copy.content, content)
+            if text := _withheld_text_in(staged.copy, merged):
+                said = f"It was left out, since it would bring back withheld text: {text}."
+                return Outcome(seen, fate="unchanged", held_back=said)
+            staged.replace(merged)
             outcome.fate = "unchanged" if review.edition == edition else "updated"
             only_the_trees = was_settled or _holds_only(staged, content, brought)
         edition = staged.review.edition
         if self.publish and staged.review.state != Document.State.SETTLED:
             outcome.held_back = _publish(staged, only_the_trees)
             outcome.published = not outcome.held_back
+        imported = brought | {_EXPORT: self.exports[content["slug"]]}
         outcome.writes = (
             outcome.fate != "unchanged"
             or outcome.published
-            or (staged.review.edition, staged.review.imported) != (edition, brought)
+            or (staged.review.edition, staged.review.imported) != (edition, imported)
         )
         if outcome.writes:
-            staged.review.imported = brought
+            staged.review.imported = imported
             staged.save()
         return outcome
 
     def _merged(self, review: Review, current: ReviewContent, tree: ReviewContent) -> ReviewContent:
         live = review.live.approval if review.live else None
         published = merging.fingerprints(revision.thaw(live.revision.data)) if live else {}
-        last = review.imported or published
-        merged = merging.merge(current, tree, last=last, published=published)
+        export = self.exports[review.slug]
+        own = review.publications.filter(approval__sha256=export).signed().last()
+        last = dict(review.imported or published)
+        if last.pop(_EXPORT, None) != export and own and own.approval:
+            # An export of one of this site's own versions brings only what was edited in it.
+            last = merging.fingerprints(revision.thaw(own.approval.revision.data))
+        elif not (export and review.imported):
+            # Nothing shows that the tree ever had the rest, such as a maker's answers.
+            last = {key: value for key, value in last.items() if key in IN_FILES or key in tree}
+        is_behind = own is not None and own.pk != review.live_id
+        merged = merging.merge(
+            current, tree, last=last, published=published, may_replace_published=not is_behind
+        )
         return self._unpinned(merged) if merged.get("rules") != current.get("rules") else merged
 
     def _unpinned(self, work: ReviewContent) -> ReviewContent:
         own = work.get("rules") == self.in_force.rules_for(work.get("category", "")).data()
         return paths.put(work, "rules", None) if own else work
+
+
+def _withheld_text_in(copy: WorkingReview, merged: ReviewContent) -> str | None:
+    """A text that the tree would add to the working copy, and that only withheld versions have."""
+    if merged == copy.content or not (values := withheld.withheld_values(copy.review)):
+        return None
+    finder = finder_for(values)
+    before, after = (set(finder.found_in("\n".join(strings(c)))) for c in (copy.content, merged))
+    return quoted(min(after - before), 60) if after - before else None
 
 
 def _holds_only(staged: StagedReview, tree: ReviewContent, brought: merging.Prints) -> bool:

@@ -7,10 +7,10 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.models import Answer, Publication, ReplyLink, Role, User
+from reviews.models import Answer, ReplyLink, Role, User
 from reviews.publishing.content.outline import join
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import notify
+from reviews.publishing.verbs import listing, notify, withheld
 from reviews.publishing.verbs.common import locked, log, require, written
 from reviews.tool_reviews.content import paths
 from reviews.tool_reviews.content.quotes.exposure import Secrets
@@ -22,6 +22,9 @@ from scoring.formats import InputError, jsontext
 LASTS = timedelta(days=14)
 MAX_NAME, MAX_ANSWER = 100, 5_000
 MAX_AN_HOUR, MAX_A_LINK = 30, 200
+
+
+_SHOWS_TOO_MUCH = "Something that it showed has since been withheld from readers."
 
 
 class TooMany(Refused):
@@ -59,22 +62,26 @@ def revoke_link(*, review_id: int, link_id: int, actor: User, now: datetime) -> 
             log(document, "revoked the maker’s link", link.sent_to, actor=actor, now=now)
 
 
-def open_link(*, token: str, now: datetime) -> ReplyLink | None:
-    links = ReplyLink.objects.filter(token_hash=jsontext.sha256(token)).select_related("revision")
-    link = links.first()
-    return link if link and is_open(link, WorkingReview.get(link.review_id), now) else None
+def find_link(token: str) -> ReplyLink | None:
+    links = ReplyLink.objects.filter(token_hash=jsontext.sha256(token))
+    return links.select_related("revision").first()
 
 
-def is_open(link: ReplyLink, copy: WorkingReview, now: datetime) -> bool:
-    """It also ends when its revision is withheld, or shows something that is now redacted."""
-    same = Publication.objects.filter(
-        document=link.review_id, approval__sha256=link.revision.sha256
-    )
-    if link.expires_at <= now or same.filter(withholding__isnull=False).exists():
-        return False
-    return not (
-        copy.quotes.redaction.inputs and Secrets.of(copy.quotes).shown_in(link.revision.data)
-    )
+def why_closed(link: ReplyLink, copy: WorkingReview, now: datetime) -> str:
+    """In words for the maker and the editors alike. Empty while the link works."""
+    if link.expires_at <= now:
+        return "It has expired, or its sender has ended it."
+    made_at, history = link.expires_at - LASTS, listing.history(copy.review)
+    if any(each.is_retraction and each.at >= made_at for each in history):
+        return "The review has been retracted since it was sent."
+    # Nobody can say which other revisions have the withheld words, so only a public one is safe.
+    is_public = any(each.readable == link.revision for each in history)
+    if not is_public and any(each.withheld and each.withheld.at >= made_at for each in history):
+        return _SHOWS_TOO_MUCH
+    data = link.revision.data
+    if copy.quotes.redaction.inputs and Secrets.of(copy.quotes).shown_in(data):
+        return _SHOWS_TOO_MUCH
+    return _SHOWS_TOO_MUCH if any(withheld.blockers(copy.review, data)) else ""
 
 
 def answer(*, link: ReplyLink, about: str, key: str, by: str, text: str, now: datetime) -> None:
@@ -119,6 +126,8 @@ def include(
         if there and (there.get("status"), there.get("reply")) != (row["status"], reply):
             raise Refused("This answer has already been included, with another reply.")
         content = paths.put(copy.content, path, row)
+        # It rests on the words that the maker read, which may have changed since.
+        copy.review.rests_on[path] = given.wording
         return copy.replace(content, "included an answer", f"From {given.by}", actor, now)
 
 

@@ -196,7 +196,8 @@ def _prepared(
 
     def following(content: ReviewContent) -> Pinning:
         old = checking.pinned_tree(content.get("snapshot", {}))
-        return pinning.following(plain, content, old, blobs.tree(pin.archive), snapshot.diff or "")
+        moving = replace(plain, about_before=snapshots.describe(old.root) if old else None)
+        return pinning.following(moving, content, old, blobs.tree(pin.archive), snapshot.diff or "")
 
     prepared = following(seen)
 

@@ -59,7 +59,9 @@ class StagedReview:
         review, content = self.review, self.copy.tidy(new)
         if content == self.copy.content:
             return
+        before = self.copy.reliances
         self._hold(review, content)
+        self.copy.record_grounds(before)
         storage.set_columns(review, content)
         if review.revision_id:
             self._log(*voided(review))

@@ -46,10 +46,12 @@ def import_tree(
     All is checked, scored and rendered first, so that editors wait only while the rows are copied.
     """
     report, current = ImportReport(), WeightSet.in_force()
-    in_force, contents = _with_its_weights(source, current), {}
+    in_force = _with_its_weights(source, current)
+    contents, exports = {}, {}
     for slug in source.slugs:
         entry = source.entry(slug)
         content = contents[slug] = draft.tidy(entry.content)
+        exports[slug] = entry.exported_from
         if source.weights or source.friction:
             content["rules"] = entry.rules.data()
         report.score_differences += _score_differences(source, content, in_force)
@@ -60,7 +62,7 @@ def import_tree(
             blobs.put(source.attachment(attachment["sha256"]))
 
     with Stage() as stage:
-        load = Load(stage, contents, in_force, publish, now)
+        load = Load(stage, contents, exports, in_force, publish, now)
         for slugs in chunks(list(contents), BATCH):
             load.prepare(slugs)
             progress(f"Prepared {len(load.outcomes):,} of {len(contents):,} reviews")

@@ -1,15 +1,16 @@
 """A review's working copy, scored as it stands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
-from typing import Self, cast
+from typing import Any, Self, cast
 
 from django.db import transaction
 
 from reviews.models import Document, Publication, Review, User, Watch
 from reviews.publishing.content.frozen import Frozen
-from reviews.publishing.content.outline import Change
+from reviews.publishing.content.grounds import Reliance
+from reviews.publishing.content.outline import Change, join
 from reviews.publishing.verbs.common import content_changed
 from reviews.publishing.verbs.editing import WorkingCopy, note_blockers
 from reviews.tool_reviews.content import (
@@ -18,15 +19,18 @@ from reviews.tool_reviews.content import (
     StoredChecks,
     carrying,
     origins,
+    reliances,
+    revision,
     subject,
 )
 from reviews.tool_reviews.content.comparison import compare
 from reviews.tool_reviews.content.draft import Draft, Finished, read, tidy
 from reviews.tool_reviews.content.paths import OUTLINE, put, retiring
+from reviews.tool_reviews.content.quotes import leaks
 from reviews.tool_reviews.content.quotes.exposure import Secrets
+from reviews.tool_reviews.content.quotes.redaction import Redaction
 from reviews.tool_reviews.content.quotes.standing import Standing
-from reviews.tool_reviews.content.revision import freeze
-from reviews.tool_reviews.verbs import cautions, changes, checking, hooks, storage
+from reviews.tool_reviews.verbs import answered, cautions, changes, checking, hooks, storage
 from scoring.models import WeightSet
 from scoring.scorecard import locks, rollup
 from scoring.scorecard.locks import Notice
@@ -63,7 +67,7 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
 
     @cached_property
     def card(self) -> Scorecard:
-        return rollup.score(self.draft, self.draft, self.rules)
+        return rollup.score(self._public_draft, self._public_draft, self.rules)
 
     @cached_property
     def evidence(self) -> StoredChecks:
@@ -80,7 +84,9 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         found = [
             *self._finished.unfinished,
             *locks.blockers(work, work, work, self.card, has_provenance=history),
-            *self.quotes.blockers(self._data),
+            *self.quotes.blockers(),
+            *leaks.blockers(self.quotes, self.public_data),
+            *self.shared_blockers(self.public_data),
             *(notice for check in hooks.BLOCKERS for notice in check(self)),
         ]
         return found + note_blockers(self.review, self.content)
@@ -107,13 +113,40 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
             return []
         return checking.exposed(self.review, Secrets.of(self.quotes))
 
-    def secret_in(self, text: str) -> str | None:
-        return self.quotes.redaction.repeated_in(text)
+    @property
+    def secrets(self) -> Sequence[str]:
+        return Redaction(self.draft.findings, self.draft.hides).secrets
+
+    @classmethod
+    def parts(cls, data: ReviewRevision) -> Iterator[tuple[str, Any]]:
+        yield from leaks.written_parts(data)
+        yield "lab", data.get("lab", {}).get("report")
+        for finding in data.get("audit", {}).get("findings", []):
+            yield join("findings", finding["id"]), [finding.get("text"), finding.get("context")]
+
+    @classmethod
+    def own_words(cls, data: ReviewRevision) -> Iterator[str]:
+        return revision.own_words(data)
+
+    @classmethod
+    def public_files(cls, data: ReviewRevision) -> list[str]:
+        return [file["sha256"] for file in revision.public_files(data)]
+
+    @cached_property
+    def reliances(self) -> list[Reliance]:
+        in_the_lab = {key for checked in hooks.CHECKED for key in checked(self.review)}
+        return list(reliances.of(self.content, in_the_lab, self._quote_stands))
+
+    def _quote_stands(self, claim_id: str) -> bool:
+        """Whether it was found or, where it cannot be looked for, readers may have seen it."""
+        if found := self.quotes.claims.get(claim_id):
+            return "status" in found
+        return self.review.live_id is not None
 
     @cached_property
     def frozen(self) -> Frozen:
         return Frozen(
-            data=self._data,
+            data=self.public_data,
             blockers=self.blockers,
             warnings=self.warnings,
             score=self.card.score,
@@ -127,7 +160,8 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         changes.require_typed(asked)
 
     def tidy(self, content: ReviewContent) -> ReviewContent:
-        content = carrying.in_step(self.content, tidy(content))
+        content = reliances.without_orphaned_checks(self.content, tidy(content))
+        content = carrying.in_step(self.content, content)
         if hides := content.get("hides"):
             ids = {finding["id"] for finding in content.get("findings", [])}
             content = put(content, "hides", {k: v for k, v in hides.items() if k in ids} or None)
@@ -146,6 +180,9 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         if self.is_as_settled:
             review.state = Document.State.SETTLED
             review.save(update_fields=["state"])
+        if removed := reliances.removed_claims(before, self.content):
+            for follow in hooks.CLAIMS_REMOVED:
+                follow(review, removed, actor, now)
         checking.queue_if_slow(review, self.draft, actor=actor, now=now)
         # Sweeping the snapshot must not hold the lock.
         transaction.on_commit(lambda: checking.remember(review, self.evidence), robust=True)
@@ -177,8 +214,16 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         )
 
     @cached_property
-    def _data(self) -> ReviewRevision:
-        return freeze(self.draft, self.rules, self.card, self.quotes)
+    def public_data(self) -> ReviewRevision:
+        data = revision.freeze(self._public_draft, self.rules, self.card, self.quotes)
+        return answered.with_earlier_wordings(self, data)
+
+    @cached_property
+    def _public_draft(self) -> Draft:
+        """The draft, with what is redacted masked in the measurements that the lab worded."""
+        if self.draft.lab and any(finding.redacted for finding in self.draft.findings):
+            return read(self.quotes.mask.over_measurements(self.content)).draft
+        return self.draft
 
     @cached_property
     def _finished(self) -> Finished:

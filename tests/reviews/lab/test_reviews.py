@@ -16,7 +16,7 @@ from reviews.models import Job, LabRun, Watch
 from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Clash, Forbidden, Refused
 from reviews.publishing.verbs import jobs
-from reviews.tool_reviews.content import archive
+from reviews.tool_reviews.content import archive, receipt
 from reviews.tool_reviews.content.tree import ResultsTree
 from reviews.tool_reviews.verbs import trees, watch
 from rocky.commands.main import main
@@ -365,3 +365,39 @@ def test_an_ab_of_long_numbers_is_published_as_printed_and_a_misread_one_does_no
     assert code == 1 and "The same" not in said
     assert "with the tool: misread as 7142857, 7142857 when published, and 0.285714" in said
     assert "published by version 1 of the lab" in said
+
+
+def test_a_redacted_key_and_a_decoy_are_masked_however_the_tool_prints_them(lab, client):
+    tool = f"""for key in {SECRET} "$AWS_SECRET_ACCESS_KEY"; do
+        echo "$key" | fold -w 9; echo "Basic $(printf 'me:%s' "$key" | base64 -w 30)"
+        echo "${{key,,}}.made-up.invalid"; echo between
+    done
+    echo 'src/app.py:6: a finding'; getent hosts {SECRET.lower()}.made-up.invalid; true"""
+    lab.subject.retest({"tool": bash(tool)})
+    lab.measure(INSTALL + check("tool", "expect = { equals = 'nothing' }"))
+    token = finding("f1", f'token = "{SECRET}"', "src/app.py:6", redacted=True)
+    lab.subject.edit({"findings": [token]})
+    published = lab.subject.publish().live.approval.revision.data
+    assert published["lab"]["report"]["steps"][-1]["output"].split("\n") == [
+        *["[withheld]"] * 3,
+        "between",
+        *("[decoy]", "Basic [decoy]", "[decoy].made-up.invalid", "between"),
+        "[withheld]",
+    ]
+    public = lab.subject.public().lower()
+    assert SECRET.lower()[:9] not in public and "app.py:6" not in public
+    page = words(client.get(lab.review.public_url))
+    assert "Asked for [withheld].made-up.invalid" in page and "what it printed" in page
+    issued = jsontext.loads(client.get(f"{lab.review.public_url}receipt.json").text)
+    assert not receipt.verify(issued, name="receipt").differences
+
+
+def test_a_check_follows_its_claim(lab):
+    lab.subject.edit({"claims.c2": {"text": "It counts"}})
+    run = lab.run(INSTALL + COUNT + check("tool", claim="c2"))
+    lab.subject.edit({"claims.c1.text": "Ships 9,000 skills", "claims.c2": None})
+    copy = lab.confirm(run)
+    assert [each.claim for each in copy.draft.claim_checks] == ["c1"]
+    assert "c2" not in protocols.of(copy.review).text
+    # Running the same check again does not make it one of the new words.
+    assert [notice.field for notice in lab.confirm(lab.run()).blockers] == ["checks.c1"]

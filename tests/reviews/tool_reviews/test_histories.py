@@ -2,20 +2,30 @@
 
 import hashlib
 import random
+from contextlib import suppress
+from datetime import timedelta
 from itertools import count
 
 import pytest
+from django.test import Client
+from django.utils import timezone
 
+from reviews.models import Answer, Publication
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import retraction
-from reviews.tool_reviews.content import origins
-from tests.support.subject import finding, findings_file, junit, timings
-from tests.support.team import step
+from reviews.publishing.verbs import publication, retraction
+from reviews.tool_reviews.content import archive, origins
+from reviews.tool_reviews.content.tree import ResultsTree
+from reviews.tool_reviews.verbs import replies, trees
+from scoring.formats import InputError, jsontext
+from tests.support import roundups
+from tests.support.subject import finding, findings_file, junit, on, timings
+from tests.support.team import CORRECTION, step
 
 pytestmark = pytest.mark.slow
 
 SEEDS = 5
 STEPS = 45
+SITE_STEPS = 30
 BUGS = ["connect(HOME_SERVER)", "return total / count", "while True: retry()"]
 
 
@@ -178,3 +188,121 @@ def test_nothing_public_is_secret_dismissed_or_wrongly_credited(subject, seed):
     for act in [*history.chance.choices(ACTS, k=STEPS), History.redact, History.publish]:
         print(act.__name__)
         act(history)
+
+
+class SiteHistory(History):
+    """With the other places that a review's words reach. Every remark is a new sentence."""
+
+    def __init__(self, subject, seed, folder):
+        super().__init__(subject, seed)
+        self.team, self.review, self.folder = subject.team, subject.review, folder
+        self.remarks, self.links, self.exports, self.roundups = [], [], [], []
+        self.withheld = set()
+        self.team.published(slug="other", title="Other Tool")
+        self.remark()
+        self.publish()
+
+    def remark(self):
+        self.remarks.append(f"Remark number {next(self.numbers)} is about how the tool was made.")
+        self.subject.edit({"body": self.remarks[-1], "claims.c1.text": self.remarks[-1][:17]})
+
+    def publish(self):
+        self.subject.edit({"verdict": "UNPROVEN", "change": CORRECTION})
+        self.team.vouch(self.review)
+        self.subject.publish()
+
+    def write_a_round_up(self):
+        """It may quote anything, and is published or scheduled unless Rocky refuses."""
+        quoted = self.chance.choice([*self.remarks[-3:], *self.tokens[-2:], "Nothing."])
+        if not self.roundups or self.chance.randrange(2):
+            call = {"review": self.review.slug, "kind": "avoid", "label": "No", "why": "Not yet."}
+            slugs = [self.review.slug, "other"]
+            self.roundups.append(roundups.draft(self.team, reviews=slugs, calls=[call]))
+        roundup = self.chance.choice(self.roundups[-2:])
+        roundups.edit(self.team, roundup, {"body": f"We wrote: {quoted}", "change": CORRECTION})
+        self.team.vouch(roundup)
+        at = self.chance.choice([None, timezone.now() + timedelta(days=1)])
+        with suppress(Refused):
+            sha256 = self.team.approve(roundup)
+            publication.publish(sha256=sha256, at=at, **step(roundup, self.team.editor))
+
+    def let_a_day_pass(self):
+        publication.publish_due(now=timezone.now() + timedelta(days=1))
+
+    def link_the_maker(self):
+        self.subject.edit({"summary": f"Draft {next(self.numbers)}.", "change": CORRECTION})
+        self.team.vouch(self.review)
+        self.team.submit(self.review)
+        asked = on(self.review, self.team.editor)
+        self.links.append(replies.make_link(sent_to=str(next(self.numbers)), **asked))
+        said = {"about": "claim", "key": "c1", "by": "The Maker", "text": str(next(self.numbers))}
+        Client().post(self.links[-1], said)
+        if self.chance.randrange(2):
+            replies.include(
+                answer_id=Answer.objects.last().pk, status="upheld", reply="No.", **asked
+            )
+
+    def export(self):
+        self.exports.append(self.folder / str(next(self.numbers)))
+        archive.to_folder(trees.export_files(), self.exports[-1])
+
+    def import_an_export(self):
+        """As it was written, with an edit, or without the revision that says where it is from."""
+        if not self.exports:
+            return
+        folder, name = self.chance.choice(self.exports), f"{self.review.slug}.json"
+        if (results := folder / "results" / name).exists() and self.chance.randrange(2):
+            edited = jsontext.loads(results.read_text()) | {"licence": str(next(self.numbers))}
+            results.write_text(jsontext.dumps(edited))
+        if not self.chance.randrange(3):
+            (folder / "data/revisions" / name).unlink(missing_ok=True)
+        with suppress(InputError):
+            trees.import_tree(source=ResultsTree(folder), publish=True, now=timezone.now())
+
+    def withhold(self):
+        readable = self.review.publications.filter(approval__isnull=False, withholding=None)
+        if not readable:
+            return
+        version = self.chance.choice(list(readable)).number
+        before = self.remarks_in(readable)
+        asked = step(self.review, self.team.approver)
+        retraction.withhold(versions=[version], reason="It went too far.", **asked)
+        self.withheld |= before - self.remarks_in(readable.all())
+        if self.is_redacted:
+            self.withheld.update(self.tokens)
+        # People, and not Rocky, choose whether the review itself says those words again.
+        self.remark()
+
+    def remarks_in(self, versions):
+        return {each.approval.revision.data["verdicts"]["body"] for each in versions}
+
+    def everything_public(self):
+        urls = ["/", "/feed.xml", "/reviews.csv", "/roundups/", "/api/v1/roundups/", *self.links]
+        urls.append(f"/compare/?r={self.review.slug}&r=other")
+        for version in Publication.objects.select_related("document"):
+            page = version.document.public_url
+            ends = ("", "changes/", "receipt.json")
+            urls += [page, f"/api/v1{page}", *(f"{page}v{version.number}/{end}" for end in ends)]
+        pages = [Client().get(url).getvalue() for url in dict.fromkeys(urls)]
+        return b"\n".join([*pages, *(content for _, content in trees.export_files())]).decode()
+
+
+SITE_ACTS = [
+    *(SiteHistory.rotate_the_token, SiteHistory.redact, SiteHistory.let_a_day_pass),
+    *[SiteHistory.link_the_maker, SiteHistory.export, SiteHistory.import_an_export] * 2,
+    *[SiteHistory.withhold] * 2,
+    *[SiteHistory.remark, SiteHistory.publish, SiteHistory.write_a_round_up] * 3,
+]
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_nothing_that_was_withheld_is_in_anything_public(subject, seed, tmp_path):
+    history = SiteHistory(subject, seed, tmp_path)
+    last = [SiteHistory.redact, SiteHistory.withhold, SiteHistory.let_a_day_pass]
+    for act in [*history.chance.choices(SITE_ACTS, k=SITE_STEPS), *last]:
+        print(act.__name__)
+        act(history)
+        if history.withheld and act not in (SiteHistory.remark, SiteHistory.export):
+            public = history.everything_public()
+            assert [text for text in history.withheld if text in public] == []
+    assert history.withheld

@@ -99,10 +99,10 @@ def test_a_link_ends(team, maker, end):
     review = team.published(slug="a")
     api = with_token(team.editor)
     link = send(api, "POST", "drafts/a/reply-links/", {"sent_to": "The Maker"}).json()
-    token = link["url"].split("/")[-2]
-    assert replies.open_link(token=token, now=timezone.now() + timedelta(days=13.9))
+    row, copy = ReplyLink.objects.get(), team.copy(review)
+    assert not replies.why_closed(row, copy, timezone.now() + timedelta(days=13.9))
     if end == "expired":
-        assert not replies.open_link(token=token, now=timezone.now() + timedelta(days=14))
+        assert "expired" in replies.why_closed(row, copy, timezone.now() + timedelta(days=14))
         return
     if end == "revoked":
         send(api, "DELETE", f"drafts/a/reply-links/{link['id']}/")

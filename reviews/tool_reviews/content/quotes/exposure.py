@@ -3,36 +3,50 @@
 from dataclasses import dataclass
 from typing import Self
 
+from reviews.evidence.leaks import SecretFinder
 from reviews.tool_reviews.content import ReviewRevision, origins
-from reviews.tool_reviews.content.quotes.redaction import repeated
+from reviews.tool_reviews.content.quotes.places import hint_in, spans_naming
+from reviews.tool_reviews.content.quotes.published import marks_a_hidden_line
 from reviews.tool_reviews.content.quotes.standing import Standing
-from scoring.findings.locators import composed, parse_locator
+from scoring.findings.locators import Locator, composed, parse_locator
 from scoring.formats.jsontext import strings
 
 
 @dataclass(frozen=True)
 class Secrets:
-    """All that a working copy keeps from readers: texts, findings by id, and files by name."""
+    """All that a working copy keeps from readers: texts, findings by id, places and files."""
 
-    texts: tuple[str, ...]
+    finder: SecretFinder
     findings: frozenset[str]
+    places: tuple[Locator, ...]
     files: frozenset[str]
 
     @classmethod
     def of(cls, quotes: Standing) -> Self:
         hidden = frozenset(judged.finding.id for judged in quotes.findings if judged.hidden)
-        return cls(quotes.redaction.secrets, hidden, quotes.hidden_files)
+        places = tuple(quotes.hidden_places)
+        return cls(quotes.redaction.finder, hidden, places, quotes.hidden_files)
 
     def shown_in(self, frozen: ReviewRevision) -> bool:
         report = frozen.get("audit", {})
-        if any(
-            f["id"] in self.findings and not f.get("redacted") for f in report.get("findings", [])
-        ):
-            return True
-        if self.files & {composed(parse_locator(f).name) for f in report.get("files_read", [])}:
+        findings = report.get("findings", [])
+        for finding in findings:
+            if finding["id"] in self.findings and (
+                not finding.get("redacted") or hint_in(finding["title"], self.places)
+            ):
+                return True
+        read = {composed(parse_locator(file).name) for file in report.get("files_read", [])}
+        if read & self.files or marks_a_hidden_line(findings):
             return True
         # A secret-like part of a quote may be the repository's own name or address.
         said = origins.bare(frozen)
         said["snapshot"] = said["score"]["slug"] = ""
         said["results"] |= {"slug": "", "repo": ""}
-        return repeated(self.texts, "\n".join(strings(said))) is not None
+        text = "\n".join(strings(said))
+        if "lab" in frozen and any(map(self.finder.spans_in, _transcripts(frozen))):
+            return True
+        return bool(self.finder.found_in(text) or spans_naming(self.places, text))
+
+
+def _transcripts(frozen: ReviewRevision) -> list[str]:
+    return [step.get("output", "") for step in frozen["lab"]["report"]["steps"]]

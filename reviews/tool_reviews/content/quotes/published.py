@@ -1,9 +1,11 @@
 """The formats of quotes and findings in a frozen revision."""
 
-from typing import Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
+from reviews.tool_reviews.content import Json
 from scoring.findings.depth import DepthStatus
 from scoring.findings.weights import FindingType, TargetKind
 from scoring.formats.schema import Format, Number, invalid
@@ -78,3 +80,20 @@ class PublishedFindings(Format):
             if finding.merged_into not in causes:
                 raise invalid(f"finding {finding.id} is merged into one that is not kept")
         return self
+
+
+def without_surroundings(finding: Json) -> Json:
+    """A published finding with only the lines that it quotes.
+
+    Where anything is redacted, every finding is shown so. A gap among the lines around one, or an
+    excerpt shorter than the others, would say where the redacted lines are.
+    """
+    if "context" not in finding:
+        return finding
+    quoted = range(finding["first_line"], finding["last_line"] + 1)
+    return finding | {"context": [line for line in finding["context"] if line["line"] in quoted]}
+
+
+def marks_a_hidden_line(findings: Iterable[Mapping[str, Any]]) -> bool:
+    """Whether an excerpt has a gap where a redacted line was, as some stored revisions do."""
+    return any("text" not in line for each in findings for line in each.get("context", []))

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from reviews.evidence.leaks import SHORTEST_SECRET, finder_for, keys_in
 from reviews.tool_reviews.content.records import DraftFinding, Hidden
 from scoring.findings.locators import composed, parse_locator
 from scoring.findings.normalise import normalise
 from scoring.findings.searchable import find_all, split_lines
-
-# Anything shorter is too common to recognise elsewhere.
-SHORTEST_SECRET = 8
 
 _SECRET_LIKE = re.compile(
     r"""
@@ -31,8 +29,9 @@ class Redaction:
         """`hides` holds, by finding, what has taken the place of its lines in later commits."""
         self._redacted = [finding for finding in findings if finding.redacted]
         self._later = [each for f in self._redacted for each in (hides or {}).get(f.id, ())]
-        found = {secret for _, quote in self.inputs for secret in _secrets_in(quote)}
-        self.secrets = tuple(sorted(s for s in found if len(s) >= SHORTEST_SECRET))
+        found = frozenset(secret for _, quote in self.inputs for secret in secrets_in(quote))
+        self.finder = finder_for(found)
+        self.secrets = self.finder.secrets
 
     @property
     def inputs(self) -> list[list[str]]:
@@ -46,7 +45,7 @@ class Redaction:
 
     def repeated_in(self, text: str) -> str | None:
         """The redacted quote, or the secret-like part of one, that a text holds."""
-        return repeated(self.secrets, text)
+        return self.finder.first_in(text)
 
     def hidden_lines(self, name: str, text: str) -> set[int]:
         """The lines of one file that no page may show, wherever the finding itself was."""
@@ -68,11 +67,6 @@ class Redaction:
         return hidden
 
 
-def repeated(secrets: Sequence[str], text: str) -> str | None:
-    plain = normalise(text) if secrets else ""
-    return next((secret for secret in secrets if secret in plain), None)
-
-
 def shape(line: str) -> str:
     """A line without its secret-like parts, or nothing if it has none, or little besides."""
     rest, found = _SECRET_LIKE.subn("", line)
@@ -84,8 +78,10 @@ def unsigned(text: str) -> str:
     return re.sub(r"(?m)^[+-]", " ", text)
 
 
-def _secrets_in(quote: str) -> list[str]:
+def secrets_in(quote: str) -> list[str]:
+    """The parts of a redacted quote that are to be recognised elsewhere."""
     found = [part for match in _SECRET_LIKE.findall(quote) for part in match if part]
     # A literal such as "Bearer abc123" or "key=abc123" hides a shorter secret inside it.
     inner = [word for part in found for word in re.split(r"[=:@]", part) if re.search(r"\d", word)]
-    return [normalise(text) for text in (quote, *split_lines(unsigned(quote)), *found, *inner)]
+    parts = (quote, *split_lines(unsigned(quote)), *found, *inner, *keys_in(quote))
+    return [secret for secret in map(normalise, parts) if len(secret) >= SHORTEST_SECRET]

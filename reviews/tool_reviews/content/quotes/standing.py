@@ -3,24 +3,24 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 from reviews.publishing.content.outline import join
-from reviews.tool_reviews.content import Json, Quotes, ReviewRevision, StoredChecks, origins, paths
+from reviews.tool_reviews.content import Json, Quotes, StoredChecks
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes import checks
+from reviews.tool_reviews.content.quotes.masking import Mask
+from reviews.tool_reviews.content.quotes.published import without_surroundings
 from reviews.tool_reviews.content.quotes.redaction import Redaction
 from reviews.tool_reviews.content.records import DraftFinding
-from reviews.tool_reviews.imports.registry import NEVER_PUBLIC
-from scoring.findings.locators import composed, parse_locator
+from scoring.findings.locators import Locator, composed, parse_locator
 from scoring.findings.normalise import normalise
-from scoring.formats.jsontext import strings
 from scoring.scorecard.locks import Notice
 from scoring.scorecard.wording import count
 
 MAX_NOTICES = 5
-WITHHELD = "[withheld]"
 
+_SHOWN = ("kept", "merged", "unchecked")
 _PLACE = ("path", "source", "first_line", "last_line", "text", "sha256")
 
 
@@ -36,6 +36,15 @@ class Judged:
     def hidden(self) -> bool:
         return self.finding.redacted or bool(self.found.get("hidden"))
 
+    @property
+    def places(self) -> list[Locator]:
+        """Where it is said to be, and where it was found."""
+        places = [parse_locator(self.finding.path)]
+        if self.found.get("path"):
+            lines = self.found["first_line"], self.found["last_line"]
+            places.append(Locator(self.found["path"], lines))
+        return places
+
 
 class Standing:
     def __init__(self, draft: Draft, stored: StoredChecks) -> None:
@@ -47,7 +56,7 @@ class Standing:
         }
         self.claims: Json = results["claims"]
         self.report: Json = results["findings"]
-        self._leaking_attachments: Json = results["attachments"]
+        self.leaking_attachments: Json = results["attachments"]
         self.redaction = Redaction(draft.findings, draft.hides)
 
     @cached_property
@@ -60,12 +69,29 @@ class Standing:
         return [judged.finding for judged in self.findings if judged.state == "dismissed"]
 
     @cached_property
-    def hidden_files(self) -> frozenset[str]:
+    def hidden_places(self) -> list[Locator]:
         """Naming one of these would tell readers where to look for what is redacted."""
-        hidden = [judged for judged in self.findings if judged.hidden]
-        found = {judged.found.get("path") or "" for judged in hidden}
-        stated = {parse_locator(judged.finding.path).name for judged in hidden}
-        return frozenset(map(composed, {*self.redaction.files, *found, *stated} - {""}))
+        places = [parse_locator(path) for path, _ in self.redaction.inputs]
+        for judged in self.findings:
+            if judged.hidden:
+                places += judged.places
+        return [place for place in dict.fromkeys(places) if place.name]
+
+    @cached_property
+    def hidden_files(self) -> frozenset[str]:
+        """The files to leave out of those that were read.
+
+        One that another finding shows stays in, since its absence would point at it.
+        """
+        files = {composed(place.name) for place in self.hidden_places}
+        for judged in self.findings:
+            if judged.state in _SHOWN and not judged.hidden:
+                files -= {composed(place.name) for place in judged.places}
+        return frozenset(files)
+
+    @property
+    def mask(self) -> Mask:
+        return Mask(self.redaction.finder, self.hidden_places)
 
     @cached_property
     def public(self) -> Quotes:
@@ -93,22 +119,7 @@ class Standing:
         safe = [f for f in provenance["funnels"] if not self.redaction.repeated_in(f["quote"])]
         return provenance | {"funnels": safe}
 
-    def withholding(self, lab: Json) -> Json:
-        """Editors cannot reword what a tool printed either, so a telling line of it is dropped."""
-
-        def cleared(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {key: cleared(item) for key, item in value.items()}
-            if isinstance(value, list):
-                return list(map(cleared, value))
-            if not (isinstance(value, str) and self.redaction.repeated_in(value)):
-                return value
-            lines = (WITHHELD if self.redaction.repeated_in(n) else n for n in value.split("\n"))
-            return WITHHELD if self.redaction.repeated_in(text := "\n".join(lines)) else text
-
-        return lab | {"report": cleared(lab["report"])} if self.redaction.secrets else lab
-
-    def blockers(self, frozen: ReviewRevision) -> Iterator[Notice]:
+    def blockers(self) -> Iterator[Notice]:
         if self.waiting:
             yield Notice("The quotes are still being checked. Reload in a moment.", "snapshot")
         for claim in self.draft.claims:
@@ -128,7 +139,6 @@ class Standing:
             yield Notice(f"Mend or dismiss {count(more, 'more rejected finding')}.", "findings")
         if self.draft.frozen_evidence and self.draft.findings:
             yield Notice("Fetch the snapshot again, to add to the imported findings.", "snapshot")
-        yield from self._leaks(frozen)
 
     def warnings(self) -> Iterator[Notice]:
         if "checked_elsewhere" in self.public:
@@ -159,7 +169,7 @@ class Standing:
         )
 
     def _findings(self) -> Json | None:
-        shown = [j for j in self.findings if j.state in ("kept", "merged", "unchecked")]
+        shown = [j for j in self.findings if j.state in _SHOWN]
         if not (shown or self.report):
             return None
         # A cause's list of files would say where its hidden member is.
@@ -197,45 +207,9 @@ class Standing:
         shown |= {key: finding[key] for key in ("claim", "cluster", "confidence") if key in finding}
         if judged.state == "unchecked":
             return shown | {"path": finding["path"], "text": finding["quote"]}
-        return shown | _place(found) | {"context": found["context"]}
-
-    def _leaks(self, frozen: ReviewRevision) -> Iterator[Notice]:
-        for attachment in self.draft.attachments:
-            field = join("attachments", attachment.id)
-            if attachment.public and attachment.format in NEVER_PUBLIC:
-                yield Notice(f"{attachment.name} may hold secrets. Make it private.", field)
-            elif secret := self._leaking_attachments.get(attachment.id):
-                said = f"{attachment.name} repeats the redacted “{secret[:40]}”. Make it private."
-                yield Notice(said, field)
-        for finding in self.draft.findings:
-            if finding.redacted and not (finding.quote or finding.path or finding.unaccepted):
-                said = f"Finding {finding.id} is redacted, but hides nothing. Quote its text again."
-                yield Notice(said, join("findings", finding.id))
-        if not self.redaction.inputs:
-            return
-        for field, value in _written(frozen):
-            if secret := self.redaction.repeated_in("\n".join(strings(value))):
-                yield Notice(
-                    f"{paths.label(field)} repeats “{secret[:40]}”, which a finding redacts. "
-                    "Reword it, or narrow that finding’s quote.",
-                    field,
-                )
+        shown |= _place(found) | {"context": found["context"]}
+        return without_surroundings(shown) if self.redaction.inputs else shown
 
 
 def _place(found: Json) -> Json:
     return {key: found[key] for key in _PLACE if found[key] is not None}
-
-
-def _written(frozen: ReviewRevision) -> Iterator[tuple[str, Any]]:
-    """All that people put into a revision, by the field that it can be mended in."""
-    for key, value in {**frozen["results"], **frozen["verdicts"]}.items():
-        if key not in ("slug", "repo", "commit"):
-            yield key, origins.bare(value)
-    yield from ((key, frozen.get(key)) for key in ("change", "maintainer"))
-    yield "lab", frozen.get("lab", {}).get("recipe")
-    yield "audit.files_read", frozen.get("audit", {}).get("files_read")
-    for rows in ("claims", "attachments", "replies"):
-        yield from ((join(rows, row["id"]), row) for row in paths.get(frozen, rows) or [])
-    for finding in frozen.get("audit", {}).get("findings", []):
-        typed = [finding.get(key) for key in ("title", "claim", "cluster")]
-        yield join("findings", finding["id"]), typed

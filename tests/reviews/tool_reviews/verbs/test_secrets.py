@@ -45,7 +45,7 @@ def test_the_place_stays_withheld_through_further_retests_until_an_editor_frees_
     assert NEW not in subject.copy.frozen.text
     assert [n.field for n in subject.edit({"why": f"It uses {NEW}."}).blockers] == ["why"]
     assert "Stop withholding it" in desk.get(f"/desk/reviews/{subject.review.pk}/findings/").text
-    assert NEW in subject.edit({"why": "Fine.", "hides.f1": None}).frozen.text
+    assert subject.edit({"hides.f1": None}).blockers == []
 
 
 def test_a_redacted_findings_file_is_not_named_among_those_read(subject, client):
@@ -106,3 +106,43 @@ def test_the_live_version_can_be_taken_down_with_its_title(team, client, action)
     team.edit(review, {"change": {"kind": "correction", "note": "Without the token."}})
     assert team.publish(review).live.number == 3
     assert [url for url in urls if SECRET in client.get(url).text] == []
+
+
+def test_no_excerpt_shows_where_a_redacted_finding_is(subject, client):
+    far = finding("f3", "It runs fully offline.", "README.md:5")
+    read = ["src/app.py", "README.md"]
+    subject.edit({"findings": [TOKEN, BESIDE, far], "audit.files_read": read})
+    report = subject.publish().live.approval.revision.data["audit"]
+    shown = [[line["line"] for line in each.get("context", [])] for each in report["findings"]]
+    assert shown == [[], [7], [5]]
+    # Leaving out the file that its neighbour is in would point at that file.
+    assert report["files_read"] == read and "files_withheld" not in report
+    assert 'data-line="6"' not in client.get(subject.review.public_url).text
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "blocks"),
+    [
+        ("findings.f1.title", "A token in src/app.py", True),
+        ("findings.f1.title", "App.py holds a token", True),
+        ("findings.f1.title", "A token on line 6", True),
+        ("findings.f1.title", "The app holds a token", False),
+        ("findings.f2.title", "Like src/app.py:6, it is careless", True),
+        ("findings.f2.title", "It divides by zero in src/app.py:7", False),
+        ("body", "See lines 5-8 of `app.py`.", True),
+        ("body", "See https://forge.invalid/a/blob/main/src/app.py#L6.", True),
+        ("body", "See `src/app.py`, line 6.", True),
+        ("body", "See src/app.py:60 and myapp.py:6.", False),
+    ],
+)
+def test_words_that_say_where_it_is_block_publishing(team, path, text, blocks):
+    copy = team.edit(team.draft(findings=[TOKEN, BESIDE]), {path: text})
+    assert [notice.field for notice in copy.blockers] == [path.removesuffix(".title")] * blocks
+
+
+def test_a_version_whose_title_says_where_it_is_counts_as_showing_it(team):
+    review = team.published(findings=[TOKEN | {"title": "A token"}, BESIDE | {"title": "A bug"}])
+    team.edit(review, {"findings.f1.title": "The token"})
+    assert team.copy(review).exposed == []
+    named = team.published(findings=[TOKEN | {"path": "a.py:1", "title": "A token in app.py"}])
+    assert team.edit(named, {"findings.f1.path": "src/app.py:6"}).exposed == [1]

@@ -137,7 +137,7 @@ def test_a_makers_included_answer_goes_through_an_export(tmp_path, team, client)
     review, now = team.published(slug="a"), timezone.now()
     by = {"review_id": review.pk, "actor": team.editor, "now": now}
     token = replies.make_link(sent_to="Its maker", **by).split("/")[-2]
-    link = replies.open_link(token=token, now=now)
+    link = replies.find_link(token)
     for text in ("Included.", "Private."):
         replies.answer(link=link, about="claim", key="c1", by="Its maker", text=text, now=now)
     replies.include(answer_id=link.answers.first().pk, status="upheld", reply="Noted.", **by)

@@ -109,6 +109,7 @@ def manifest(version, name="skill-pack", licence="MIT"):
 
 def test_a_new_licence_name_or_version_is_noticed(subject, desk):
     subject.retest(manifest("1.0"))
+    subject.edit({"licence": "MIT, with a patent clause"})
     subject.publish()
     subject.repository.commit(manifest("2.0", "skill-kit", "BUSL-1.1"))
     assert watched(subject).stale
