@@ -56,6 +56,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "rocky.middleware.content_security_policy",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "reviews.publishing.pages.direction.middleware",
     "rocky.middleware.readers_first",
     "rocky.memory.trim_after_writes",
     "django.contrib.sessions.middleware.SessionMiddleware",

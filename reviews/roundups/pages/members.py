@@ -41,7 +41,9 @@ class Member:
 
     @cached_property
     def review(self) -> ReviewArticle | None:
-        """The named version, unless it is withheld."""
+        """The named version, unless it is withheld or its review was retracted after it."""
+        if "retracted" in self.since:
+            return None
         revision = self.history[self.version - 1].readable if self.history else None
         return ReviewArticle(revision.data) if revision else None
 

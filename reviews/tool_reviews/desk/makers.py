@@ -106,8 +106,11 @@ def picture(request: HttpRequest, link: ReplyLink, url: str, sha256: str) -> Htt
 def _boxes(posted: QueryDict) -> list[Typed]:
     """Those that something was typed in, and the one whose button was pressed."""
     columns = (posted.getlist(name) for name in ("about", "key", "by", "text"))
-    boxes = (Typed(*box) for box in zip(*columns, strict=False))
-    return [box for box in boxes if box.text.strip() or box.name == posted.get("send")]
+    boxes = [Typed(*box) for box in zip(*columns, strict=False)]
+    filled = [box for box in boxes if box.text.strip()]
+    pressed = [box for box in boxes if box.name == posted.get("send")]
+    # A claim has a second, empty box while its unsent answer stands at the top of the page.
+    return filled if any(box in filled for box in pressed) else filled + pressed[:1]
 
 
 def _send(link: ReplyLink, box: Typed) -> int:

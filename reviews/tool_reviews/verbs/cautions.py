@@ -29,10 +29,8 @@ def _exposed(copy: "WorkingReview") -> Iterator[Notice]:
 def _copies(copy: "WorkingReview") -> Iterator[Notice]:
     if copy.quotes.redaction.secrets and (copies := withheld.copies_nearby(copy.review)):
         names = get_text_list([withheld.name_of(each) for each in copies], "and")
-        said = f"Readers can still see what is kept from them here, in {names}."
-        yield Notice(
-            f"{said} An approver can withhold it from this review’s Publish tab.", "withhold"
-        )
+        said = f"What is redacted here can still be read in {names}."
+        yield Notice(f"{said} An approver can withhold it.", "withhold")
 
 
 def _repeats_what_was_withheld(copy: "WorkingReview") -> Iterator[Notice]:

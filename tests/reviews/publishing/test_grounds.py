@@ -208,6 +208,8 @@ def test_advice_to_avoid_is_withdrawn_everywhere_and_the_feed_says_so(team, two,
     ):
         assert AVOID["why"] not in shown and AVOID["label"] not in shown and "Avoid" not in shown
     assert ROUNDUP not in client.get("/?q=sells").text
+    in_the_table = [each["slug"] for each in client.get(ROUNDUP_JSON).json()["table"]["reviews"]]
+    assert in_the_table == (["a", "b"] if fate == "found safe" else ["a"])
     feed = client.get("/feed.xml").text
     assert feed.count("Call withdrawn: Round-up: Which packer?") == 1
     assert "Our advice to avoid Birch is withdrawn" in feed

@@ -166,3 +166,14 @@ def test_a_phone_shows_whose_each_cell_is_and_what_the_readers_weights_give(site
     last = page.get_by_role("row", name="Licence").get_by_role("cell").last
     assert last.evaluate("cell => getComputedStyle(cell, '::before').content") == '"Gloss"'
     assert fits(page) and page.faults == []
+
+
+def test_an_override_in_a_name_does_not_turn_round_the_next_name(site, browser):
+    api(site, "POST", "", content=READY | {"slug": "turned", "title": "Evil\u202eloot"})
+    signed = {"sha256": api(site, "POST", "turned/submit/")["sha256"]}
+    api(site, "POST", "turned/approve/", role="approver", **signed)
+    api(site, "POST", "turned/publish/", **signed)
+    page = new_page(browser, site)
+    page.goto("/compare/?r=turned&r=example-pouch")
+    assert page.title().startswith("Evilloot vs Pouch")
+    assert page.locator("h1").inner_text() == "Evilloot vs Pouch"

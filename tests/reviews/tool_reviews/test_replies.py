@@ -138,3 +138,11 @@ def test_a_refused_answer_keeps_what_was_typed(team, maker):
     for number in range(replies.MAX_AN_HOUR):
         replies.answer(link=link, now=timezone.now(), **SAID | {"text": str(number)})
     assert (maker.post(url, SAID).status_code, Answer.objects.count()) == (429, 30)
+
+
+def test_a_button_sends_the_box_that_was_typed_in(team, maker):
+    url = link_to(team, team.published())
+    boxes = {name: [value, value] for name, value in SAID.items()} | {"send": "claim.c1"}
+    assert "Write your answer first" in maker.post(url, boxes | {"text": ["", ""]}).text
+    assert maker.post(url, boxes | {"text": ["It has 818.", ""]}).status_code == 302
+    assert Answer.objects.get().text == "It has 818."
