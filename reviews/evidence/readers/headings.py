@@ -32,10 +32,8 @@ _ROLES: dict[Role, str] = {
 _NUMBER_SIGNS = ("#", "n", "no", "no.", "nr", "nr.", "№")
 _DELIMITERS = "\t;,|"
 # In a row of units: a rate or the like, and what stands under a column that has none.
-_OTHER_UNIT = re.compile(
-    r"\w+/(?:s|sec|min|h|op|run)|pass/fail|yes/no|true/false|n/a|ops|rps|fps|hz"
-)
-_NO_UNIT = ("", "-", "–", "—", "unit", "units", "count", "bool", "text", *_NUMBER_SIGNS)
+_OTHER_UNIT = re.compile(r"\w+/(?:s|sec|min|h|op|run)|pass/fail|yes/no|true/false|ops|rps|fps|hz")
+_NO_UNIT = ("", "-", "–", "—", "n/a", "unit", "units", "count", "bool", "text", *_NUMBER_SIGNS)
 _SOUNDS_FAILED = re.compile(rf"\b(?:{'|'.join(FAILURES)}|no|not|never|too|out)\b|n['’]t\b")
 
 
@@ -88,8 +86,8 @@ def find_units(lines: Sequence[str]) -> int | None:
     cells = cells_of(lines[index], heading.delimiter or " ")
     units = [plain(cell).strip("[]() ") for cell in cells]
     units = [unit for unit in units if unit not in _NO_UNIT]
-    # "n/a" alone under a heading is a run with no value.
-    if units in ([], ["n/a"]) or any(cells[len(heading.names) :]):
+    # A dash alone under a heading is a run with no value.
+    if not (units or heading.delimiter) or any(cells[len(heading.names) :]):
         return None
     return index if all(unit in UNITS or _OTHER_UNIT.fullmatch(unit) for unit in units) else None
 

@@ -46,6 +46,7 @@ def test_a_run_has_an_exact_value_only_when_one_was_given():
         'passed,note,value\nyes,"cold,\nat first",1.81\npassed,note,value\nno,,1.9',
         "run,time,result\n,s,\n1,1.81,pass\n2,1.9,fail",
         "Search\nrun;time;result\n#;[s];pass/fail\n\n1;1,81;pass\n2;1,9;fail",
+        "run,seconds,result\n-,-,\n1,1.81,pass\n2,1.9,fail",
         "time\n(s)\n1.81\n1.9 fail",
         "run，seconds，result\n１，１．８１，pass\n２，１．９，fail",
         "１．８１\n１．９ fail",
