@@ -11,7 +11,7 @@ from django.utils.text import Truncator
 
 from reviews.lab import content
 from reviews.lab.desk import fields
-from reviews.lab.engine import bench, editing, leads
+from reviews.lab.engine import bench, editing, leads, rows
 from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.protocol import Packet, parse
 from reviews.lab.engine.report import Observation, Step
@@ -85,11 +85,14 @@ class Forms:
             raise InputError("The protocol has no such field.")
         return found
 
+    def count(self, name: str) -> int:
+        """How many checks, or instructions, there are."""
+        return len(self.data.get(name, []))
+
     def form(self, *keys: str) -> FieldForm:
-        url, path = (
-            reverse("desk:lab-field", args=[self.copy.review.pk]),
-            join(protocols.PATH, *keys),
-        )
+        path = join(protocols.PATH, *keys)
+        query = {"rows_seen": self.count(keys[0])} if rows.is_a_row(list(keys)) else None
+        url = reverse("desk:lab-field", args=[self.copy.review.pk], query=query)
         stored = editing.part(self.data, list(keys)) if keys else self.protocol.text
         return FieldForm(self.field(list(keys)), path, stored, url)
 
@@ -101,7 +104,7 @@ class Forms:
                 (self.form(name, str(index)), row.get("text") or self.claims.get(row.get("claim")))
                 for index, row in enumerate(self.data.get(name, []))
             ]
-            for name in ("checks", "instructions")
+            for name in rows.LISTS
         }
         paths = [path for path in ("packet", *fields.FIELDS) if path and "*" not in path]
         single = {path.replace(".", "_"): self.form(*path.split(".")) for path in paths}

@@ -8,10 +8,12 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from reviews.lab.desk import tab
+from reviews.lab.engine import editing
 from reviews.lab.engine.judging import proposed
+from reviews.lab.engine.rows import is_a_row
 from reviews.lab.verbs import confirming, protocols, running
 from reviews.models import LabRun, Review, Role
-from reviews.publishing.content.outline import PLAIN, Change
+from reviews.publishing.content.outline import PLAIN
 from reviews.publishing.desk import http, saving
 from reviews.publishing.desk.http import Request, action, by, done, fragment, page, step, valid
 from reviews.publishing.errors import Clash, Refused
@@ -30,6 +32,10 @@ class RowForm(forms.Form):
     text = forms.CharField(required=False)
 
 
+class SeenForm(forms.Form):
+    rows_seen = forms.IntegerField(required=False)
+
+
 # None of these changes the review itself, so none can void a signature.
 start = step(running.start_run, Review, edits=False)
 disclose = step(protocols.disclose, Review, "subject", "why", edits=False)
@@ -43,15 +49,28 @@ def field(request: Request, pk: int) -> HttpResponse:
     """Save one part of the protocol as it is typed, or after a clash show it afresh."""
     review = http.visible_or_404(request, Review, pk)
     copy, keys = WorkingReview.of(review), _keys((request.POST or request.GET).get("path", ""))
-    if request.method == "POST":
-        change = saving.change_in(request.POST, tab.Forms(copy, protocols.of(review)).field(keys))
-        try:
-            protocols.edit_protocol(change=change, review_id=pk, **by(request))
-        except Clash as clash:
-            return saving.clashed(request, clash, review)
     shown = tab.Forms(copy, protocols.of(review))
-    context = {"form": shown.form(*keys), "lab": shown, "document": review, "swap": True}
-    return fragment(request, "lab/desk/saved.html", context)
+    rows_seen = _rows_seen(request)
+    if request.method == "GET":
+        if is_a_row(keys) and rows_seen not in (None, shown.count(keys[0])):
+            raise Refused("The list has changed again. Load the page again to see theirs.")
+        return _saved(request, shown, shown.form(*keys))
+    change = saving.change_in(request.POST, shown.field(keys))
+    asked = {"change": change, "review_id": pk, **by(request)}
+    try:
+        if is_a_row(keys):
+            protocols.edit_row(rows_seen=rows_seen, **asked)
+            stored = change.value
+        else:
+            stored = editing.get(protocols.edit_protocol(**asked), keys)
+    except Clash as clash:
+        return saving.clashed(request, clash, review)
+    except protocols.RowGone:
+        what = keys[0].removesuffix("s")
+        return fragment(request, "lab/desk/parts/gone.html", {"what": what}, 409)
+    # The next save replaces what this one stored, whatever now stands in its place.
+    form = saving.FieldForm(shown.field(keys), change.path, stored, request.get_full_path())
+    return _saved(request, tab.Forms(copy, protocols.of(review)), form)
 
 
 @action()
@@ -64,10 +83,14 @@ def add_row(request: Request, pk: int) -> HttpResponse:
 @action()
 def remove_row(request: Request, pk: int) -> HttpResponse:
     path = request.POST.get("path", "")
-    if _keys(path)[:1] not in (["checks"], ["instructions"]):
+    if not is_a_row(_keys(path)):
         raise InputError("Only a check or an instruction can be removed.")
-    change = Change(path, saving.replaced(request.POST), None)
-    protocols.edit_protocol(change=change, **http.on(request, Review, pk, edits=False))
+    protocols.remove_row(
+        path=path,
+        was=saving.replaced(request.POST),
+        rows_seen=_rows_seen(request),
+        **http.on(request, Review, pk, edits=False),
+    )
     return done(request)
 
 
@@ -115,8 +138,18 @@ def _keys(path: str) -> list[str]:
     return keys
 
 
+def _rows_seen(request: Request) -> int | None:
+    rows_seen: int | None = valid(SeenForm(request.GET)).cleaned_data["rows_seen"]
+    return rows_seen
+
+
+def _saved(request: Request, shown: tab.Forms, form: saving.FieldForm) -> HttpResponse:
+    context = {"form": form, "lab": shown, "document": shown.copy.review, "swap": True}
+    return fragment(request, "lab/desk/saved.html", context)
+
+
 def _adding(request: Request, pk: int, rows: str, row: dict[str, Any]) -> HttpResponse:
-    at = protocols.add_row(rows=rows, row=row, **http.on(request, Review, pk, edits=False))
+    at = protocols.add_row(name=rows, row=row, **http.on(request, Review, pk, edits=False))
     anchor = saving.anchor(f"{protocols.PATH}.{rows}.{at}")
     # An address that differs only in its fragment would not load the page again.
     stamp = int(by(request)["now"].timestamp() * 1000)

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.files import File
 
-from reviews.lab.engine import drafting, editing
+from reviews.lab.engine import drafting, editing, rows
 from reviews.lab.engine.protocol import Protocol, read
 from reviews.lab.engine.recipe import Fixture, Recipe, Source
 from reviews.lab.verbs import fixtures, packets
@@ -22,6 +22,10 @@ from scoring.formats import InputError
 
 PATH = "protocol"
 """The path of the whole text. A part's path goes on from it, as in `protocol.checks.0`."""
+
+
+class RowGone(Refused):
+    """The check or instruction that was edited is no longer in the protocol as it was."""
 
 
 def pin_of(review: Review) -> PinData | None:
@@ -60,10 +64,48 @@ def edit_protocol(*, review_id: int, change: Change, actor: User, now: datetime)
                 editing.put(text, keys, change.value) if current != change.value else text
             )
         elif current != (change.value if keys else editing.put(text, keys, change.value)):
-            if current is None and keys[-1].isdecimal():
-                raise Refused("That has been removed from the protocol. Load the page again.")
             raise Clash([Conflict(change.path, current, change.value)])
     return protocol.text
+
+
+def edit_row(
+    *, review_id: int, change: Change, rows_seen: int | None, actor: User, now: datetime
+) -> None:
+    """Change a check or an instruction, wherever it now is. With no `was`, add it.
+
+    `rows_seen` is how many its list had when the editor was shown it.
+    """
+    _, name, index = PLAIN.split(change.path)
+    with _changing(review_id, PLAIN.label(change.path), actor, now) as protocol:
+        present, shown_at = editing.get(protocol.text, [name]) or [], int(index)
+        position = rows.find(present, change.was, shown_at)
+        if position is None:
+            if change.value is None or change.value in present:
+                return  # It is already as the editor wants it.
+            if change.was is None:
+                position = len(present)
+            elif rows.was_edited(present, change.was, shown_at, rows_seen):
+                raise Clash([Conflict(change.path, present[shown_at], change.value)])
+            else:
+                raise RowGone("That has been removed or changed. Load the page again.")
+        if change.value != change.was:
+            protocol.text = editing.put(protocol.text, [name, str(position)], change.value)
+
+
+def remove_row(
+    *, review_id: int, path: str, was: Any, rows_seen: int | None, actor: User, now: datetime
+) -> None:
+    """Remove a check or an instruction, if it is as the editor was shown it."""
+    _, name, index = PLAIN.split(path)
+    with _changing(review_id, PLAIN.label(path), actor, now) as protocol:
+        present = editing.get(protocol.text, [name]) or []
+        position = rows.find(present, was, int(index))
+        # In a list that has shrunk, the row that was found could be the twin of one that went.
+        if position is None or len(present) < (rows_seen or 0):
+            raise Refused(
+                "Not removed: the list has changed since you saw it. Load the page again."
+            )
+        protocol.text = editing.put(protocol.text, [name, str(position)], None)
 
 
 def put_protocol(
@@ -78,13 +120,13 @@ def put_protocol(
         saved.text = protocol
 
 
-def add_row(*, review_id: int, rows: str, row: dict[str, Any], actor: User, now: datetime) -> int:
+def add_row(*, review_id: int, name: str, row: dict[str, Any], actor: User, now: datetime) -> int:
     """Add to `checks`, `instructions` or `disclosed`, unless it is there. Returns its position."""
-    with _changing(review_id, f"Protocol › {rows}", actor, now) as protocol:
-        present = editing.get(protocol.text, [rows]) or []
+    with _changing(review_id, f"Protocol › {name}", actor, now) as protocol:
+        present = editing.get(protocol.text, [name]) or []
         if row in present:
             return int(present.index(row))
-        protocol.text = editing.put(protocol.text, [rows, str(len(present))], row)
+        protocol.text = editing.put(protocol.text, [name, str(len(present))], row)
     return len(present)
 
 
@@ -92,7 +134,7 @@ def disclose(*, review_id: int, subject: str, why: str, actor: User, now: dateti
     if not why.strip():
         raise InputError("Say where the tool discloses this. Readers will see it.")
     row = {"subject": subject, "why": why.strip()}
-    add_row(review_id=review_id, rows="disclosed", row=row, actor=actor, now=now)
+    add_row(review_id=review_id, name="disclosed", row=row, actor=actor, now=now)
 
 
 def add_fixtures(*, review_id: int, file: File[bytes], actor: User, now: datetime) -> None:

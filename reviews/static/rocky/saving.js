@@ -6,6 +6,7 @@ const unsaved = new Map(); // autosaving form -> the number of its latest edit
 const tried = new Map(); // autosaving form -> the number of the edit that it last sent
 const unanswered = new Map(); // autosaving form -> a save that the server may or may not have made
 const begun = new Set(); // other forms that hold typed text
+const refused = new Set(); // those of them that were sent in vain, and not edited since
 const waiting = new Set(); // other forms that are in the queue
 let edits = 0;
 let queue = Promise.resolve();
@@ -16,6 +17,7 @@ const sender = ({ detail }) => formOf(detail.requestConfig?.elt ?? detail.elt);
 const autosaves = (form) => form?.matches("[data-autosave]");
 const onPage = (forms) => [...forms].filter((form) => form.isConnected);
 const holdsTypedText = () => onPage([...unsaved.keys(), ...begun]).length > 0;
+const TYPED_IN = "textarea, input:not([type])";
 // Signing in again changes the token, so it is read from the cookie each time.
 const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
 
@@ -27,13 +29,18 @@ function flush() {
   for (const form of onPage(unsaved.keys())) htmx.trigger(form, "flush");
 }
 
-function showProblem(form, message) {
+// Puts a notice in the form's status line, and returns the button that ends it.
+function showNotice(form, message, label) {
   const notice = Object.assign(document.createElement("p"), { className: "notice bad" });
-  const retry = Object.assign(document.createElement("button"), { type: "button", className: "link" });
-  retry.dataset.retry = "";
-  retry.append("Try again");
-  notice.append(`${message} `, retry);
+  const button = Object.assign(document.createElement("button"), { type: "button", className: "link" });
+  button.append(label);
+  notice.append(`${message} `, button);
   form.querySelector(".status")?.replaceChildren(notice);
+  return button;
+}
+
+function showProblem(form, message) {
+  showNotice(form, message, "Try again").dataset.retry = "";
 }
 
 // Resolves when the answer is on the page. htmx itself says nothing if it declines to send.
@@ -54,11 +61,46 @@ async function save(form, issue, insists) {
   if (repeats && unsaved.has(form) && !unanswered.has(form)) await send(issue);
 }
 
-async function act(form, issue) {
-  if (form.closest("#signing") && onPage(unsaved.keys()).length) {
-    showProblem(form, "Not done: something that you typed on this page is not saved.");
-  } else await send(issue);
+// An action would go by what is stored, and its answer may load the page again, so it waits for
+// everything that was typed. Only an action that removes a field has no need of that field.
+async function act(form, issue, verb) {
+  const isNeeded = (other) => other !== form && other.id !== form.dataset.removes;
+  const failed = onPage([...unsaved.keys(), ...refused]).find(isNeeded);
+  if (failed && verb === "post") holdBack(form, failed);
+  else {
+    form.querySelector("[data-held-back]")?.remove();
+    await send(issue);
+    refused[begun.has(form) ? "add" : "delete"](form);
+  }
   waiting.delete(form);
+}
+
+function holdBack(form, failed) {
+  const message = "Not done: something that you typed on this page is not saved. Mend it, or load the page again to drop it.";
+  const button = showNotice(form, message, "Show me");
+  button.parentElement.dataset.heldBack = "";
+  button.addEventListener("click", () => reveal(failed));
+}
+
+function reveal(form) {
+  for (let above = form; above; above = above.parentElement.closest("details")) {
+    if (above.matches("details")) above.open = true;
+  }
+  form.querySelector(TYPED_IN)?.focus({ preventScroll: true });
+  (form.querySelector(".status") ?? form).scrollIntoView({ block: "center" });
+}
+
+// Save first. If that fails the problem shows, and a second try asks before it leaves.
+function leaveOnceSaved(event, control, leave) {
+  if (!onPage(unsaved.keys()).length || control.dataset.tried) return;
+  event.preventDefault();
+  control.dataset.tried = "yes";
+  flush();
+  enqueue(() => {
+    const [failed] = onPage(unsaved.keys());
+    if (failed) reveal(failed);
+    else leave();
+  });
 }
 
 document.addEventListener("input", ({ target }) => {
@@ -66,7 +108,11 @@ document.addEventListener("input", ({ target }) => {
   if (autosaves(form)) {
     unsaved.set(form, ++edits);
     form.querySelector(".saved")?.remove();
-  } else if (form && target.matches("textarea, input:not([type])")) begun[target.value ? "add" : "delete"](form);
+  } else if (form && target.matches(TYPED_IN)) {
+    const holdsText = [...form.querySelectorAll(TYPED_IN)].some((input) => input.value !== input.defaultValue);
+    begun[holdsText ? "add" : "delete"](form);
+    refused.delete(form);
+  }
 });
 
 document.addEventListener("htmx:confirm", (event) => {
@@ -79,7 +125,7 @@ document.addEventListener("htmx:confirm", (event) => {
   } else if (!waiting.has(form)) {
     waiting.add(form);
     flush();
-    enqueue(() => act(form, issueRequest));
+    enqueue(() => act(form, issueRequest, verb));
   }
 });
 
@@ -134,9 +180,13 @@ for (const failure of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) 
   });
 }
 
-document.addEventListener("submit", ({ target }) => {
-  const token = target.elements.csrfmiddlewaretoken;
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  const token = form.elements.csrfmiddlewaretoken;
   if (token) token.value = csrfToken() || token.value;
+  // htmx has stopped those that it sends itself. The rest leave the page, within a later task:
+  // a form cannot be submitted while its last submission is being announced.
+  if (!event.defaultPrevented) leaveOnceSaved(event, form, () => setTimeout(() => form.requestSubmit(submitter)));
 });
 
 document.addEventListener("click", (event) => {
@@ -144,17 +194,7 @@ document.addEventListener("click", (event) => {
   if (button?.type === "submit" && event.detail > 1) event.preventDefault();
 
   const link = event.target.closest("a[href]:not([target])");
-  if (link && onPage(unsaved.keys()).length && !link.dataset.tried && !event.ctrlKey && !event.metaKey) {
-    // Save first. If that fails the problem shows, and a second click asks before it leaves.
-    event.preventDefault();
-    link.dataset.tried = "yes";
-    flush();
-    enqueue(() => {
-      const [failed] = onPage(unsaved.keys());
-      if (failed) failed.scrollIntoView({ block: "center" });
-      else location.href = link.href;
-    });
-  }
+  if (link && !event.ctrlKey && !event.metaKey) leaveOnceSaved(event, link, () => (location.href = link.href));
 });
 
 addEventListener("beforeunload", (event) => {
