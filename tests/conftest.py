@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from reviews.models import User
 from tests.support import git
-from tests.support.browser import chromium
+from tests.support.browser import chromium, without_faults
 from tests.support.site import PASSWORD
 from tests.support.subject import Subject
 from tests.support.team import Team, signed_in
@@ -22,6 +22,13 @@ def pytest_itemcollected(item):
     """These fixtures start a git server."""
     if {"subject", "lab"} & set(item.fixturenames):
         item.add_marker("slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Any error in a browser's console fails the test that caused it."""
+    with without_faults():
+        return (yield)
 
 
 def _person(role):

@@ -1,11 +1,19 @@
 """Chromium, driven as an editor would drive it."""
 
+import re
 from contextlib import contextmanager
 
 from tests.support import needs
 from tests.support.site import PASSWORD
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+
+# What went wrong in any window since the last test.
+FAULTS = []
+_WINDOWS = []
+
+# Chromium says this of a refusal or a missing page too, which are answers that Rocky means.
+_REFUSED = re.compile(r"Failed to load resource: the server responded with a status of 4\d\d")
 
 
 @contextmanager
@@ -19,16 +27,56 @@ def chromium():
             browser = playwright.chromium.launch(executable_path=path, args=QUIET)
         except Error:
             needs.lacking("a Chromium that starts")
+        new_context = browser.new_context
+        browser.new_context = lambda **options: _watched(new_context(**options))
+        browser.new_page = lambda **options: browser.new_context(**options).new_page()
         yield browser
         browser.close()
+        FAULTS.clear()  # A window that outlived its site could not reach it.
+
+
+def _watched(context):
+    def on_console(message):
+        if message.type == "error" and not _REFUSED.match(message.text):
+            FAULTS.append(f"{message.page.url}: {message.text}")
+
+    def on_response(response):
+        if response.status >= 400 and response.request.resource_type not in ("document", "xhr"):
+            FAULTS.append(f"{response.url}: {response.status}")
+
+    context.on("console", on_console)
+    context.on("response", on_response)
+    context.on("weberror", lambda error: FAULTS.append(f"{error.page.url}: {error.error}"))
+    _WINDOWS.append(context)
+    return context
+
+
+@contextmanager
+def without_faults():
+    """Around every test. It closes the test's windows, whose errors would be the next one's."""
+    start = len(_WINDOWS)
+    try:
+        yield
+    finally:
+        while _WINDOWS[start:]:
+            _WINDOWS.pop().close()
+        faults = FAULTS.copy()
+        FAULTS.clear()
+    assert not faults, "\n".join(["The browser logged errors:", *faults])
+
+
+@contextmanager
+def expected_errors(pattern):
+    """For a test that causes errors on purpose, as by cutting the connection."""
+    start = len(FAULTS)
+    yield
+    FAULTS[start:] = [fault for fault in FAULTS[start:] if not re.search(pattern, fault)]
 
 
 def new_page(browser, site, **options):
-    """A browser window of its own. `page.faults` collects script errors and policy violations."""
+    """A browser window of its own."""
     page = browser.new_context(base_url=site.url, **options).new_page()
-    page.faults = []
-    page.on("pageerror", lambda error: page.faults.append(str(error)))
-    page.on("console", lambda m: "Content Security" in m.text and page.faults.append(m.text))
+    page.faults = FAULTS
     page.on("dialog", lambda dialog: dialog.accept())
     return page
 

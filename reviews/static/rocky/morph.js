@@ -50,3 +50,13 @@ document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
   detail.shouldSwap = false;
   released.then(() => morph(detail.target, detail.fragment.firstElementChild));
 });
+
+// An answer wraps in `<template data-if-shown>` a part that the page may rightly lack.
+document.addEventListener("htmx:afterSwap", () => {
+  for (const wrapper of document.querySelectorAll("template[data-if-shown]")) {
+    const fresh = wrapper.content.firstElementChild;
+    const old = document.getElementById(fresh.id);
+    wrapper.remove();
+    if (old) released.then(() => morph(old, fresh));
+  }
+});

@@ -10,7 +10,15 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import needs
-from tests.support.browser import api, open_draft, open_tab, press, serious_violations, sign_in
+from tests.support.browser import (
+    api,
+    expected_errors,
+    open_draft,
+    open_tab,
+    press,
+    serious_violations,
+    sign_in,
+)
 from tests.support.notes import clear_the_note
 from tests.support.site import wait_for
 from tests.support.subject import FILES, SECRET, finding
@@ -130,8 +138,9 @@ def test_typing_on_after_a_lost_answer_is_no_clash(window, site):
         route.abort()
 
     page.route("**/save/", lose_the_answer, times=1)
-    page.get_by_label("Summary").fill("One")
-    expect(page.locator("#f-summary")).to_contain_text("no connection")
+    with expected_errors("ERR_FAILED|htmx:afterRequest|htmx:sendError"):
+        page.get_by_label("Summary").fill("One")
+        expect(page.locator("#f-summary")).to_contain_text("no connection")
     assert api(site, "GET", f"{slug}/")["content"]["summary"] == "One"
     page.get_by_label("Summary").fill("One, two")
     wait_for(lambda: page.title() and "two" in str(api(site, "GET", f"{slug}/")), "the save")
