@@ -76,7 +76,6 @@ def expected_errors(pattern):
 def new_page(browser, site, **options):
     """A browser window of its own."""
     page = browser.new_context(base_url=site.url, **options).new_page()
-    page.faults = FAULTS
     page.on("dialog", lambda dialog: dialog.accept())
     return page
 

@@ -159,7 +159,8 @@ class Session:
             script = f"{STOP_AT_A_FAILURE}{setup}"
             seen = self.bench.run(key, script, Decimal(120), watching="no")
             is_built &= seen.run.code in (0, KILLED)
-            judged = Judgement("hit") if is_built else Judgement(reason="setup_failed")
+            reason = "registry_login" if seen.run.was_refused else "setup_failed"
+            judged = Judgement("hit") if is_built else Judgement(reason=reason)
             self.record(key, label, setup.strip(), judged, seen)
         if not (kept := is_built and self.bench.keep_fixtures()):
             self.obstacle = "setup_failed"

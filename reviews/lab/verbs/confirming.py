@@ -9,7 +9,7 @@ from reviews.lab import content
 from reviews.lab.content import Record
 from reviews.lab.engine.protocol import Protocol, read
 from reviews.lab.engine.recipe import Recipe
-from reviews.lab.engine.report import Report
+from reviews.lab.engine.report import LAB_VERSION, Report
 from reviews.models import LabProtocol, LabRun, Role, User
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import locked, require
@@ -36,6 +36,8 @@ def record_of(run: LabRun) -> Record:
 def proposal(copy: WorkingReview, record: Record, replace: Collection[str] = ()) -> Proposal:
     if record.snapshot != copy.content.get("snapshot", {}).get("sha256"):
         raise Refused("That run was on other files than the pinned ones. Run the protocol again.")
+    if record.report.lab_version < LAB_VERSION:
+        raise Refused("An earlier version of the lab took that run. Run the protocol again.")
     for key in set(replace) - content.REPLACEABLE.keys():
         raise InputError(f"replace: {key[:50]!r} should be one of {', '.join(content.REPLACEABLE)}")
     after = copy.tidy(content.applied(copy.content, record, replace))

@@ -121,9 +121,19 @@ def _published(document: Document) -> Record | None:
 
 
 def _changes(published: Record, run: LabRun) -> list[Drift]:
-    return [
-        Drift(
-            what="outcome", title=label, fate="changed", path="", new_path="", before=old, after=new
+    report, changes = Report.model_validate(run.report), []
+    for label, old, new in published.report.differences(report):
+        if published.report.lab_version < report.lab_version:
+            old += ", as an earlier version of the lab read it"
+        changes.append(
+            Drift(
+                what="outcome",
+                title=label,
+                fate="changed",
+                path="",
+                new_path="",
+                before=old,
+                after=new,
+            )
         )
-        for label, old, new in published.report.differences(Report.model_validate(run.report))
-    ]
+    return changes

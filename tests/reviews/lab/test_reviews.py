@@ -358,6 +358,8 @@ def test_an_ab_of_long_numbers_is_published_as_printed_and_a_misread_one_does_no
     del record["report"]["lab_version"]
     record["report"]["results"]["ab"] |= {"with": [7142857] * 2, "without": [1] * 2}
     copy = lab.subject.copy
+    with pytest.raises(Refused, match="earlier version of the lab"):
+        confirming.proposal(copy, content.Record.model_validate(record))
     misread = content.applied(copy.content, content.Record.model_validate(record), ())
     copy.replace(copy.tidy(misread), "confirmed a lab run", "", lab.team.editor, timezone.now())
     lab.subject.republish()
