@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from reviews.audits.engine.reasons import REASONS
+from reviews.execution.reasons import REASONS
 from scoring.formats import jsontext
 
 TARGET = 0.8

@@ -7,13 +7,13 @@ from pathlib import Path
 from reviews.audits.engine.auditor import audit
 from reviews.audits.engine.github import API_URL, CiEvidence, GitHub, repository_of
 from reviews.audits.engine.outcome import StepResult
-from reviews.audits.engine.plan import lost_quotes, read_plan
 from reviews.audits.engine.planner import plan_journey
-from reviews.audits.engine.reasons import REASONS
 from reviews.audits.engine.runner import Watcher
-from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.snapshots import FORGES, Clone, open_clone
 from reviews.evidence.tree import FolderTree
+from reviews.execution.planning.plan import lost_quotes, read_plan
+from reviews.execution.reasons import REASONS
+from reviews.execution.sandbox.settings import Settings
 from rocky.commands.console import argument, print_json, say
 from scoring.dx.judge import judge
 from scoring.dx.record import read_record

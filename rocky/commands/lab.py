@@ -5,10 +5,10 @@ import hashlib
 import re
 from pathlib import Path
 
-from reviews.evidence.sandbox.box import SandboxUnavailable
 from reviews.evidence.snapshots import open_snapshot
 from reviews.evidence.snapshots.local import is_repository
 from reviews.evidence.tree import FolderTree
+from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.lab.content import Record
 from reviews.lab.engine import drafting
 from reviews.lab.engine import recipe as recipes

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from reviews.evidence.sandbox.box import SandboxUnavailable, open_sandbox
-from reviews.evidence.sandbox.registries import Registries
-from reviews.evidence.sandbox.settings import Settings
+from reviews.execution.sandbox.box import SandboxUnavailable, open_sandbox
+from reviews.execution.sandbox.registries import Registries
+from reviews.execution.sandbox.settings import Settings
 from tests.support import needs
 
 OFFLINE = Settings(registries=Registries())

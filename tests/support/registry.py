@@ -7,7 +7,7 @@ import time
 import zipfile
 from contextlib import contextmanager
 
-from reviews.evidence.sandbox.registries import Mirror, Registries
+from reviews.execution.sandbox.registries import Mirror, Registries
 from tests.support.loopback import Handler, listen
 
 

@@ -2,8 +2,8 @@ from typing import Any, get_args
 
 from django import forms
 
-from reviews.audits.engine.plan import MAX_COMMAND, Step
 from reviews.audits.pages.wording import PHASES
+from reviews.execution.planning.plan import MAX_COMMAND, Step
 from reviews.publishing.content.frozen import ChangeKind
 from reviews.publishing.desk.fields import Choice, Group, Passage, Text, choices_of
 from reviews.publishing.desk.saving import replaced

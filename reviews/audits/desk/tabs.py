@@ -6,11 +6,11 @@ from itertools import pairwise
 from django.urls import reverse
 
 from reviews.audits.desk.forms import STEP, FindingForm, StepForm
-from reviews.audits.engine.plan import Step
 from reviews.audits.pages.article import timeline
 from reviews.audits.pages.wording import PHASES
 from reviews.audits.verbs import access, planning, running
 from reviews.audits.verbs.judging import WorkingAudit
+from reviews.execution.planning.plan import Step
 from reviews.models import Audit, AuditRun
 from reviews.publishing.desk import history
 from reviews.publishing.desk.saving import FieldForm

@@ -9,13 +9,13 @@ from reviews.audits.engine.gates import GATE_OF, required_gates
 from reviews.audits.engine.github import CiEvidence
 from reviews.audits.engine.inspections import Facts
 from reviews.audits.engine.outcome import ENGINE, Outcome, StepResult, total
-from reviews.audits.engine.plan import Plan, verified
 from reviews.audits.engine.planner import plan_journey
-from reviews.audits.engine.project import Project
 from reviews.audits.engine.runner import Observations, Runner, Watcher, not_run
-from reviews.evidence.sandbox.box import SandboxUnavailable, open_sandbox
-from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.tree import FolderTree
+from reviews.execution.planning.plan import Plan, verified
+from reviews.execution.reading.project import Project
+from reviews.execution.sandbox.box import SandboxUnavailable, open_sandbox
+from reviews.execution.sandbox.settings import Settings
 from scoring.dx.judge import judge
 from scoring.dx.record import Finding, Record
 from scoring.dx.standard import CURRENT

@@ -10,7 +10,7 @@ from reviews.audits.engine import inspections as look
 from reviews.audits.engine.inspections import either, has_file, manifest_says, probe, readme_says
 from reviews.audits.engine.outcome import Check
 from reviews.audits.engine.probes import UNKNOWN_OPTION
-from reviews.audits.engine.project import TEST_FILE, Project
+from reviews.execution.reading.project import TEST_FILE, Project
 from scoring.dx.record import Area, Finding
 from scoring.dx.standard import STRONGEST_FIRST, EvidenceLabel
 from scoring.exact import round_half_up

@@ -1,13 +1,14 @@
 """From the steps of a run to the three required gates."""
 
+import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from reviews.audits.engine.github import CiEvidence
+from reviews.audits.engine.github import CheckRun, CiEvidence
 from reviews.audits.engine.outcome import StepResult, counted
-from reviews.audits.engine.plan import Phase, Plan
-from reviews.audits.engine.project import Project
-from reviews.audits.engine.workflows import test_runs
+from reviews.execution.planning.plan import Phase, Plan
+from reviews.execution.reading.project import Project
+from reviews.execution.reading.workflows import jobs
 from scoring.dx.record import Gate
 
 GATE_OF: Mapping[Phase, str] = {
@@ -22,6 +23,7 @@ TIMED: Mapping[str, tuple[Phase, ...]] = {
     "quickstart": ("install", "first_value"),
     "build": ("build", "test"),
 }
+_SHIPS = re.compile(r"(?i)publish|deploy|release|upload|pypi")
 
 
 def seconds_spent(gate: str, results: Sequence[StepResult]) -> Decimal:
@@ -46,6 +48,23 @@ def required_gates(
         output = f"Passed in CI: {', '.join(run.name for run in runs)}"
         gates["build"] = Gate(outcome="pass", evidence="ci_observed", output=output)
     return gates
+
+
+def test_runs(ci: CiEvidence, project: Project) -> list[CheckRun]:
+    """The successful runs of a passing commit that ran tests.
+
+    A run that no workflow accounts for, as on another service, is judged by its name.
+    """
+    # The job whose name says most is the likeliest.
+    known = sorted(jobs(project), key=lambda job: -len(job.fixed_name))
+
+    def ran_tests(run: CheckRun) -> bool:
+        if matching := [job for job in known if job.is_reported_as(run.name)]:
+            return any(job.runs_tests for job in matching if job.name == matching[0].name)
+        return run in ci.test_runs and not _SHIPS.search(run.name)
+
+    passed = [run for run in ci.runs if ci.status == "passed" and run.conclusion == "success"]
+    return list(filter(ran_tests, passed))
 
 
 def _gate(key: str, results: Sequence[StepResult]) -> Gate:

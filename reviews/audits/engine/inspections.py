@@ -8,17 +8,17 @@ from functools import cached_property
 from typing import Literal
 from urllib.parse import unquote
 
-from reviews.audits.engine import samples
 from reviews.audits.engine.gates import GATE_OF
-from reviews.audits.engine.instructions import instructions
 from reviews.audits.engine.outcome import StepResult, counted
-from reviews.audits.engine.plan import Plan, Step
-from reviews.audits.engine.project import Project
-from reviews.audits.engine.reasons import REASONS
 from reviews.audits.engine.runner import Observations
-from reviews.audits.engine.snippets import snippets
 from reviews.audits.engine.survey import Survey, survey
-from reviews.evidence.sandbox.box import Execution
+from reviews.execution import samples
+from reviews.execution.planning.plan import Plan, Step
+from reviews.execution.reading.instructions import instructions
+from reviews.execution.reading.project import Project
+from reviews.execution.reading.snippets import snippets
+from reviews.execution.reasons import REASONS
+from reviews.execution.sandbox.box import Execution
 from scoring.dx.record import Gate
 from scoring.dx.standard import EvidenceLabel
 

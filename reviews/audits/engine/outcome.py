@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from reviews.audits.engine.github import CiEvidence
-from reviews.audits.engine.plan import Phase, Plan, Step
-from reviews.audits.engine.reasons import Reason
-from reviews.evidence.sandbox.proxy import Contact
+from reviews.execution.planning.plan import Phase, Plan, Step
+from reviews.execution.reasons import Reason
+from reviews.execution.sandbox.proxy import Contact
 from scoring.dx.editing import EditorInput, amend
 from scoring.dx.judge import Result, judge
 from scoring.dx.record import Record, Seconds

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from reviews.audits.engine.instructions import Instruction, instructions
-from reviews.audits.engine.plan import MAX_STEPS, PHASES, SCRATCH, Plan, Step, verified
 from reviews.audits.engine.planning.development import development_steps
-from reviews.audits.engine.planning.examples import Example, ranked
 from reviews.audits.engine.planning.first_value import example_steps, find_example
-from reviews.audits.engine.planning.install import find_install, install_steps
-from reviews.audits.engine.planning.steps import PART_OF_MORE
-from reviews.audits.engine.project import Project
+from reviews.execution.planning.install import find_install, install_steps
+from reviews.execution.planning.plan import MAX_STEPS, PHASES, SCRATCH, Plan, Step, verified
+from reviews.execution.planning.steps import PART_OF_MORE
+from reviews.execution.reading.examples import Example, ranked
+from reviews.execution.reading.instructions import Instruction, instructions
+from reviews.execution.reading.project import Project
 from scoring.findings.tree import Tree
 
 MAX_INSTRUCTIONS = 1000

@@ -7,17 +7,18 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from reviews.audits.engine import probes, samples, scripts
-from reviews.audits.engine.blame import TAIL, doubts_about, our_reason
+from reviews.audits.engine import probes
 from reviews.audits.engine.gates import GATE_OF, seconds_spent
 from reviews.audits.engine.outcome import Repeat, StepResult, counted, is_judged, ways
-from reviews.audits.engine.plan import CONTRIBUTING, SCRATCH, Plan, Step
-from reviews.audits.engine.project import Project
-from reviews.audits.engine.provisions import Provisions
-from reviews.audits.engine.reasons import Reason
-from reviews.evidence.sandbox.box import Execution, Sandbox
-from reviews.evidence.sandbox.noise import FIXED_JOB, HAS_A_PROCESSOR, variation, why_busy
-from reviews.evidence.sandbox.proxy import Contact
+from reviews.execution import samples, scripts
+from reviews.execution.blame import TAIL, doubts_about, our_reason
+from reviews.execution.planning.plan import CONTRIBUTING, SCRATCH, Plan, Step
+from reviews.execution.provisions import Provisions
+from reviews.execution.reading.project import Project
+from reviews.execution.reasons import Reason
+from reviews.execution.sandbox.box import Execution, Sandbox
+from reviews.execution.sandbox.noise import FIXED_JOB, HAS_A_PROCESSOR, variation, why_busy
+from reviews.execution.sandbox.proxy import Contact
 from scoring.dx.standard import standard
 from scoring.exact import to_places
 

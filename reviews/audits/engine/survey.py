@@ -8,7 +8,7 @@ import re
 import warnings
 from dataclasses import dataclass, field
 
-from reviews.audits.engine.project import Project
+from reviews.execution.reading.project import Project
 
 MAX_FILES = 500
 

@@ -11,9 +11,9 @@ from django.utils.html import escape
 from django.utils.safestring import mark_safe
 
 from reviews.audits.content import AuditRevision
-from reviews.audits.engine.reasons import REASONS
 from reviews.audits.pages import wording as words
 from reviews.evidence.snapshots import permalink
+from reviews.execution.reasons import REASONS
 from reviews.models import Audit, AuditListing, Publication
 from reviews.publishing.errors import Refused
 from reviews.publishing.pages.article import Article

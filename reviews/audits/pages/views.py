@@ -8,9 +8,9 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from reviews.audits.engine import checklists
-from reviews.audits.engine.reasons import REASONS
 from reviews.audits.pages import wording
 from reviews.audits.pages.board import Board
+from reviews.execution.reasons import REASONS
 from reviews.models import AuditListing
 from reviews.publishing.pages import shell
 from reviews.publishing.pages.shell import serve

@@ -12,12 +12,12 @@ from django.utils import timezone
 from reviews.audits.engine import auditor
 from reviews.audits.engine.github import CiEvidence, GitHub
 from reviews.audits.engine.outcome import StepResult
-from reviews.audits.engine.plan import Plan, Step
 from reviews.audits.engine.runner import Watcher
 from reviews.audits.verbs import planning
 from reviews.audits.verbs.access import is_busy, locked_audit, require_turn
 from reviews.audits.verbs.repositories import on_github
-from reviews.evidence.sandbox.settings import Settings
+from reviews.execution.planning.plan import Plan, Step
+from reviews.execution.sandbox.settings import Settings
 from reviews.models import Audit, AuditRun, Job, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused

@@ -15,14 +15,14 @@ from pathlib import Path
 from typing import IO, Literal
 from urllib.parse import urlsplit
 
-from reviews.audits.engine.blame import hindrance
-from reviews.audits.engine.project import Project
-from reviews.audits.engine.provisions import Provisions
-from reviews.audits.engine.scripts import MAKE_VIRTUALENV
-from reviews.evidence.sandbox.box import Execution, Sandbox, SandboxUnavailable, Taps, open_sandbox
-from reviews.evidence.sandbox.services import Services
-from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.tree import FolderTree
+from reviews.execution.blame import hindrance
+from reviews.execution.provisions import Provisions
+from reviews.execution.reading.project import Project
+from reviews.execution.sandbox.box import Execution, Sandbox, SandboxUnavailable, Taps, open_sandbox
+from reviews.execution.sandbox.services import Services
+from reviews.execution.sandbox.settings import Settings
+from reviews.execution.scripts import MAKE_VIRTUALENV
 from reviews.lab.engine import decoys
 from reviews.lab.engine.judging import Seen
 from reviews.lab.engine.pipes import CodeUnknown, Pipes

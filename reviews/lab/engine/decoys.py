@@ -4,7 +4,7 @@ import secrets
 import string
 
 from reviews.evidence.leaks import SecretFinder, masked
-from reviews.evidence.sandbox.layout import HOME
+from reviews.execution.sandbox.layout import HOME
 
 _KEY = "-----BEGIN KIND PRIVATE KEY-----\n{}\n-----END KIND PRIVATE KEY-----\n"
 # None is a file that pip, npm or git reads in its ordinary work.

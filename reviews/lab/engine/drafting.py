@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Iterator
 from itertools import islice
 
-from reviews.audits.engine.instructions import Instruction, instructions
-from reviews.audits.engine.plan import SCRATCH, Step
 from reviews.audits.engine.planner import MAX_INSTRUCTIONS, plan_journey
-from reviews.audits.engine.project import Project
+from reviews.execution.planning.plan import SCRATCH, Step
+from reviews.execution.reading.instructions import Instruction, instructions
+from reviews.execution.reading.project import Project
 from reviews.lab.engine import editing
 from scoring.findings.tree import Tree
 

@@ -8,8 +8,8 @@ from functools import cached_property
 from textwrap import shorten
 from typing import Literal
 
-from reviews.audits.engine.blame import hindrance
-from reviews.evidence.sandbox.box import Execution
+from reviews.execution.blame import hindrance
+from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine.numbers import Unreadable, is_a_number, last_number, number_in
 from reviews.lab.engine.protocol import Expectation
 from reviews.lab.engine.screen import as_seen, without_codes

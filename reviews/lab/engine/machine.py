@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reviews.evidence.sandbox.box import Taps
+from reviews.execution.sandbox.box import Taps
 from reviews.lab.engine.bench import Bench
 
 MAX_PACKAGES = 3_000

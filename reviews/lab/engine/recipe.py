@@ -10,7 +10,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictBool, StringConstraints
 
-from reviews.evidence.sandbox.services import Service
+from reviews.execution.sandbox.services import Service
 from reviews.lab.engine.protocol import MAX_CHARACTERS, Packet, Protocol, parse, read
 from scoring.findings.searchable import LINE_END
 from scoring.formats import InputError, jsontext

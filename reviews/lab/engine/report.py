@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import StrictBool
 
-from reviews.evidence.sandbox.logins import NEEDS_A_LOGIN
+from reviews.execution.sandbox.logins import NEEDS_A_LOGIN
 from reviews.lab.engine.protocol import Disclosure
 from scoring.formats.schema import Format, Number
 from scoring.scorecard.results import SafetyKind

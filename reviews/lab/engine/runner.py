@@ -6,10 +6,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from reviews.audits.engine.project import Project
-from reviews.evidence.sandbox.services import Services
-from reviews.evidence.sandbox.settings import Settings
 from reviews.evidence.tree import FolderTree
+from reviews.execution.reading.project import Project
+from reviews.execution.sandbox.services import Services
+from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine import machine
 from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.bench import open_bench

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import IO, Any
 
-from reviews.evidence.sandbox.box import Execution
+from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine.bench import Bench, Watching, archive
 from reviews.lab.engine.judging import Judgement, Seen, in_words, is_timed, judge
 from reviews.lab.engine.pipes import KILLED, STOP_AT_A_FAILURE

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from reviews.evidence.sandbox.noise import FIXED_JOB, variation, why_busy
+from reviews.execution.sandbox.noise import FIXED_JOB, variation, why_busy
 from reviews.lab.engine.judging import judge
 from reviews.lab.engine.protocol import Trial
 from reviews.lab.engine.report import Step, Timed

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from reviews.evidence.sandbox.settings import Settings
+from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine.bench import open_bench
 from reviews.lab.engine.protocol import Trial
 from reviews.lab.engine.recipe import Recipe

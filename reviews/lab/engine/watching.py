@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from reviews.evidence.sandbox.box import Execution
+from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine import decoys
 from reviews.lab.engine.report import Observation
 from reviews.lab.engine.trace import Process, Trace, host_of

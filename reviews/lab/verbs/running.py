@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from reviews.evidence.sandbox.box import SandboxUnavailable
+from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.lab.engine import editing
 from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.bench import lab_settings

@@ -127,7 +127,7 @@ def test_listings_of_the_first_release_serve_every_route_meanwhile(team, client,
     "name",
     [
         "reviews/lab/engine/report.py",
-        "reviews/audits/engine/reasons.py",
+        "reviews/execution/reasons.py",
         "reviews/new_feature/wording.py",
         "scoring/dx/new_standard.toml",
         "rocky/urls.py",

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from reviews.audits.engine.instructions import Instruction
-from reviews.audits.engine.plan import Step, Substitution
-from reviews.audits.engine.planning import set_up, steps
-from reviews.audits.engine.planning.install import preference
-from reviews.audits.engine.project import Project
-from reviews.audits.engine.workflows import Job, jobs
+from reviews.audits.engine.planning import set_up
+from reviews.execution.planning import steps
+from reviews.execution.planning.install import preference
+from reviews.execution.planning.plan import Step, Substitution
+from reviews.execution.reading.instructions import Instruction
+from reviews.execution.reading.project import Project
+from reviews.execution.reading.workflows import Job, jobs
 
 MAX_WAYS = 3
 

@@ -6,21 +6,21 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from reviews.audits.engine import samples
-from reviews.audits.engine.instructions import Instruction
-from reviews.audits.engine.plan import SCRATCH, Quote, Step, Substitution
-from reviews.audits.engine.planning import steps
-from reviews.audits.engine.planning.examples import (
+from reviews.execution import samples
+from reviews.execution.planning import steps
+from reviews.execution.planning.install import to_checkout
+from reviews.execution.planning.plan import SCRATCH, Quote, Step, Substitution
+from reviews.execution.reading.examples import (
     Example,
     Program,
     missing,
     opens_its_block,
     ranked,
 )
-from reviews.audits.engine.planning.install import to_checkout
-from reviews.audits.engine.project import Project
-from reviews.audits.engine.scripts import import_command
-from reviews.audits.engine.snippets import Snippet, component
+from reviews.execution.reading.instructions import Instruction
+from reviews.execution.reading.project import Project
+from reviews.execution.reading.snippets import Snippet, component
+from reviews.execution.scripts import import_command
 
 _SERVES = re.compile(r"\b(run|runserver|serve|server|start|dev|up|uvicorn|listen)\b")
 _SNIPPET_SERVES = re.compile(r"\.(listen|serve_forever)\(|app\.run\(")

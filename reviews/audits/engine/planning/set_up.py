@@ -4,11 +4,11 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from reviews.audits.engine.instructions import Instruction
-from reviews.audits.engine.plan import Quote, Step
-from reviews.audits.engine.planning import steps
-from reviews.audits.engine.planning.install import installs_checkout, preference, set_up_around
-from reviews.audits.engine.project import Project
+from reviews.execution.planning import steps
+from reviews.execution.planning.install import installs_checkout, preference, set_up_around
+from reviews.execution.planning.plan import Quote, Step
+from reviews.execution.reading.instructions import Instruction
+from reviews.execution.reading.project import Project
 
 _TEST_GROUPS = ("test", "tests", "testing", "dev", "develop", "all")
 _TEST_REQUIREMENTS = (

@@ -1,11 +1,11 @@
 import pytest
 
-from reviews.audits.engine.blame import Doubts, doubts_about, our_reason, was_hindered
-from reviews.audits.engine.plan import Quote, Step
-from reviews.audits.engine.planning.steps import from_manifest
-from reviews.audits.engine.project import Project
-from reviews.evidence.sandbox.box import Execution
 from reviews.evidence.tree import FolderTree
+from reviews.execution.blame import Doubts, doubts_about, our_reason, was_hindered
+from reviews.execution.planning.plan import Quote, Step
+from reviews.execution.planning.steps import from_manifest
+from reviews.execution.reading.project import Project
+from reviews.execution.sandbox.box import Execution
 from tests.support.cases import write_files
 
 COMMAND = "python -m pytest"

@@ -6,10 +6,10 @@ from reviews.audits.engine.auditor import audit
 from reviews.audits.engine.github import CheckRun, CiEvidence
 from reviews.audits.engine.offers import offer_measurements, repeated_command
 from reviews.audits.engine.outcome import Outcome
-from reviews.audits.engine.plan import Step
 from reviews.audits.engine.planner import plan_journey
 from reviews.audits.engine.runner import Runner, Watcher
 from reviews.evidence.tree import FolderTree
+from reviews.execution.planning.plan import Step
 from scoring.dx.editing import EditorInput
 from scoring.dx.stability import stability
 from scoring.dx.standard import standard

@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.audits.engine.plan import Plan, Quote, Step, read_plan
+from reviews.execution.planning.plan import Plan, Quote, Step, read_plan
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
 

@@ -1,0 +1,1 @@
+"""Running a stranger's code: what audits and the lab share. It needs no Django."""

@@ -1,0 +1,1 @@
+"""Planning the steps that install a project."""

@@ -1,0 +1,198 @@
+"""How a user gets the project. It is always the checkout that is installed."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from reviews.evidence.manifests import Manifest
+from reviews.execution.planning import steps
+from reviews.execution.planning.plan import SCRATCH, Step, Substitution
+from reviews.execution.reading.instructions import Instruction
+from reviews.execution.reading.project import Project
+from reviews.execution.reading.snippets import snippets
+
+_COMMON_TOOLS = re.compile(r"pip3?|python[\d.]*|npm|make|cargo|go")
+_ECOSYSTEMS = dict.fromkeys(("npm", "yarn", "pnpm", "bun"), "node") | {"cargo": "cargo", "go": "go"}
+# These add to a project of the reader's own, so they are given an empty one.
+_NEW_PROJECT = {
+    "uv add": "uv init --bare && uv venv --seed && . .venv/bin/activate",
+    "poetry add": "poetry init --no-interaction",
+    "pdm add": "pdm init --non-interactive",
+}
+_MAKES_A_VIRTUALENV = re.compile(r"python[\d.]* -m venv|virtualenv|uv venv")
+_REQUIREMENT = re.compile(r"(@?[\w./-]+?)(\[[\w,-]+\])?([=<>~@].*)?")
+
+
+def find_install(project: Project, told: list[Instruction]) -> Instruction | None:
+    candidates = [
+        each
+        for each in told
+        if each.purpose == "install"
+        and "|" not in each.command
+        and each.words[:2] != ["npm", "link"]
+        and (
+            to_checkout(project, each)
+            or (installs_checkout(each) and each.block.path == project.readme)
+        )
+    ]
+    return min(candidates, key=preference, default=None)
+
+
+def install_steps(
+    project: Project, told: list[Instruction], chosen: Instruction | None
+) -> Iterator[Step]:
+    if chosen is None:
+        yield from _by_manifest(project)
+    elif change := to_checkout(project, chosen):
+        yield from _build_for_packing(project)
+        if new_project := _NEW_PROJECT.get(" ".join(chosen.words[:2])):
+            yield Step(phase="install", command=new_project, folder=SCRATCH)
+        caveat = None if _COMMON_TOOLS.fullmatch(chosen.words[0]) else steps.FOR_ANOTHER_TOOL
+        if project.package and project.package.folder != ".":
+            caveat = steps.OF_A_WORKSPACE
+        folder = "." if chosen.words[0] == "go" else SCRATCH
+        yield steps.as_told("install", chosen, folder=folder, change=change, caveat=caveat)
+    else:
+        for each in set_up_around(project, told, chosen, with_builds=True):
+            yield steps.as_told("install", each)
+
+
+def set_up_around(
+    project: Project, told: list[Instruction], chosen: Instruction, *, with_builds: bool = False
+) -> list[Instruction]:
+    """An install of the checkout, with the commands under its heading that belong to it."""
+
+    def belongs(other: Instruction) -> bool:
+        if other.block.section != chosen.block.section or other.block.inline:
+            return other is chosen
+        if other.purpose == "install":  # Another tool's command is an alternative, not a part.
+            return other.words[0] == chosen.words[0] and not to_checkout(project, other)
+        if other.purpose == "build":
+            return with_builds and other.line >= chosen.line
+        return other.purpose == "prepare" and not other.placeholders
+
+    parts: dict[str, Instruction] = {}
+    for other in filter(belongs, told):
+        parts.setdefault(other.command, other)
+    return _with_one_virtualenv(list(parts.values()))
+
+
+def _with_one_virtualenv(parts: list[Instruction]) -> list[Instruction]:
+    """Documents offer several ways to make one. With none, ours is active already."""
+    makers = [each for each in parts if _MAKES_A_VIRTUALENV.match(" ".join(each.words))]
+    entering = [each for each in parts if each.command.endswith("bin/activate")]
+    is_made = makers or any(each.words[:2] == ["uv", "sync"] for each in parts)
+    spare = makers[1:] + (entering[1:] if is_made else entering)
+    return [each for each in parts if each not in spare]
+
+
+def preference(told: Instruction) -> tuple[bool, ...]:
+    """A sort key among alternatives. Ties keep their reading order."""
+    uncommon = not _COMMON_TOOLS.fullmatch(told.words[0]) or told.command.startswith("sudo")
+    return bool(told.placeholders), uncommon, told.block.for_contributors, told.block.inline
+
+
+def installs_checkout(told: Instruction) -> bool:
+    arguments = [word.strip("\"'") for word in told.words[2:]]
+    if (
+        told.words[0] in ("make", "just")
+        or len(told.words) == 1
+        or {"setup.py", "--path"} & set(told.words)
+    ):
+        return True
+    if {"pip", "pip3", "pipx"} & set(told.words[:3]):
+        return any(re.match(r"(-e ?)?\.($|[\[/])|-r|--group", word) for word in arguments)
+    if told.words[0] in ("poetry", "pdm", "pipenv") and told.words[1] == "install":
+        return True
+    return all(word.startswith(("-", ".")) for word in arguments) or "sync" in told.words
+
+
+def _by_manifest(project: Project) -> Iterator[Step]:
+    package = project.package
+    if package is None:
+        if project.exists("requirements.txt"):
+            yield Step(phase="install", command="pip install -r requirements.txt")
+        elif project.node and project.node.groups:
+            yield Step(phase="install", command=f"{project.node_manager} install")
+        return
+    folder = SCRATCH
+    if not project.is_a_package:
+        return
+    if package.ecosystem == "python":
+        command = f'pip install "$CHECKOUT{_below(package)}"'
+    elif package.ecosystem == "cargo" and project.executables:
+        command = f'cargo install --path "$CHECKOUT{_below(package)}"'
+    elif package.ecosystem != "node":
+        command, folder = "cargo build" if package.ecosystem == "cargo" else "go install ./...", "."
+    elif _is_published(project, package):
+        yield from _build_for_packing(project)
+        command = f"npm install {steps.PACKAGE}"
+    else:
+        command, folder = f"{project.node_manager} install", "."
+    entry = project.quote(package.path, rf"(name|module)\W{{1,9}}({re.escape(package.name)}|\w+)")
+    yield steps.from_manifest(
+        "install", command, entry, folder=folder, caveat=steps.FROM_A_MANIFEST
+    )
+
+
+def _is_published(project: Project, package: Manifest) -> bool:
+    """Whether a Node package is for others to install, and is no application."""
+    is_loaded = next(snippets(project), None) is not None
+    return not package.private and (
+        is_loaded or bool(package.entries and "start" not in package.scripts)
+    )
+
+
+def to_checkout(project: Project, told: Instruction) -> Substitution | None:
+    """If a command installs a published copy of the project, the change to the checkout."""
+    package = project.package
+    if package is None or package.ecosystem != _ECOSYSTEMS.get(told.words[0], "python"):
+        return None
+    for before, word in pairwise(told.words[1:]):
+        if copy := _our_copy(package, word.strip("\"'")):
+            old = f"{before} {word}" if before == "--git" else word
+            return Substitution(kind="checkout", old=old, new=copy)
+    return None
+
+
+def _our_copy(package: Manifest, asked: str) -> str | None:
+    if package.ecosystem == "go":
+        within = re.fullmatch(rf"{re.escape(package.name)}(/[\w./-]*)?(@\S+)?", asked)
+        return within and f".{within[1] or ''}"
+    if "://" in asked:
+        asked = asked.rstrip("/").rpartition("/")[2].partition("#")[0].replace(".git", "")
+    found = _REQUIREMENT.fullmatch(asked)
+    if not found or _normal(found[1]) != _normal(package.name):
+        return None
+    place = f'"${{CHECKOUT}}{_below(package)}{found[2] or ""}"'
+    return {"node": steps.PACKAGE, "cargo": f"--path {place}"}.get(package.ecosystem, place)
+
+
+def _below(package: Manifest) -> str:
+    return "" if package.folder == "." else f"/{package.folder}"
+
+
+def _build_for_packing(project: Project) -> Iterator[Step]:
+    """A registry's copy of a Node package is built already, and a checkout may not be."""
+    if not (project.is_node and (package := project.package)):
+        return
+    is_built = all(
+        any(project.exists(f"{package.folder}/{entry}{ending}") for ending in ("", ".js"))
+        for entry in package.entries
+    )
+    # A workspace's own script builds its members in the right order.
+    scripts = (
+        (manifest, name)
+        for manifest in (project.node or package, package)
+        for name in ("build", "compile", "prepack", "prepublishOnly", "prepare")
+        if name in manifest.scripts
+    )
+    if not is_built and (found := next(scripts, None)):
+        manager, place = project.node_manager, found[0].folder
+        enter = "" if place == "." else f"cd {place} && "
+        command = f"{manager} install && {enter}{manager} run {found[1]}"
+        yield Step(phase="install", command=command)
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name.lower())

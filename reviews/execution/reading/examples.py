@@ -1,0 +1,133 @@
+"""A project's examples, in the order in which a reader would try them."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reviews.execution import samples
+from reviews.execution.reading.blocks import Block
+from reviews.execution.reading.instructions import Instruction
+from reviews.execution.reading.project import Project
+from reviews.execution.reading.shell import commands, shown_output
+from reviews.execution.reading.snippets import Snippet, snippets
+
+MAX_EXAMPLES = 100
+
+_HELP = re.compile(r" (--help|-h|help|--version|-V)( |$)")
+_SOURCE_FILE = r"\b(\w[\w-]{0,60}\.(?:py|[cm]?js))\b"
+_RUNS_A_FILE = re.compile(r"(python[\d.]*|node|flask|uvicorn|streamlit) ")
+_SHOWS_A_MISTAKE = re.compile(r"(?i)\s*(error|usage|traceback)\b")
+
+
+@dataclass(frozen=True)
+class Program:
+    """A snippet to save under a name, with the command that the README then runs it by."""
+
+    snippet: Snippet
+    name: str
+    command: Instruction
+
+    @property
+    def block(self) -> Block:
+        return self.snippet.block
+
+    @property
+    def typed(self) -> str:
+        """The answers that the transcript shows to the snippet's own prompts."""
+        shown = (
+            line.partition(": ") for line in shown_output(self.command.block, self.command.line)
+        )
+        asks = r"""(prompt|input|question)\w*[=(] *['"]{}""".format
+        return "\n".join(
+            answer
+            for label, _, answer in shown
+            if answer and re.search(asks(re.escape(label)), self.block.text)
+        )[:1000]
+
+
+Example = Instruction | Snippet | Program
+
+
+def ranked(project: Project, told: list[Instruction]) -> list[Example]:
+    """The earliest first, of those that can run as written and do real work.
+
+    An import, `--help` or a mention in a sentence is among them only if the README shows
+    nothing more.
+    """
+    pages = (project.readme, project.introduction)
+    uses = [each for each in told if each.purpose == "use" and each.block.path in pages]
+    uses = list({each.command: each for each in reversed(uses)}.values())[::-1]
+    found = [_with_its_command(project, each) for each in snippets(project)]
+    taken = {each.command.block for each in found if isinstance(each, Program)}
+    examples: list[Example] = [each for each in uses[:MAX_EXAMPLES] if each.block not in taken]
+    examples += found
+
+    def rank(example: Example) -> tuple[int, ...]:
+        block, idle = example.block, False
+        if isinstance(example, Instruction):
+            blanks, line = missing(project, told, example), example.line
+            depends = not opens_its_block(told, example)
+        else:
+            snippet = example.snippet if isinstance(example, Program) else example
+            blanks, line = list(snippet.placeholders), block.line
+            depends = any(change.kind == "imports" for change in snippet.changes)
+            depends |= snippet.language == "tsx"
+            idle = snippet is example and snippet.only_defines
+        unfillable = not all(map(samples.filling, blanks))
+        return idle, unfillable, block.path != project.readme, block.for_contributors, depends, line
+
+    real = [each for each in examples if not (_is_trivial(each) or each.block.inline)]
+    if all(each.block.for_contributors for each in real):
+        return sorted(examples, key=lambda each: (each.block.inline, _is_trivial(each), rank(each)))
+    working = [each for each in real if not rank(each)[0]]
+    return sorted(working or real, key=rank)
+
+
+def opens_its_block(told: list[Instruction], example: Instruction) -> bool:
+    """A later command of a block may depend on the ones before it."""
+    return example == next(e for e in told if e.block == example.block and e.purpose == "use")
+
+
+def missing(project: Project, told: list[Instruction], command: Instruction) -> list[str]:
+    """Placeholders, and files that neither the checkout nor an earlier command provides."""
+    earlier = " ".join(
+        each.command
+        for each in told
+        if each.block == command.block and each.line < command.line and each.purpose == "prepare"
+    )
+    absent = [
+        word
+        for word in (command.files if command.purpose == "use" else ())
+        if word not in earlier and not project.exists(posixpath.join(command.folder, word))
+    ]
+    return list(dict.fromkeys([*command.placeholders, *absent]))
+
+
+def _is_trivial(example: Example) -> bool:
+    if isinstance(example, Instruction):
+        return bool(_HELP.search(example.command))
+    return isinstance(example, Snippet) and example.only_imports
+
+
+def _with_its_command(project: Project, snippet: Snippet) -> Snippet | Program:
+    """The snippet as a program, if the block after it runs a file that only it can be."""
+    later = project.blocks[project.blocks.index(snippet.block) + 1 :]
+    following = next((block for block in later if not block.inline), None)
+    if not following or snippet.language in ("pycon", "tsx") or snippet.only_imports:
+        return snippet
+    programs = list(_programs(project, snippet, following))
+    return min(programs, key=lambda each: _is_trivial(each.command), default=snippet)
+
+
+def _programs(project: Project, snippet: Snippet, block: Block) -> Iterator[Program]:
+    titled = re.match(rf"(?:#|//).*?{_SOURCE_FILE}", snippet.block.text)
+    for line, command in commands(block):
+        if not (_RUNS_A_FILE.match(command) or command.split()[0] in project.executables):
+            continue
+        named, module = re.search(_SOURCE_FILE, command), re.search(r" (\w{1,60}):app\b", command)
+        name = named[1] if named else f"{module[1]}.py" if module else titled and titled[1]
+        is_its_kind = name and name.endswith(".py") == (snippet.language == "python")
+        is_a_mistake = _SHOWS_A_MISTAKE.match("\n".join(shown_output(block, line)))
+        if name and is_its_kind and not (is_a_mistake or project.exists(name)):
+            yield Program(snippet, name, Instruction(command, "use", ".", line, block))

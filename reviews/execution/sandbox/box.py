@@ -1,0 +1,330 @@
+"""A bubblewrap sandbox that holds a copy of a checkout and runs shell scripts in it."""
+
+import codecs
+import json
+import os
+import selectors
+import shutil
+import socket
+import subprocess
+import tarfile
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from reviews.execution.sandbox import layout
+from reviews.execution.sandbox.interface import add_interface
+from reviews.execution.sandbox.logins import with_logins
+from reviews.execution.sandbox.proxy import Contact, Proxy
+from reviews.execution.sandbox.registries import PYTHON, Registries, this_machines
+from reviews.execution.sandbox.settings import MEGABYTE, Settings
+
+KEPT_CHARACTERS = 32_000
+PATIENCE_SECONDS = 60
+HEARTBEAT_SECONDS = 1
+
+HOW_TO_GET_ONE = (
+    "To get a sandbox, install bubblewrap 0.8 or later on Linux (on Debian and Ubuntu: "
+    "apt-get install bubblewrap), and allow unprivileged user namespaces."
+)
+
+Ending = Literal["exited", "answered", "timeout", "memory", "processes", "disk", "output", "lost"]
+
+
+_Reader = Callable[[bytes], object]
+
+
+class SandboxUnavailable(Exception):
+    """No sandbox could be made. The message gives the cause and the cure."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How a script ended. `code` is set when it exited, and a long `output` loses its middle."""
+
+    ending: Ending
+    code: int | None
+    seconds: float
+    output: str
+    contacts: tuple[Contact, ...]
+    peak_bytes: int = 0
+    read: Sequence[str] | None = ()
+    """The decoys that it read, or `None` if they could not be watched."""
+    written: Sequence[str] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.ending == "answered" or self.code == 0
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether a package mirror wanted a login that we do not have."""
+        return any(contact.answer == "refused" for contact in self.contacts)
+
+
+@dataclass(frozen=True)
+class Taps:
+    """What a caller may give a script, and learn of it, beyond its output."""
+
+    variables: Mapping[str, str] = field(default_factory=dict)
+    stdin: IO[bytes] | None = None
+    stdout: IO[bytes] | None = None
+    """Gets the whole standard output, apart from the errors."""
+    output_mb: int | None = None
+    decoys: Sequence[str] = ()
+    guarded: Sequence[str] = ()
+    tracer: Sequence[str] = ()
+    """A program and its options, to run the script under. It takes `--output=FILE`."""
+    on_trace: Callable[[bytes], bool] = lambda chunk: False
+    """Gets that file as it is written, and says whether the script itself has ended."""
+
+
+class Sandbox:
+    """Made by `open_sandbox`. Files last from one run to the next, and processes do not."""
+
+    def __init__(self, channel: socket.socket, proxy: Proxy, port: int, settings: Settings) -> None:
+        self._channel = channel
+        self.proxy = proxy
+        self._settings = settings
+        self._environment = layout.environment(settings, proxy, port)
+        self.renew_budget()
+
+    def renew_budget(self) -> None:
+        self._deadline = time.monotonic() + self._settings.budget_seconds
+
+    @contextmanager
+    def off_the_clock(self, seconds: float) -> Iterator[None]:
+        """What runs in this block has a budget of its own, and takes none from the rest."""
+        left, self._deadline = self.seconds_left, time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            self._deadline = time.monotonic() + left
+
+    @property
+    def seconds_left(self) -> float:
+        """What remains of the budget."""
+        return max(0.0, self._deadline - time.monotonic())
+
+    def run(
+        self,
+        script: str,
+        *,
+        timeout: float | None = None,
+        serves_after: float | None = None,
+        on_output: Callable[[str], None] = lambda text: None,
+        taps: Taps | None = None,
+    ) -> Execution:
+        """Run a bash script until it exits, reaches a limit, or uses up `timeout` or the budget.
+
+        With `serves_after`, it also ends once it has answered on a port and then kept running for
+        that many seconds. `on_output` gets text as it comes, and an empty text for each silent
+        second. If it raises, leave the `with` block, which ends every process.
+        """
+        started, taps = time.monotonic(), taps or Taps()
+        deadline = self._deadline if timeout is None else min(self._deadline, started + timeout)
+        limit = (taps.output_mb or self._settings.output_mb) * MEGABYTE
+        output = _Output(on_output, limit, taps.stdout)
+        readers: dict[str, _Reader] = {"output": output.add}
+        readers |= {"stdout": output.add_standard} if taps.stdout else {}
+        readers |= {"trace": taps.on_trace} if taps.tracer else {}
+        request = {
+            "script": script,
+            "environment": self._environment | dict(taps.variables),
+            "serves_after": serves_after,
+            **{name: getattr(taps, name) for name in ("decoys", "guarded", "tracer")},
+        }
+        with ExitStack() as ours:
+            pipes, streams = {}, {"stdin": taps.stdin.fileno()} if taps.stdin else {}
+            with ExitStack() as theirs:
+                for name, reader in readers.items():
+                    reading, streams[name] = os.pipe()
+                    ours.callback(os.close, reading)
+                    theirs.callback(os.close, streams[name])
+                    # A step that opens /dev/stdout may not be the user who made the pipe.
+                    os.fchmod(streams[name], 0o222)
+                    pipes[reading] = reader
+                with suppress(OSError):  # A sandbox that is gone shows when its answer is read.
+                    _send(self._channel, request | {"streams": list(streams)}, *streams.values())
+            answer = self._follow(pipes, output, deadline)
+        if output.overflowed:
+            answer |= {"ending": "output", "code": None}
+        return Execution(
+            answer["ending"],
+            answer.get("code"),
+            answer.get("seconds", time.monotonic() - started),
+            output.text,
+            self.proxy.take_log(),
+            answer.get("peak", 0),
+            answer.get("read"),
+            answer.get("written", ()),
+        )
+
+    def _follow(
+        self, pipes: Mapping[int, _Reader], output: "_Output", deadline: float
+    ) -> dict[str, Any]:
+        answer: dict[str, Any] = {"ending": "lost"}
+        stopping = has_ended = False
+        heard_at = time.monotonic()
+        with selectors.DefaultSelector() as selector:
+            for descriptor in (*pipes, self._channel.fileno()):
+                selector.register(descriptor, selectors.EVENT_READ)
+            while selector.get_map() and time.monotonic() < deadline + PATIENCE_SECONDS:
+                left = deadline - time.monotonic()
+                if not stopping and (has_ended or left <= 0 or output.overflowed):
+                    stopping = True
+                    with suppress(OSError):
+                        _send(self._channel, {"stop": "exited" if has_ended else "timeout"})
+                ready = selector.select(min(left, HEARTBEAT_SECONDS) if not stopping else 1)
+                if time.monotonic() - heard_at >= HEARTBEAT_SECONDS:
+                    heard_at = time.monotonic()
+                    output.add(b"")
+                for key, _ in ready:
+                    if key.fd not in pipes:
+                        with suppress(OSError, ValueError):
+                            answer = json.loads(self._channel.recv(65536))
+                    elif chunk := os.read(key.fd, 65536):
+                        has_ended |= bool(pipes[key.fd](chunk))
+                        continue
+                    selector.unregister(key.fd)
+        if answer["ending"] == "lost":
+            with suppress(OSError):
+                self._channel.shutdown(socket.SHUT_RDWR)
+        return answer
+
+
+@contextmanager
+def open_sandbox(
+    checkout: Path, settings: Settings, history: Path | None = None
+) -> Iterator[Sandbox]:
+    """A sandbox with a copy of `checkout`, and `history` in place of any `.git` that it has.
+
+    Raises `SandboxUnavailable`.
+    """
+    bubblewrap = shutil.which(settings.bubblewrap)
+    if not bubblewrap:
+        raise SandboxUnavailable(f"{settings.bubblewrap} is not installed. {HOW_TO_GET_ONE}")
+    registries = with_logins(settings.registries or this_machines(), settings.logins)
+    with ExitStack() as stack:
+        archive = stack.enter_context(tempfile.TemporaryFile())
+        _pack(checkout, history, archive, settings)
+        errors = stack.enter_context(tempfile.TemporaryFile())
+        channel, inner = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with inner:
+            process = _start(bubblewrap, settings, registries, channel=inner, errors=errors)
+        stack.callback(_end, process, channel)
+        setup = {
+            "checkout": layout.CHECKOUT,
+            "scratch": layout.SCRATCH,
+            "memory": settings.memory_mb * MEGABYTE,
+            "processes": settings.processes,
+        }
+        descriptors: list[int] = []
+        channel.settimeout(PATIENCE_SECONDS)
+        with suppress(OSError):
+            _send(channel, setup, archive.fileno())
+            _, descriptors, _, _ = socket.recv_fds(channel, 1024, 1)
+        if not descriptors:
+            errors.seek(0)
+            lines = errors.read().decode(errors="replace").strip().splitlines() or ["no answer"]
+            raise SandboxUnavailable(f"The sandbox did not start ({lines[-1]}). {HOW_TO_GET_ONE}")
+        listener = socket.socket(fileno=descriptors[0])
+        listener.set_inheritable(False)
+        add_interface(listener)
+        proxy = stack.enter_context(closing(Proxy(listener, registries, settings.allowed_hosts)))
+        sandbox = Sandbox(channel, proxy, listener.getsockname()[1], settings)
+        if history:
+            with sandbox.off_the_clock(PATIENCE_SECONDS):
+                sandbox.run('cd "$CHECKOUT" && git init --quiet --template= && git reset --quiet')
+        yield sandbox
+
+
+class _Output:
+    def __init__(
+        self, listener: Callable[[str], None], limit: int, stdout: IO[bytes] | None
+    ) -> None:
+        self._listener, self._stdout = listener, stdout
+        self._room = limit
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self.text = ""
+
+    @property
+    def overflowed(self) -> bool:
+        return self._room < 0
+
+    def add_standard(self, chunk: bytes) -> None:
+        if self._stdout and not self.overflowed:
+            self._stdout.write(chunk)
+        self.add(chunk)
+
+    def add(self, chunk: bytes) -> None:
+        text = self._decoder.decode(chunk[: max(self._room, 0)]).replace("\0", "\ufffd")
+        self._room -= len(chunk)
+        self.text += text
+        if len(self.text) > KEPT_CHARACTERS:
+            head = KEPT_CHARACTERS // 4
+            self.text = f"{self.text[:head]}\n[…]\n{self.text[head + 5 - KEPT_CHARACTERS :]}"
+        self._listener(text)
+
+
+def _pack(checkout: Path, history: Path | None, archive: IO[bytes], settings: Settings) -> None:
+    def writable_copy(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        if entry.name.endswith("/.git") or entry.isdev():
+            return None
+        if archive.tell() + entry.size > settings.disk_mb * MEGABYTE:
+            raise SandboxUnavailable(
+                f"The checkout does not fit in {settings.disk_mb} MB. Raise ROCKY_DX_DISK_MB."
+            )
+        entry.mode = 0o755 if entry.isdir() or entry.mode & 0o100 else 0o644
+        return entry
+
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        tar.add(checkout.resolve(), arcname=".", filter=writable_copy)
+        if history:
+            tar.add(history.resolve(), arcname=".git", filter=writable_copy)
+    archive.seek(0)
+
+
+def _start(
+    bubblewrap: str,
+    settings: Settings,
+    registries: Registries,
+    *,
+    channel: socket.socket,
+    errors: IO[bytes],
+) -> subprocess.Popen[bytes]:
+    source = (files(__package__) / "supervisor.py").read_text(encoding="utf-8")
+    with ExitStack() as stack:
+        descriptors = {}
+        for path, text in layout.generated_files(registries.certificates).items():
+            content = stack.enter_context(tempfile.TemporaryFile())
+            content.write(text.encode())
+            content.seek(0)
+            descriptors[path] = content.fileno()
+        return subprocess.Popen(
+            [*layout.command(bubblewrap, settings, descriptors), PYTHON, "-I", "-S", "-c", source],
+            env={"PATH": "/usr/bin:/bin"},
+            stdin=channel.fileno(),
+            stdout=errors,
+            stderr=errors,
+            pass_fds=tuple(descriptors.values()),
+            start_new_session=True,
+        )
+
+
+def _end(process: subprocess.Popen[bytes], channel: socket.socket) -> None:
+    channel.close()
+    try:
+        process.wait(PATIENCE_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
+def _send(channel: socket.socket, message: dict[str, Any], *descriptors: int) -> None:
+    socket.send_fds(channel, [json.dumps(message, ensure_ascii=False).encode()], descriptors)

@@ -1,0 +1,159 @@
+"""What exists inside the sandbox: its folders, its variables, and the command that builds them."""
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+from reviews.execution.sandbox.proxy import Proxy
+from reviews.execution.sandbox.registries import CERTIFICATE_VARIABLES, PYTHON, ask
+from reviews.execution.sandbox.settings import MEGABYTE, Settings
+
+# All that a step can write to is under /tmp, so that one size limit holds it.
+HOME = "/tmp/newcomer"
+CHECKOUT = f"{HOME}/checkout"
+SCRATCH = f"{HOME}/scratch"
+VIRTUALENV = f"{HOME}/.virtualenv"
+TOOLS = f"{HOME}/.tools"
+CERTIFICATES = "/etc/sandbox-certificates.pem"
+
+NODE_REGISTRY_VARIABLES = (
+    "npm_config_registry",
+    "pnpm_config_registry",
+    "YARN_NPM_REGISTRY_SERVER",
+    "BUN_CONFIG_REGISTRY",
+)
+
+NOBODY = "65534"
+SHARED_MEMORY = 64 * MEGABYTE
+
+# Never a whole prefix: its etc/ can hold credentials, and ~/.local/share holds people's data.
+PREFIX_PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include")
+GO_PARTS = ("pkg", "src", "go.env", "VERSION")
+SYSTEM_PREFIXES = (Path("/"), Path("/usr"), Path("/usr/local"))
+SYSTEM_DATA = (
+    "/usr/share",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+    "/etc/mime.types",
+    "/etc/os-release",
+    "/etc/protocols",
+    "/etc/services",
+    "/etc/ssl/certs",
+    "/etc/ssl/openssl.cnf",
+)
+
+
+def toolchains(settings: Settings) -> list[Path]:
+    """Install prefixes outside the system's own: the operator's, and each language's."""
+    prefixes = dict.fromkeys([*settings.tools, *_language_prefixes(), PYTHON.parents[1]])
+    return [prefix for prefix in prefixes if prefix not in SYSTEM_PREFIXES]
+
+
+def generated_files(certificates: str) -> dict[str, str]:
+    return {
+        "/etc/passwd": f"newcomer:x:1000:1000::{HOME}:/bin/bash\n",
+        "/etc/group": "newcomer:x:1000:\n",
+        "/etc/hosts": "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n",
+        CERTIFICATES: certificates,
+    }
+
+
+def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> list[str]:
+    """The command line up to the program. `files` maps paths inside to descriptors of content."""
+    shown = list(_read_only(settings))
+    sandbox = [
+        *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
+        *("--new-session", "--as-pid-1", "--clearenv"),
+        *("--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
+        *("--size", str(settings.disk_mb * MEGABYTE), "--tmpfs", "/tmp"),
+        *shown,
+        *(word for path, fd in files.items() for word in ("--ro-bind-data", str(fd), path)),
+        *("--proc", "/proc", "--dev", "/dev", "--size", str(SHARED_MEMORY), "--tmpfs", "/dev/shm"),
+        *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
+    ]
+    if os.geteuid() != 0:
+        return [bubblewrap, *sandbox]
+    # A namespace that root makes is still root's: it reads root's files and has no process limit.
+    # So root only lays the folders out where nobody can reach them, and nobody makes the sandbox.
+    return [
+        *(bubblewrap, "--dir", "/tmp", *shown, "--ro-bind", bubblewrap, "/bwrap"),
+        *("--bind", "/proc", "/proc", "--dev", "/dev"),
+        *("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"),
+        *("setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups", "--inh-caps=-all"),
+        *("/bwrap", *sandbox),
+    ]
+
+
+def environment(settings: Settings, proxy: Proxy, port: int) -> dict[str, str]:
+    """Every variable that a step starts with."""
+    path = [
+        f"{VIRTUALENV}/bin",
+        f"{HOME}/.local/bin",
+        f"{HOME}/.cargo/bin",
+        f"{HOME}/go/bin",
+        f"{SCRATCH}/node_modules/.bin",
+        f"{TOOLS}/bin",
+        *(f"{prefix}/bin" for prefix in toolchains(settings)),
+        "/usr/local/bin:/usr/bin:/bin",
+    ]
+    variables = {
+        "HOME": HOME,
+        "USER": "newcomer",
+        "LANG": "C.UTF-8",
+        "TERM": "dumb",
+        "PATH": ":".join(path),
+        "CHECKOUT": CHECKOUT,
+        "SCRATCH": SCRATCH,
+        "PYTHONUNBUFFERED": "1",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "PIP_TRUSTED_HOST": " ".join(proxy.stand_ins),
+        # These would download another interpreter or compiler, from a host that is no registry.
+        "UV_PYTHON": PYTHON.name,
+        "UV_PYTHON_DOWNLOADS": "never",
+        "GOTOOLCHAIN": "local",
+        "NODE_USE_ENV_PROXY": "1",
+        "npm_config_prefix": f"{HOME}/.local",
+        "npm_config_audit": "false",
+        "npm_config_fund": "false",
+        "npm_config_update_notifier": "false",
+        "npm_config_yes": "true",
+    }
+    for name, value in (
+        ("http_proxy", f"http://127.0.0.1:{port}"),
+        ("https_proxy", f"http://127.0.0.1:{port}"),
+        ("no_proxy", "localhost,127.0.0.1,::1,0.0.0.0,sandbox"),
+    ):
+        variables[name] = variables[name.upper()] = value
+    registries = proxy.registries
+    if registries.certificates:
+        variables |= dict.fromkeys(CERTIFICATE_VARIABLES, CERTIFICATES)
+    if registries.python:
+        main, *extra = map(proxy.url_inside, registries.python)
+        variables["PIP_INDEX_URL"] = variables["UV_DEFAULT_INDEX"] = main
+        variables["PIP_EXTRA_INDEX_URL"] = " ".join(extra)
+    if registries.node:
+        variables |= dict.fromkeys(NODE_REGISTRY_VARIABLES, proxy.url_inside(registries.node))
+    return {name: value for name, value in variables.items() if value}
+
+
+@cache
+def _language_prefixes() -> tuple[Path, ...]:
+    # Each is asked, because what is on the PATH may be a version manager's shim.
+    node = Path(ask(os.environ, "node", "-p", "process.execPath")).parents[1:2]
+    roots = (ask(os.environ, "rustc", "--print", "sysroot"), ask(os.environ, "go", "env", "GOROOT"))
+    return (*node, *(Path(root) for root in roots if root))
+
+
+def _read_only(settings: Settings) -> Iterator[str]:
+    prefixes = (*SYSTEM_PREFIXES, *toolchains(settings))
+    parts = [prefix / part for prefix in prefixes for part in PREFIX_PARTS]
+    parts += [root / part for root in prefixes if (root / "go.env").exists() for part in GO_PARTS]
+    for path in filter(Path.exists, [*parts, *map(Path, SYSTEM_DATA)]):
+        # Left to itself, bubblewrap makes parent folders that only their owner can enter.
+        for parent in reversed(path.parents[:-1]):
+            yield from ("--dir", str(parent))
+        if path.is_symlink() and path in parts:
+            yield from ("--symlink", str(path.readlink()), str(path))
+        else:
+            yield from ("--ro-bind", str(path), str(path))
