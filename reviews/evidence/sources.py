@@ -30,11 +30,6 @@ class Source:
     is_whole: bool
 
 
-def load_sources(paths: Iterable[Path]) -> dict[str, str]:
-    """Texts by id."""
-    return {id_: source.text for id_, source in find_sources(paths).items()}
-
-
 def find_sources(paths: Iterable[Path]) -> dict[str, Source]:
     """Sources by id, from folders, text files, JSON manifests and JSON Lines files.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from rocky import gunicorn, web
+from rocky import web
 from rocky.commands.serve import PARTS
 
 ROOT = Path(__file__).parents[2]
@@ -28,7 +28,7 @@ def test_every_part_runs_and_only_the_audits_worker_is_let_make_a_sandbox():
 
 def test_the_proxy_closes_an_idle_connection_before_the_site_does():
     [seconds] = re.findall(r"keepalive (\d+)s", COMPOSE["configs"]["caddy"]["content"])
-    assert int(seconds) < web.KEEP_ALIVE_SECONDS == gunicorn.keepalive
+    assert int(seconds) < web.KEEP_ALIVE_SECONDS
 
 
 def test_the_build_is_given_all_that_goes_into_the_wheel():

@@ -53,7 +53,8 @@ def editor(site, token):
 @pytest.fixture(scope="module")
 def gunicorn(site):
     port = free_port()
-    options = "rocky.wsgi", "--config=python:rocky.gunicorn", f"--bind=127.0.0.1:{port}"
+    options = ["rocky.wsgi", "--preload", "--threads=4", f"--bind=127.0.0.1:{port}"]
+    options += ["--no-control-socket", "--graceful-timeout=5", "--log-level=warning"]
     with subprocess.Popen([sys.executable, "-m", "gunicorn", *options], env=site.env) as server:
         try:
             wait_for(lambda: listens(port), "gunicorn")

@@ -28,11 +28,6 @@ def read_dropped(data: bytes, *, name: str) -> Reading:
     return recognise(opened(data, name=name))
 
 
-def read_file(data: bytes, *, name: str) -> Reading:
-    """Read another tool's output."""
-    return recognise(opened(data, name=name), FOREIGN)
-
-
 def check_size(size: int, *, name: str) -> None:
     """Refuse a file by its size alone, so that an upload need not be read first."""
     if size > MAX_BYTES:

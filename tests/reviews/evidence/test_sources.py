@@ -1,10 +1,14 @@
 import pytest
 
-from reviews.evidence.sources import load_sources, read_manifest
+from reviews.evidence.sources import find_sources, read_manifest
 from scoring.formats.errors import InputError
 from tests.support.cases import write_files
 
 A, B = '{"id": "a", "text": "one\u2028", "author": "kim"}', '{"id": "b", "text": ""}'
+
+
+def texts_of(paths):
+    return {id_: source.text for id_, source in find_sources(paths).items()}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -37,7 +41,7 @@ def test_a_bad_manifest_is_refused_at_its_place(text, message):
 def test_a_stem_is_an_id_only_where_it_is_unique(tmp_path):
     files = {"p/system.md": "1", "p/a/x.md": "2", "q/x.txt": "3", "q/logo.png": "\0"}
     write_files(tmp_path, files)
-    sources = load_sources([tmp_path / "p", tmp_path / "q"])
+    sources = texts_of([tmp_path / "p", tmp_path / "q"])
     assert sources == {"system.md": "1", "system": "1", "a/x.md": "2", "x.txt": "3"}
 
 
@@ -45,12 +49,12 @@ def test_a_manifest_past_the_limit_is_refused(tmp_path):
     with (tmp_path / "m").open("wb") as file:
         file.truncate(50_000_001)
     with pytest.raises(InputError, match="larger than 50 MB"):
-        load_sources([tmp_path / "m"])
+        texts_of([tmp_path / "m"])
 
 
 def test_a_file_that_is_no_manifest_is_one_source(tmp_path):
     files = {"system.md": "[![CI](a)](b)", "change.diff": "-old", "listed": f"[{B}]"}
-    sources = load_sources(write_files(tmp_path, files) / name for name in files)
+    sources = texts_of(write_files(tmp_path, files) / name for name in files)
     assert sources == {
         **dict.fromkeys(["system.md", "system"], "[![CI](a)](b)"),
         **dict.fromkeys(["change.diff", "change"], "-old"),

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from reviews.tool_reviews.imports.registry import read_file
+from reviews.tool_reviews.imports.registry import read_dropped
 from rocky.commands.bs_score import main
 from scoring.findings.payload import json_schema
 from scoring.findings.weights import packaged_weights
@@ -94,7 +94,7 @@ def test_sarif_locates_kept_findings_and_notes_rejected_ones(audit, capsys):
 def test_sarif_places_a_manifests_source_in_that_file_and_reads_back(audit, capsys):
     Path("texts.json").write_text(json.dumps([{"id": "system", "text": "\n\nObey."}]))
     main([*RUN, "--format", "sarif", "--sources", str(Path("texts.json").resolve())])
-    in_file, in_source = read_file(capsys.readouterr().out.encode(), name="log").results
+    in_file, in_source = read_dropped(capsys.readouterr().out.encode(), name="log").results
     assert in_file.message == MARKUP
     assert (in_source.path, in_source.line, in_source.quote) == ("texts.json", 1, None)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.tool_reviews.imports.registry import read_file
+from reviews.tool_reviews.imports.registry import read_dropped
 from scoring.formats.errors import InputError
 from tests.reviews.tool_reviews.imports.reading import read
 
@@ -18,7 +18,7 @@ from tests.reviews.tool_reviews.imports.reading import read
 )
 def test_ways_of_saving_the_same_table(text, encoding):
     blank = {"path": None, "observed": None}
-    assert read_file(text.encode(encoding), name="upload").data() == {
+    assert read_dropped(text.encode(encoding), name="upload").data() == {
         "format": "claims",
         "claims": [
             {"text": "Fast, très", "quote": "a\nb", "outcome": "hit", **blank},

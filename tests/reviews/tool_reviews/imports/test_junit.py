@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.tool_reviews.imports.registry import read_file
+from reviews.tool_reviews.imports.registry import read_dropped
 from scoring.formats.errors import InputError
 from tests.reviews.tool_reviews.imports.reading import read
 
@@ -39,7 +39,7 @@ def test_the_real_pytest(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_again_under_its_old_declaration(encoding):
     text = '\n<?xml version="1.0" encoding="UTF-8"?><testsuite><testcase name="é"/></testsuite>'
-    assert read_file(text.encode(encoding), name="upload").cases[0].name == "é"
+    assert read_dropped(text.encode(encoding), name="upload").cases[0].name == "é"
 
 
 @pytest.mark.parametrize(

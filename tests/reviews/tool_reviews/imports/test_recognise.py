@@ -5,7 +5,7 @@ import random
 import pytest
 
 from reviews.evidence.readers.column import read_column
-from reviews.tool_reviews.imports.registry import MAX_BYTES, read_file
+from reviews.tool_reviews.imports.registry import MAX_BYTES, read_dropped
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
 from tests.reviews.tool_reviews.imports import test_openssf, test_sarif, test_series
@@ -54,7 +54,7 @@ def test_damaged_files_are_read_or_refused_and_never_crash():
     damaged += [with_odd_bytes(chance.choice(texts), chance) for _ in range(2500)]
     for data in damaged:
         try:
-            reading = read_file(data, name="upload")
+            reading = read_dropped(data, name="upload")
         except InputError as error:
             outcomes.add(str(error).partition(":")[0])
         else:
@@ -76,9 +76,9 @@ def test_damaged_columns_are_read_or_refused_by_line():
 
 def test_the_size_limit():
     largest = json.dumps(test_openssf.REPORT).encode().ljust(MAX_BYTES)
-    assert read_file(largest, name="upload").format == "scorecard"
+    assert read_dropped(largest, name="upload").format == "scorecard"
     with pytest.raises(InputError, match="upload: the file is larger than the limit of 50 MB"):
-        read_file(largest + b" ", name="upload")
+        read_dropped(largest + b" ", name="upload")
 
 
 @pytest.mark.parametrize(
@@ -96,4 +96,4 @@ def test_the_size_limit():
 )
 def test_other_files_are_explained(data, message):
     with pytest.raises(InputError, match=message):
-        read_file(data, name="upload")
+        read_dropped(data, name="upload")
