@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from reviews.execution.reasons import REASONS
+from reviews.execution.reasons import AUDIT_REASONS
 from scoring.formats import jsontext
 
 TARGET = 0.8
@@ -62,7 +62,9 @@ def why_no_number(result: dict[str, Any]) -> str:
     if result["score"] is not None:
         return ""
     unverified = [key for key, state in result["gates"].items() if state == "unverified"]
-    reasons = (f"{REASONS[result['record']['gates'][key]['reason']]} ({key})" for key in unverified)
+    reasons = (
+        f"{AUDIT_REASONS[result['record']['gates'][key]['reason']]} ({key})" for key in unverified
+    )
     return next(reasons, "too few areas apply")
 
 

@@ -18,10 +18,11 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from reviews.execution.progress import Listener
 from reviews.lab.engine.bench import lab_settings, open_bench
 from reviews.lab.engine.protocol import Trial
 from reviews.lab.engine.recipe import Recipe, Source
-from reviews.lab.engine.session import Listener, Session, Setting
+from reviews.lab.engine.session import Session, Setting
 from reviews.lab.engine.trying import WarmBench
 
 RECIPE = Recipe(protocol=Source(text="version = 1\ninstall.steps = []\nsetup = 'seq 100 > a'"))

@@ -25,8 +25,8 @@ _NAME = re.compile(r"[\w@][\w./-]{0,213}")
 class Manifest:
     """`only` is set when the file itself says that it holds just a library, or just a program."""
 
-    path: str
     ecosystem: Ecosystem
+    path: str = ""
     name: str = ""
     executables: tuple[str, ...] = ()
     only: Literal["library", "program"] | None = None
@@ -41,22 +41,56 @@ class Manifest:
         return posixpath.dirname(self.path) or "."
 
 
-def read_manifest(path: str, text: str) -> Manifest | None:
-    """None for a file that cannot be parsed. Its package manager will say why."""
+def parse(path: str, text: str) -> Any:
+    """A manifest as plain data, or None if it cannot be parsed. Its package manager says why."""
     with suppress(ValueError, SyntaxError, RecursionError, MemoryError, configparser.Error):
-        manifest = READERS[posixpath.basename(path)](text)
-        # These names go into commands, so only what a package manager would accept is kept.
-        return replace(
-            manifest,
-            path=path,
-            name=manifest.name if _NAME.fullmatch(manifest.name) else "",
-            executables=tuple(filter(_NAME.fullmatch, manifest.executables)),
-        )
+        return _PARSERS[posixpath.splitext(path)[1]](text)
     return None
 
 
-def _pyproject(text: str) -> Manifest:
-    data = tomllib.loads(text)
+def read_manifest(path: str, text: str) -> Manifest | None:
+    data = parse(path, text)
+    if data is None:
+        return None
+    manifest = READERS[posixpath.basename(path)](data, text)
+    # These names go into commands, so only what a package manager would accept is kept.
+    return replace(
+        manifest,
+        path=path,
+        name=manifest.name if _NAME.fullmatch(manifest.name) else "",
+        executables=tuple(filter(_NAME.fullmatch, manifest.executables)),
+    )
+
+
+def go_program(module: str) -> str:
+    """The name that Go gives to a module's program."""
+    return re.sub(r"/v\d+$", "", module).rpartition("/")[2]
+
+
+def _parse_ini(text: str) -> dict[str, dict[str, str]]:
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read_string(text)
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def _parse_setup_call(text: str) -> dict[str, Any]:
+    """The arguments of `setup()`. One that is computed is None."""
+    options: dict[str, Any] = {}
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup"):
+            for keyword in node.keywords:
+                options[keyword.arg or ""] = None
+                with suppress(ValueError, TypeError):
+                    options[keyword.arg or ""] = ast.literal_eval(keyword.value)
+    return options
+
+
+def _parse_go_mod(text: str) -> dict[str, str]:
+    module = re.search(r'^module +"?([^\s"]+)', text, re.MULTILINE)
+    return {"module": module[1]} if module else {}
+
+
+def _pyproject(data: Any, text: str) -> Manifest:
     project = get(data, "project", dict) or get(get(data, "tool", dict), "poetry", dict)
     dynamic = get(project, "dynamic", list)
     entry_points = get(get(project, "entry-points", dict), "console_scripts", dict)
@@ -65,7 +99,6 @@ def _pyproject(text: str) -> Manifest:
     is_computed = "scripts" in dynamic or "entry-points" in dynamic
     declares_all = bool(project) and "build-system" in data and not is_computed
     return Manifest(
-        "pyproject.toml",
         "python",
         name=get(project, "name", str),
         executables=scripts,
@@ -79,41 +112,20 @@ def _pyproject(text: str) -> Manifest:
     )
 
 
-def _setup_cfg(text: str) -> Manifest:
-    parser = configparser.ConfigParser(interpolation=None)
-    parser.read_string(text)
-    sections = {name: dict(parser[name]) for name in parser.sections()}
-    return _setuptools(
-        "setup.cfg",
-        sections.get("metadata", {})
-        | sections.get("options", {})
-        | {
-            "entry_points": sections.get("options.entry_points"),
-            "extras_require": sections.get("options.extras_require"),
-        },
-        text,
-    )
+def _setup_cfg(sections: Any, text: str) -> Manifest:
+    options = sections.get("metadata", {}) | sections.get("options", {})
+    options["entry_points"] = sections.get("options.entry_points")
+    options["extras_require"] = sections.get("options.extras_require")
+    return _setuptools(options, text)
 
 
-def _setup_py(text: str) -> Manifest:
-    options: dict[str, Any] = {}
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup"):
-            for keyword in node.keywords:
-                options[keyword.arg or ""] = None
-                with suppress(ValueError, TypeError):
-                    options[keyword.arg or ""] = ast.literal_eval(keyword.value)
-    return _setuptools("setup.py", options, text)
-
-
-def _setuptools(path: str, options: dict[str, Any], text: str) -> Manifest:
+def _setuptools(options: dict[str, Any], text: str) -> Manifest:
     listed = get(options, "entry_points", dict).get("console_scripts", "")
     scripts = tuple(
         re.findall(r"([\w.-]+)\s*=", " ".join(listed) if type(listed) is list else str(listed))
     )
     library = LIBRARY in text and "scripts" not in text
     return Manifest(
-        path,
         "python",
         name=get(options, "name", str),
         executables=scripts,
@@ -130,8 +142,7 @@ def _python_kind(
     return "library" if library and not scripts else None
 
 
-def _package_json(text: str) -> Manifest:
-    data = json.loads(text)
+def _package_json(data: Any, text: str) -> Manifest:
     name = get(data, "name", str)
     script = get(data, "bin", str)
     programs = {name.rpartition("/")[2]: script} if script else get(data, "bin", dict)
@@ -146,7 +157,6 @@ def _package_json(text: str) -> Manifest:
     if isinstance(data, dict):
         paths += re.findall(r'"(\./[^"*]+\.[cm]?js)"', json.dumps(data.get("exports")))
     return Manifest(
-        "package.json",
         "node",
         name=name,
         executables=tuple(programs),
@@ -162,16 +172,14 @@ def _package_json(text: str) -> Manifest:
     )
 
 
-def _cargo(text: str) -> Manifest:
-    data = tomllib.loads(text)
+def _cargo(data: Any, text: str) -> Manifest:
     programs = tuple(get(target, "name", str) for target in get(data, "bin", list))
     name = get(get(data, "package", dict), "name", str)
-    return Manifest("Cargo.toml", "cargo", name=name, executables=programs)
+    return Manifest("cargo", name=name, executables=programs)
 
 
-def _go(text: str) -> Manifest:
-    module = re.search(r'^module +"?([^\s"]+)', text, re.MULTILINE)
-    return Manifest("go.mod", "go", name=module[1] if module else "")
+def _go(data: Any, text: str) -> Manifest:
+    return Manifest("go", name=get(data, "module", str))
 
 
 def get(data: Any, key: str, kind: type[T]) -> T:
@@ -180,10 +188,17 @@ def get(data: Any, key: str, kind: type[T]) -> T:
     return value if isinstance(value, kind) else kind()
 
 
-READERS: Mapping[str, Callable[[str], Manifest]] = {
+_PARSERS: Mapping[str, Callable[[str], Any]] = {
+    ".toml": tomllib.loads,
+    ".json": json.loads,
+    ".cfg": _parse_ini,
+    ".py": _parse_setup_call,
+    ".mod": _parse_go_mod,
+}
+READERS: Mapping[str, Callable[[Any, str], Manifest]] = {
     "pyproject.toml": _pyproject,
     "setup.cfg": _setup_cfg,
-    "setup.py": _setup_py,
+    "setup.py": _setuptools,
     "package.json": _package_json,
     "Cargo.toml": _cargo,
     "go.mod": _go,

@@ -1,6 +1,6 @@
-"""Why a step can be unverified, and how readers are told."""
+"""Why a command could not be judged, and how readers are told."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reviews.execution.sandbox.logins import NEEDS_A_LOGIN
 
@@ -9,30 +9,85 @@ Reason = Literal[
     "output_limit", "sandbox", "missing_tool", "blocked_host", "network", "missing_credential",
     "needs_input", "no_git_history", "placeholder", "guessed", "no_command_found",
     "earlier_failure", "fragment", "missing_files", "missing_package", "busy", "registry_login",
+    "not_installed", "missing_verb", "bad_command", "no_number", "ambiguous_number",
+    "number_with_multiplier", "number_out_of_range", "closed_pipe", "request_limit",
+    "watcher_lost", "setup_failed", "failed",
 ]  # fmt: skip
 
-REASONS = {
-    "no_sandbox": "no sandbox was available",
-    "budget": "our time budget ran out",
-    "timeout": "a step ran past our time limit",
-    "memory_limit": "a step reached our memory limit",
-    "process_limit": "a step reached our limit on processes",
-    "disk_limit": "a step reached our disk limit",
-    "output_limit": "a step reached our limit on output",
-    "busy": "our machine was too busy for a failed test to count",
-    "sandbox": "a step needs something that our sandbox forbids",
-    "missing_tool": "our machine lacks a tool that it needs",
-    "blocked_host": "our proxy refused a host that it needs",
-    "network": "we could not reach a host that it needs",
-    "missing_credential": "it needs a credential that we do not have",
-    "needs_input": "it waits for someone to type",
-    "no_git_history": "it needs the git history, which our copy lacks",
-    "placeholder": "the example has a blank to fill in",
-    "fragment": "the example does not run on its own",
-    "missing_files": "our copy lacks a submodule, or files that an export leaves out",
-    "missing_package": "our registry lacks a package that it needs",
-    "registry_login": NEEDS_A_LOGIN,
-    "guessed": "the command or its set-up was our guess",
-    "no_command_found": "we found no documented command",
-    "earlier_failure": "an earlier step failed",
+
+class Wording(NamedTuple):
+    """An audit speaks of a repository, and the lab of a command. Empty if it never gives this."""
+
+    audit: str = ""
+    lab: str = ""
+
+
+REASONS: dict[Reason, Wording] = {
+    "no_sandbox": Wording(audit="no sandbox was available"),
+    "budget": Wording(audit="our time budget ran out", lab="the whole run ran out of time"),
+    "timeout": Wording(audit="a step ran past our time limit", lab="it ran out of time"),
+    "memory_limit": Wording(
+        audit="a step reached our memory limit", lab="it reached the sandbox’s limit on memory"
+    ),
+    "process_limit": Wording(
+        audit="a step reached our limit on processes",
+        lab="it reached the sandbox’s limit on processes",
+    ),
+    "disk_limit": Wording(
+        audit="a step reached our disk limit", lab="it filled the sandbox’s disk"
+    ),
+    "output_limit": Wording(
+        audit="a step reached our limit on output", lab="it printed more than the limit"
+    ),
+    "busy": Wording(audit="our machine was too busy for a failed test to count"),
+    "sandbox": Wording(
+        audit="a step needs something that our sandbox forbids",
+        lab="the sandbox did not allow what it needs",
+    ),
+    "missing_tool": Wording(
+        audit="our machine lacks a tool that it needs", lab="a program that it needs is not there"
+    ),
+    "blocked_host": Wording(
+        audit="our proxy refused a host that it needs",
+        lab="it failed after the sandbox refused it a host",
+    ),
+    "network": Wording(
+        audit="we could not reach a host that it needs",
+        lab="a host or service that it needs did not answer",
+    ),
+    "missing_credential": Wording(
+        audit="it needs a credential that we do not have", lab="it needs an account or a key"
+    ),
+    "needs_input": Wording(audit="it waits for someone to type", lab="it asked for input"),
+    "no_git_history": Wording(
+        audit="it needs the git history, which our copy lacks", lab="it needs the git history"
+    ),
+    "placeholder": Wording(audit="the example has a blank to fill in"),
+    "fragment": Wording(audit="the example does not run on its own"),
+    "missing_files": Wording(
+        audit="our copy lacks a submodule, or files that an export leaves out"
+    ),
+    "missing_package": Wording(audit="our registry lacks a package that it needs"),
+    "registry_login": Wording(audit=NEEDS_A_LOGIN, lab=NEEDS_A_LOGIN),
+    "guessed": Wording(audit="the command or its set-up was our guess"),
+    "no_command_found": Wording(audit="we found no documented command"),
+    "earlier_failure": Wording(audit="an earlier step failed"),
+    "not_installed": Wording(lab="the tool was not installed"),
+    "missing_verb": Wording(lab="the protocol does not say how the tool does this"),
+    "bad_command": Wording(lab="the shell could not read the command"),
+    "no_number": Wording(lab="the last line of its output holds no number"),
+    "ambiguous_number": Wording(lab="its last number could be read in more than one way"),
+    "number_with_multiplier": Wording(
+        lab="its last number has a multiplier or mixed units, like 12k or 1m2s"
+    ),
+    "number_out_of_range": Wording(
+        lab="its last number is too large or too small to record, or is not finite"
+    ),
+    "closed_pipe": Wording(lab="its pipe was closed early, which may have changed what ran next"),
+    "request_limit": Wording(lab="it needed more requests to a service than the protocol allows"),
+    "watcher_lost": Wording(lab="the program that watched it was stopped"),
+    "setup_failed": Wording(lab="the fixtures could not be built"),
+    "failed": Wording(lab="its command failed"),
 }
+AUDIT_REASONS: dict[str, str] = {key: words.audit for key, words in REASONS.items() if words.audit}
+LAB_REASONS: dict[str, str] = {key: words.lab for key, words in REASONS.items() if words.lab}

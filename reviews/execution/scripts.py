@@ -1,11 +1,9 @@
-"""The bash that carries out a step, as if all were typed into one terminal."""
+"""Pieces of bash that prepare the sandbox for a command."""
 
 import re
 import shlex
 
-from reviews.execution.planning.plan import CONTRIBUTING, SCRATCH, Step
 from reviews.execution.reading.project import Project
-from reviews.execution.reading.snippets import component
 from reviews.execution.sandbox.layout import VIRTUALENV
 from reviews.execution.sandbox.registries import PYTHON
 
@@ -30,38 +28,21 @@ def make_virtualenv(folder: str) -> str:
 
 MAKE_VIRTUALENV = make_virtualenv(VIRTUALENV)
 
-# Exported variables, and so an activated virtualenv, last from step to step. Each way through the
-# contributor's journey has a terminal of its own, which starts as the user's ended.
-_TERMINAL = """\
-export PACKAGE=~/package.tgz
-for saved in ~/.terminal {0}; do [ -f $saved ] && . $saved; done
-trap 'export -p > {0}' EXIT
-"""
-# These tools then use our virtualenv, which saves the `poetry shell` that a reader would type.
-_ACTIVATED = f"export VIRTUAL_ENV=${{VIRTUAL_ENV:-{VIRTUALENV}}}\n"
-_RENDER = """
-;console.log((await import("react-dom/server")).renderToString(<{} />))"""
-_PLAY_SESSION = """\
-import doctest, sys
-scope = {"__name__": "__main__"}
-for example in doctest.DocTestParser().get_examples(sys.argv.pop()):
-    if example.exc_msg is None:
-        exec(compile(example.source, "<example>", "single"), scope)
-"""
+TERMINAL = "~/.terminal"
 
 
-def script_for(step: Step) -> str:
-    folder = '"$SCRATCH"' if step.folder == SCRATCH else f'"$CHECKOUT"/{shlex.quote(step.folder)}'
-    terminal = f"~/.terminal-{step.fallback}" if step.phase in CONTRIBUTING else "~/.terminal"
-    keyboard = f"exec <<< {shlex.quote(step.typed)}\n" if step.typed else ""
-    active = _ACTIVATED if re.search(r"\b(poetry|pdm|pipenv) ", step.command) else ""
-    return f"{_TERMINAL.format(terminal)}cd {folder} || exit\n{keyboard}{active}{_command(step)}"
+def prelude(folder: str, *, terminal: str = TERMINAL, keep_variables: bool) -> str:
+    """The start of a script that runs in `folder`, as if typed after the earlier ones.
 
-
-def probe_script(command: str) -> str:
-    """A look at the installed project, wherever its own instructions put it."""
-    places = '"$CHECKOUT"/.venv/bin:"$CHECKOUT"/venv/bin'
-    return f'{_TERMINAL.format("~/.terminal")}cd "$SCRATCH"\n(PATH={places}:$PATH; {command})'
+    Exported variables, and so an activated virtualenv, are kept in the file `terminal`.
+    Any other terminal starts as the first one ended.
+    """
+    files = dict.fromkeys([TERMINAL, terminal])
+    lines = ["export PACKAGE=~/package.tgz", "; ".join(f"[ -f {f} ] && . {f}" for f in files)]
+    if keep_variables:
+        lines.append(f"trap 'export -p > {terminal}' EXIT")
+    lines.append(f"cd {folder} || exit")
+    return "\n".join(lines) + "\n"
 
 
 def pack_script(project: Project) -> str:
@@ -76,32 +57,3 @@ def pack_script(project: Project) -> str:
         own = f"pnpm --dir {folder} pack --config.ignore-scripts=true --pack-destination ~/p"
         pack = f"( {own} || {pack} )"
     return f"mkdir -p ~/p && cd ~/p && {pack} && mv ./*.tgz ~/package.tgz"
-
-
-def import_command(project: Project) -> str:
-    """A command that loads the installed package and does nothing else."""
-    name = project.modules[0]
-    if project.is_node:
-        return shlex.join(["node", "--input-type=module", "-e", f'await import("{name}")'])
-    return shlex.join(["python", "-c", f"import {name}"])
-
-
-def _command(step: Step) -> str:
-    if step.saved_as:
-        return f"printf '%s\\n' {shlex.quote(step.command)} > {step.saved_as}"
-    match step.language:
-        case "shell":
-            return step.command
-        case "python":
-            return shlex.join(["python", "-c", step.command])
-        case "pycon":
-            return shlex.join(["python", "-c", _PLAY_SESSION, step.command])
-        case "javascript":
-            is_module = re.search(r"^\s*(import[ {]|export )", step.command, re.MULTILINE)
-            kind = "module" if is_module else "commonjs"
-            return shlex.join(["node", f"--input-type={kind}", "-e", step.command])
-        case "tsx":
-            shown = component(step.command)
-            code = step.command + (_RENDER.format(shown) if shown else "")
-            build = "esbuild --loader=tsx --jsx=automatic --format=esm --log-level=error"
-            return f"{build} <<< {shlex.quote(code)} > example.mjs && node example.mjs"

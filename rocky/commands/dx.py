@@ -2,17 +2,18 @@
 
 import argparse
 import os
+from itertools import count
 from pathlib import Path
 
 from reviews.audits.engine.auditor import audit
 from reviews.audits.engine.github import API_URL, CiEvidence, GitHub, repository_of
 from reviews.audits.engine.outcome import StepResult
 from reviews.audits.engine.planner import plan_journey
-from reviews.audits.engine.runner import Watcher
 from reviews.evidence.snapshots import FORGES, Clone, open_clone
 from reviews.evidence.tree import FolderTree
 from reviews.execution.planning.plan import lost_quotes, read_plan
-from reviews.execution.reasons import REASONS
+from reviews.execution.progress import Listener
+from reviews.execution.reasons import AUDIT_REASONS
 from reviews.execution.sandbox.settings import Settings
 from rocky.commands.console import argument, print_json, say
 from scoring.dx.judge import judge
@@ -45,6 +46,7 @@ def run(args: argparse.Namespace) -> None:
             return
         for quote in lost_quotes(plan, tree) if plan else ():
             say(f"{quote.path} no longer says {quote.text!r}, so that step counts as a guess")
+        numbers = count(1)
         outcome = audit(
             clone.folder,
             settings=settings,
@@ -54,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
             ci=_ci_evidence(clone),
             history=clone.history,
             repeats=args.repeats,
-            watcher=Watcher(on_end=_report),
+            listener=Listener(on_step=lambda step: _report(next(numbers), step)),
         )
     if outcome.no_sandbox:
         say(f"Nothing was run. {outcome.no_sandbox}")
@@ -73,9 +75,9 @@ def _ci_evidence(clone: Clone) -> CiEvidence | None:
     return GitHub(api_url, token=os.environ.get("ROCKY_GITHUB_TOKEN")).ci_evidence(name, clone.pin)
 
 
-def _report(index: int, step: StepResult) -> None:
+def _report(number: int, step: StepResult) -> None:
     reason = f" ({step.reason})" if step.reason else ""
     if step.status != "skipped":
-        say(f"{index + 1}. {step.phase}: {step.label} {step.status}{reason}")
+        say(f"{number}. {step.phase}: {step.label} {step.status}{reason}")
     if step.reason == "registry_login":
-        say(f"That is not the repository's fault: {REASONS[step.reason]}.")
+        say(f"That is not the repository's fault: {AUDIT_REASONS[step.reason]}.")

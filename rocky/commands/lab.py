@@ -8,6 +8,7 @@ from pathlib import Path
 from reviews.evidence.snapshots import open_snapshot
 from reviews.evidence.snapshots.local import is_repository
 from reviews.evidence.tree import FolderTree
+from reviews.execution.progress import Listener
 from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.lab.content import Record
 from reviews.lab.engine import drafting
@@ -15,9 +16,8 @@ from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.bench import lab_settings
 from reviews.lab.engine.recipe import Contents, Recipe
 from reviews.lab.engine.replay import LIMITS, Comparison
-from reviews.lab.engine.report import Report
+from reviews.lab.engine.report import Report, Step
 from reviews.lab.engine.runner import run_protocol
-from reviews.lab.engine.session import Listener
 from reviews.tool_reviews.content import receipt
 from rocky.commands import verify
 from rocky.commands.console import argument, print_json, printable, say
@@ -84,7 +84,7 @@ def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:
 
 
 def _run(checkout: Path, recipe: Recipe, contents: Contents) -> Report:
-    listener = Listener(on_step=lambda step: say(f"{step.label}: {step.fate}"))
+    listener = Listener[Step](on_step=lambda step: say(f"{step.label}: {step.fate}"))
     read, settings = contents.__getitem__, lab_settings()
     try:
         return run_protocol(checkout, recipe, read, settings=settings, listener=listener)

@@ -10,9 +10,10 @@ from reviews.audits.engine.github import CiEvidence
 from reviews.audits.engine.inspections import Facts
 from reviews.audits.engine.outcome import ENGINE, Outcome, StepResult, total
 from reviews.audits.engine.planner import plan_journey
-from reviews.audits.engine.runner import Observations, Runner, Watcher, not_run
+from reviews.audits.engine.runner import Observations, Runner, not_run
 from reviews.evidence.tree import FolderTree
 from reviews.execution.planning.plan import Plan, verified
+from reviews.execution.progress import Listener
 from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.box import SandboxUnavailable, open_sandbox
 from reviews.execution.sandbox.settings import Settings
@@ -32,7 +33,7 @@ def audit(
     plan: Plan | None = None,
     ci: CiEvidence | None = None,
     repeats: int = 0,
-    watcher: Watcher | None = None,
+    listener: Listener[StepResult] | None = None,
     history: Path | None = None,
 ) -> Outcome:
     """Audit a clean checkout, which is left as it was.
@@ -40,7 +41,7 @@ def audit(
     A given `plan` is followed, with any step whose quote is gone counted as a guess. `repeats` is
     how often to run the first-value command again. `ci` counts only if it is for `commit`.
     `history` is the git folder that a clone would have.
-    Whatever the watcher raises is raised here, after every process has ended.
+    Whatever the listener raises is raised here, after every process has ended.
     """
     tree = FolderTree(checkout)
     project = Project(tree, cloned=history is not None)
@@ -51,7 +52,7 @@ def audit(
         with open_sandbox(checkout, settings, history) as sandbox:
             if history and (origin := _origin(repo, project)):
                 sandbox.run(f'git -C "$CHECKOUT" remote add origin {shlex.quote(origin)}')
-            seen = Runner(sandbox, project, plan, watcher or Watcher()).run(repeats=repeats)
+            seen = Runner(sandbox, project, plan, listener or Listener()).run(repeats=repeats)
     except SandboxUnavailable as error:
         no_sandbox = str(error)
         seen = Observations(steps=[not_run(step, "no_sandbox") for step in plan.steps])

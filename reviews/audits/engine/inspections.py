@@ -17,7 +17,7 @@ from reviews.execution.planning.plan import Plan, Step
 from reviews.execution.reading.instructions import instructions
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import snippets
-from reviews.execution.reasons import REASONS
+from reviews.execution.reasons import AUDIT_REASONS
 from reviews.execution.sandbox.box import Execution
 from scoring.dx.record import Gate
 from scoring.dx.standard import EvidenceLabel
@@ -64,7 +64,7 @@ Inspection = Callable[[Facts], Sight | None]
 
 
 def unseen(why: str) -> Sight:
-    return Sight(None, "estimated", f"Not observed: {REASONS.get(why, why)}.")
+    return Sight(None, "estimated", f"Not observed: {AUDIT_REASONS.get(why, why)}.")
 
 
 def either(*inspections: Inspection) -> Inspection:

@@ -1,33 +1,37 @@
 """Proposes the journey that a newcomer would take. The same files always give the same plan."""
 
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 
 from reviews.audits.engine.planning.development import development_steps
-from reviews.audits.engine.planning.first_value import example_steps, find_example
-from reviews.execution.planning.install import find_install, install_steps
-from reviews.execution.planning.plan import MAX_STEPS, PHASES, SCRATCH, Plan, Step, verified
+from reviews.audits.engine.planning.first_value import example_steps
+from reviews.execution.planning.install import plan_install
+from reviews.execution.planning.plan import (
+    MAX_STEPS,
+    SCRATCH,
+    STEPS_PER_PHASE,
+    Plan,
+    Step,
+    verified,
+)
 from reviews.execution.planning.steps import PART_OF_MORE
-from reviews.execution.reading.examples import Example, ranked
-from reviews.execution.reading.instructions import Instruction, instructions
+from reviews.execution.reading.examples import first_example, ranked
+from reviews.execution.reading.instructions import Instruction, documented_commands
 from reviews.execution.reading.project import Project
 from scoring.findings.tree import Tree
 
-MAX_INSTRUCTIONS = 1000
 MAX_EXAMPLES = 4
-STEPS_PER_PHASE = MAX_STEPS // len(PHASES)
 
 
 def plan_journey(tree: Tree) -> Plan:
     project = Project(tree)
-    told = list(islice(instructions(project), MAX_INSTRUCTIONS))
-    install, example = find_install(project, told), find_example(project, told)
-    if _is_all_in_one(project, example, install):
-        steps, ran = list(example_steps(project, told, example, install=None)), set()
+    told = documented_commands(project)
+    install = plan_install(project, told)
+    if install is None:
+        steps = list(example_steps(project, told, first_example(project, told), install=None))
     else:
-        steps = list(install_steps(project, told, install))
-        ran = {step.command for step in steps if step.folder != SCRATCH and not step.guessed}
-        steps += list(_examples(project, told, steps))
+        steps = [*install, *_examples(project, told, install)]
+    ran = {step.command for step in install or () if step.folder != SCRATCH and not step.guessed}
     steps += development_steps(project, told, ran=ran)
     return verified(Plan(steps=tuple(_within_limits(steps))), tree)
 
@@ -51,12 +55,3 @@ def _within_limits(steps: list[Step]) -> list[Step]:
         last = max(step.fallback for step in kept)
         kept = [step for step in kept if step.fallback < last]
     return kept
-
-
-def _is_all_in_one(project: Project, example: Example | None, install: Instruction | None) -> bool:
-    """Whether the example installs the project, as `make run` may, with no install before it."""
-    if not (isinstance(example, Instruction) and project.installs_for_itself(example.command)):
-        return False
-    if example.words[0] in project.likely_programs:
-        return install is None and example.command.startswith("uv run ")
-    return install is None or install.block.for_contributors or install.line > example.line

@@ -4,10 +4,10 @@ import re
 import shlex
 from collections.abc import Callable
 
-from reviews.execution.blame import was_hindered
+from reviews.audits.engine.excuses import was_hindered
+from reviews.audits.engine.scripts import import_command
 from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.box import Execution
-from reviews.execution.scripts import import_command
 
 UNKNOWN_OPTION = "--no-such-option"
 

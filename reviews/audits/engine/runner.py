@@ -2,23 +2,26 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from reviews.audits.engine import probes
+from reviews.audits.engine import probes, scripts
+from reviews.audits.engine.excuses import doubts_about, our_reason
 from reviews.audits.engine.gates import GATE_OF, seconds_spent
 from reviews.audits.engine.outcome import Repeat, StepResult, counted, is_judged, ways
-from reviews.execution import samples, scripts
-from reviews.execution.blame import TAIL, doubts_about, our_reason
+from reviews.execution import samples
+from reviews.execution.blame import TAIL
 from reviews.execution.planning.plan import CONTRIBUTING, SCRATCH, Plan, Step
+from reviews.execution.progress import Listener
 from reviews.execution.provisions import Provisions
 from reviews.execution.reading.project import Project
 from reviews.execution.reasons import Reason
 from reviews.execution.sandbox.box import Execution, Sandbox
 from reviews.execution.sandbox.noise import FIXED_JOB, HAS_A_PROCESSOR, variation, why_busy
 from reviews.execution.sandbox.proxy import Contact
+from reviews.execution.scripts import MAKE_VIRTUALENV
 from scoring.dx.standard import standard
 from scoring.exact import to_places
 
@@ -33,18 +36,6 @@ LONG_SUITE_SECONDS = 10
 _LACKED = "[Rocky could not provide a tool for this step.]"
 _AGAIN = "[This failed once, so Rocky ran it again.]"
 _USES_PYTHON = re.compile(r"\b(pip3?|python3?|pytest)\b")
-
-
-@dataclass(frozen=True)
-class Watcher:
-    """Callbacks, each given the step's position in the plan. Any may raise to cancel the audit.
-
-    `on_output` also gets an empty text about once a second while anything runs in silence.
-    """
-
-    on_start: Callable[[int, Step], None] = lambda index, step: None
-    on_output: Callable[[int, str], None] = lambda index, text: None
-    on_end: Callable[[int, StepResult], None] = lambda index, result: None
 
 
 @dataclass
@@ -72,11 +63,13 @@ def _result(step: Step, **seen: Any) -> StepResult:
 
 
 class Runner:
-    def __init__(self, sandbox: Sandbox, project: Project, plan: Plan, watcher: Watcher) -> None:
+    def __init__(
+        self, sandbox: Sandbox, project: Project, plan: Plan, listener: Listener[StepResult]
+    ) -> None:
         self._sandbox = sandbox
         self._project = project
         self._plan = plan
-        self._watcher = watcher
+        self._listener = listener
         self._seen = Observations()
         self._provisions = Provisions(sandbox, project, self._wait)
         self._began = time.monotonic()
@@ -100,10 +93,10 @@ class Runner:
         elif reason := self._obstacle(step):
             result = not_run(step, reason)
         else:
-            self._watcher.on_start(index, step)
+            self._listener.on_start(f"Step {index + 1} of {len(self._plan.steps)}")
             result = self._attempt(step)
         self._seen.steps.append(result)
-        self._watcher.on_end(index, result)
+        self._listener.on_step(result)
 
     @property
     def _taken(self) -> list[tuple[Step, StepResult]]:
@@ -132,7 +125,7 @@ class Runner:
         started = time.monotonic() - self._began
         run = self._run(step)
         if not (run.passed or lacked) and self._deserves_a_second_try(step, run):
-            self._watcher.on_output(self._index, f"\n{_AGAIN}\n")
+            self._listener.on_output(f"\n{_AGAIN}\n")
             if (second := self._run(step)).passed:
                 run = replace(second, output=f"{_AGAIN}\n{second.output}")
         reason: Reason | None = None
@@ -159,7 +152,7 @@ class Runner:
             scripts.script_for(step),
             timeout=self._seconds_for(step),
             serves_after=_serves_after(step),
-            on_output=lambda text: self._watcher.on_output(self._index, text),
+            on_output=self._listener.on_output,
         )
         self._seen.contacts += run.contacts
         return run
@@ -186,7 +179,7 @@ class Runner:
         is_for_node = step.language in ("javascript", "tsx")
         command = step.command if step.language == "shell" else "node" * is_for_node
         command += f" {samples.FOLDER}" * (samples.FOLDER in step.command)
-        return self._provisions.make(command, *[scripts.MAKE_VIRTUALENV] * bool(needs_python))
+        return self._provisions.make(command, *[MAKE_VIRTUALENV] * bool(needs_python))
 
     def _seconds_for(self, step: Step) -> float | None:
         if self._is_a_try(step):
@@ -263,7 +256,7 @@ class Runner:
             return self._quietly(FIXED_JOB).seconds
 
     def _wait(self) -> None:
-        self._watcher.on_output(self._index, "")
+        self._listener.on_output("")
 
     def _quietly(
         self, script: str, *, timeout: float | None = None, serves_after: float | None = None

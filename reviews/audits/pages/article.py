@@ -13,7 +13,8 @@ from django.utils.safestring import mark_safe
 from reviews.audits.content import AuditRevision
 from reviews.audits.pages import wording as words
 from reviews.evidence.snapshots import permalink
-from reviews.execution.reasons import REASONS
+from reviews.evidence.terminal import without_codes
+from reviews.execution.reasons import AUDIT_REASONS
 from reviews.models import Audit, AuditListing, Publication
 from reviews.publishing.errors import Refused
 from reviews.publishing.pages.article import Article
@@ -21,7 +22,7 @@ from scoring.dx.standard import standard
 
 Data = Mapping[str, Any]
 
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 class AuditArticle(Article):
@@ -152,7 +153,7 @@ class AuditArticle(Article):
             "key": key,
             "state": state,
             "evidence": words.EVIDENCE.get(seen.get("evidence"), ""),
-            "reason": REASONS.get(seen.get("reason"), ""),
+            "reason": AUDIT_REASONS.get(seen.get("reason"), ""),
         }
 
     def _area(self, key: str) -> Data:
@@ -194,8 +195,8 @@ def _steps(plan: Data, results: Sequence[Data], source: Data, whole: float) -> I
             **step,
             **result,
             "phase": words.PHASES[step["phase"]],
-            "reason": REASONS.get(result.get("reason", ""), ""),
-            "output": _TERMINAL_CODES.sub("", result.get("output", "")).strip("\n"),
+            "reason": AUDIT_REASONS.get(result.get("reason", ""), ""),
+            "output": _CONTROL.sub("", without_codes(result.get("output", ""))).strip("\n"),
             "link": quote
             and permalink(source["url"], source["commit"], quote["path"], quote["line"]),
             "bar": "seconds" in result and {"x": f"{left:.1f}%", "width": f"{width:.1f}%"},

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from reviews.audits.engine import checklists
 from reviews.audits.pages import wording
 from reviews.audits.pages.board import Board
-from reviews.execution.reasons import REASONS
+from reviews.execution.reasons import AUDIT_REASONS
 from reviews.models import AuditListing
 from reviews.publishing.pages import shell
 from reviews.publishing.pages.shell import serve
@@ -46,7 +46,7 @@ def method(request: HttpRequest) -> HttpResponse:
         ],
         "areas": [(rule, checklists.CHECKLISTS[key]) for key, rule in rules.areas.items()],
         "least_points": checklists.LEAST_POINTS,
-        "reasons": REASONS.values(),
+        "reasons": AUDIT_REASONS.values(),
     }
     return _page(request, "How audits work", "method.html", context)
 

@@ -1,8 +1,8 @@
 """Running an audit's plan in the sandbox: when asked, and nightly for the calibration set."""
 
-import time
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -12,11 +12,11 @@ from django.utils import timezone
 from reviews.audits.engine import auditor
 from reviews.audits.engine.github import CiEvidence, GitHub
 from reviews.audits.engine.outcome import StepResult
-from reviews.audits.engine.runner import Watcher
 from reviews.audits.verbs import planning
 from reviews.audits.verbs.access import is_busy, locked_audit, require_turn
 from reviews.audits.verbs.repositories import on_github
-from reviews.execution.planning.plan import Plan, Step
+from reviews.execution.planning.plan import Plan
+from reviews.execution.progress import KEPT_CHARACTERS, Progress
 from reviews.execution.sandbox.settings import Settings
 from reviews.models import Audit, AuditRun, Job, Role, User
 from reviews.publishing import blobs
@@ -27,8 +27,6 @@ from scoring.dx.judge import Result
 from scoring.dx.stability import RunResult, Stability, stability
 
 REPEATS = 5
-LIVE_CHARACTERS = 4_000
-LIVE_EVERY_SECONDS = 0.5
 SERIES_LENGTH = 30
 
 
@@ -48,8 +46,7 @@ def start_run(*, audit_id: int, actor: User, now: datetime) -> None:
 def run_audit(attempt: jobs.Attempt) -> None:
     run = AuditRun.objects.select_related("audit").get(job=attempt.job)
     plan = Plan.model_validate(run.plan)
-    live = _Live(attempt, run, len(plan.steps))
-    live.show("Preparing the sandbox")
+    listener = Progress[StepResult](partial(_write_progress, attempt, plan)).begin()
     outcome = auditor.audit(
         blobs.tree(run.archive).root,
         settings=Settings.from_environment(),
@@ -59,7 +56,7 @@ def run_audit(attempt: jobs.Attempt) -> None:
         history=blobs.tree(run.history).root if run.history else None,
         ci=_ci_evidence(run),
         repeats=0 if run.nightly else REPEATS,
-        watcher=Watcher(live.on_start, live.on_output, live.on_end),
+        listener=listener,
     )
     run.outcome, run.live, run.finished_at = outcome.data(), [], timezone.now()
     run.reading = {
@@ -87,36 +84,12 @@ def _ci_evidence(run: AuditRun) -> CiEvidence | None:
     )
 
 
-class _Live:
-    """Writes the steps so far to the run's row, and stops the run once its job is cancelled."""
-
-    def __init__(self, attempt: jobs.Attempt, run: AuditRun, total: int) -> None:
-        self._attempt = attempt
-        self._row = AuditRun.objects.filter(pk=run.pk)
-        self._total = total
-        self._steps: list[dict[str, Any]] = []
-        self._progress = ""
-        self._shown_at = 0.0
-
-    def on_start(self, index: int, step: Step) -> None:
-        self._steps.append({"status": "running", "output": ""})
-        self.show(f"Step {index + 1} of {self._total}")
-
-    def on_output(self, index: int, text: str) -> None:
-        if text:
-            step = self._steps[index]
-            step["output"] = (step["output"] + text)[-LIVE_CHARACTERS:]
-        if time.monotonic() - self._shown_at >= LIVE_EVERY_SECONDS:
-            self.show(self._progress)
-
-    def on_end(self, index: int, result: StepResult) -> None:
-        self._steps[index:] = [result.data() | {"output": result.output[-LIVE_CHARACTERS:]}]
-        self.show("Finishing" if index + 1 == self._total else self._progress)
-
-    def show(self, progress: str) -> None:
-        self._attempt.report(progress)
-        self._row.update(live=self._steps)
-        self._progress, self._shown_at = progress, time.monotonic()
+def _write_progress(attempt: jobs.Attempt, plan: Plan, progress: Progress[StepResult]) -> None:
+    attempt.report("Finishing" if len(progress.done) == len(plan.steps) else progress.doing)
+    steps = [step.data() | {"output": step.output[-KEPT_CHARACTERS:]} for step in progress.done]
+    if progress.is_running:
+        steps.append({"status": "running", "output": progress.output})
+    AuditRun.objects.filter(job=attempt.job).update(live=steps)
 
 
 @dataclass(frozen=True)

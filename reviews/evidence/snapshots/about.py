@@ -1,10 +1,7 @@
 """A subject's name, description, licence and version, as its own files give them."""
 
-import configparser
-import json
 import re
-import tomllib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +10,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from reviews.evidence import manifests
 from reviews.evidence.snapshots.licences import identify_licence
 from reviews.evidence.snapshots.limits import MB
 from scoring.formats import InputError
@@ -60,35 +58,24 @@ def describe(folder: Path) -> About:
     )
 
 
-def _ini(text: str) -> dict[str, Any]:
-    parser = configparser.ConfigParser(interpolation=None)
-    parser.read_string(text)
-    return {name: dict(section) for name, section in parser.items()}
-
-
-def _go_module(text: str) -> dict[str, str]:
-    found = re.search(r"^module +(\S+)", text, re.MULTILINE)
-    return {"name": re.sub(r"/v\d+$", "", found[1]).rpartition("/")[2]} if found else {}
-
-
-# Each manifest, its parser, and the table in it that describes the project.
-_MANIFESTS: tuple[tuple[str, Callable[[str], Any], tuple[str, ...]], ...] = (
-    ("pyproject.toml", tomllib.loads, ("project",)),
-    ("pyproject.toml", tomllib.loads, ("tool", "poetry")),
-    ("setup.cfg", _ini, ("metadata",)),
-    ("Cargo.toml", tomllib.loads, ("package",)),
-    ("Cargo.toml", tomllib.loads, ("workspace", "package")),
-    ("go.mod", _go_module, ()),
-    ("composer.json", json.loads, ()),
-    ("package.json", json.loads, ()),
+# Each manifest, and the table in it that describes the project.
+_MANIFESTS = (
+    ("pyproject.toml", ("project",)),
+    ("pyproject.toml", ("tool", "poetry")),
+    ("setup.cfg", ("metadata",)),
+    ("Cargo.toml", ("package",)),
+    ("Cargo.toml", ("workspace", "package")),
+    ("go.mod", ()),
+    ("composer.json", ()),
+    ("package.json", ()),
 )
 
 
 def _from_manifests(folder: Path) -> Iterator[About]:
-    for name, parse, table in _MANIFESTS:
-        try:
-            manifest = parse(_text(folder / name))
-        except (ValueError, RecursionError, configparser.Error):
+    for name, table in _MANIFESTS:
+        manifest = manifests.parse(name, _text(folder / name))
+        if name == "go.mod":
+            yield About(name=manifests.go_program(_string(manifest, "module")))
             continue
         yield About(
             name=_string(manifest, *table, "name"),

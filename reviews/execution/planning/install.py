@@ -7,6 +7,7 @@ from itertools import pairwise
 from reviews.evidence.manifests import Manifest
 from reviews.execution.planning import steps
 from reviews.execution.planning.plan import SCRATCH, Step, Substitution
+from reviews.execution.reading.examples import Example, first_example
 from reviews.execution.reading.instructions import Instruction
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import snippets
@@ -23,7 +24,26 @@ _MAKES_A_VIRTUALENV = re.compile(r"python[\d.]* -m venv|virtualenv|uv venv")
 _REQUIREMENT = re.compile(r"(@?[\w./-]+?)(\[[\w,-]+\])?([=<>~@].*)?")
 
 
-def find_install(project: Project, told: list[Instruction]) -> Instruction | None:
+def plan_install(project: Project, told: list[Instruction]) -> list[Step] | None:
+    """The steps of the install, or None if the first example installs the project itself."""
+    chosen = _find_install(project, told)
+    if _example_installs(project, first_example(project, told), chosen):
+        return None
+    return list(_install_steps(project, told, chosen))
+
+
+def _example_installs(
+    project: Project, example: Example | None, install: Instruction | None
+) -> bool:
+    """Whether the example installs the project, as `make run` may, with no install before it."""
+    if not (isinstance(example, Instruction) and project.installs_for_itself(example.command)):
+        return False
+    if example.words[0] in project.likely_programs:
+        return install is None and example.command.startswith("uv run ")
+    return install is None or install.block.for_contributors or install.line > example.line
+
+
+def _find_install(project: Project, told: list[Instruction]) -> Instruction | None:
     candidates = [
         each
         for each in told
@@ -38,7 +58,7 @@ def find_install(project: Project, told: list[Instruction]) -> Instruction | Non
     return min(candidates, key=preference, default=None)
 
 
-def install_steps(
+def _install_steps(
     project: Project, told: list[Instruction], chosen: Instruction | None
 ) -> Iterator[Step]:
     if chosen is None:

@@ -20,6 +20,7 @@ SCRATCH = "$SCRATCH"
 
 Phase = Literal["install", "first_value", "build", "test"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
+STEPS_PER_PHASE = MAX_STEPS // len(PHASES)
 CONTRIBUTING: tuple[Phase, ...] = ("build", "test")
 Language = Literal["shell", "python", "pycon", "javascript", "tsx"]
 Code = Annotated[

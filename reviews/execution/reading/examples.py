@@ -84,6 +84,10 @@ def ranked(project: Project, told: list[Instruction]) -> list[Example]:
     return sorted(working or real, key=rank)
 
 
+def first_example(project: Project, told: list[Instruction]) -> Example | None:
+    return next(iter(ranked(project, told)), None)
+
+
 def opens_its_block(told: list[Instruction], example: Instruction) -> bool:
     """A later command of a block may depend on the ones before it."""
     return example == next(e for e in told if e.block == example.block and e.purpose == "use")

@@ -4,13 +4,15 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal
 
 from reviews.execution.planning.plan import Quote
 from reviews.execution.reading.blocks import Block
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.shell import MAX_LENGTH, WORD, commands, unwrapped
+
+MAX_INSTRUCTIONS = 1000
 
 Purpose = Literal["prepare", "install", "build", "test", "use"]
 
@@ -109,6 +111,10 @@ def instructions(project: Project, blocks: list[Block] | None = None) -> Iterato
                 project, folder, command
             ):
                 yield Instruction(command, purpose, folder, line, block)
+
+
+def documented_commands(project: Project) -> list[Instruction]:
+    return list(islice(instructions(project), MAX_INSTRUCTIONS))
 
 
 def _applies(project: Project, folder: str, command: str) -> bool:

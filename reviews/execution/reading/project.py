@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from reviews.evidence.manifests import READERS, Ecosystem, Manifest, read_manifest
+from reviews.evidence.manifests import READERS, Ecosystem, Manifest, go_program, read_manifest
 from reviews.execution.reading.checkout import Checkout
 
 MAX_MEMBERS = 200
@@ -127,7 +127,7 @@ class Project(Checkout):
             yield package.name
         if package.ecosystem == "go":
             if self.quote(self.find(r"(?!.*_test)[^/]+\.go"), r"^package main\b"):
-                yield re.sub(r"/v\d+$", "", package.name).rpartition("/")[2]
+                yield go_program(package.name)
             yield from (path.split("/")[1] for path in self.find_all(r"cmd/[\w-]+/main\.go"))
 
     @cached_property

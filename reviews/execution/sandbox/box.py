@@ -16,12 +16,14 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import IO, Any, Literal
+from urllib.parse import urlsplit
 
 from reviews.execution.sandbox import layout
 from reviews.execution.sandbox.interface import add_interface
 from reviews.execution.sandbox.logins import with_logins
 from reviews.execution.sandbox.proxy import Contact, Proxy
 from reviews.execution.sandbox.registries import PYTHON, Registries, this_machines
+from reviews.execution.sandbox.services import Services
 from reviews.execution.sandbox.settings import MEGABYTE, Settings
 
 KEPT_CHARACTERS = 32_000
@@ -89,10 +91,30 @@ class Sandbox:
 
     def __init__(self, channel: socket.socket, proxy: Proxy, port: int, settings: Settings) -> None:
         self._channel = channel
-        self.proxy = proxy
+        self._proxy = proxy
         self._settings = settings
         self._environment = layout.environment(settings, proxy, port)
         self.renew_budget()
+
+    @property
+    def registry_addresses(self) -> tuple[str, ...]:
+        """The `host:port` of each package registry that a script may reach."""
+        return self._proxy.registries.addresses
+
+    @property
+    def mirror_names(self) -> set[str]:
+        """The names under which this machine's package mirrors can appear in output."""
+        real = {urlsplit(mirror.url).netloc for mirror in self._proxy.registries.mirrors}
+        return real | set(self._proxy.stand_ins)
+
+    @property
+    def services(self) -> Services:
+        return self._proxy.services
+
+    def offer(self, services: Services, *, overhear: Callable[[str, bytes], None]) -> None:
+        """Let scripts call these services. `overhear` gets each request's host and plain bytes."""
+        self._proxy.services = services
+        self._proxy.overhear = overhear
 
     def renew_budget(self) -> None:
         self._deadline = time.monotonic() + self._settings.budget_seconds
@@ -159,7 +181,7 @@ class Sandbox:
             answer.get("code"),
             answer.get("seconds", time.monotonic() - started),
             output.text,
-            self.proxy.take_log(),
+            self._proxy.take_log(),
             answer.get("peak", 0),
             answer.get("read"),
             answer.get("written", ()),

@@ -13,8 +13,8 @@ from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import IO, Literal
-from urllib.parse import urlsplit
 
+from reviews.evidence.terminal import without_codes
 from reviews.evidence.tree import FolderTree
 from reviews.execution.blame import hindrance
 from reviews.execution.provisions import Provisions
@@ -22,11 +22,10 @@ from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.box import Execution, Sandbox, SandboxUnavailable, Taps, open_sandbox
 from reviews.execution.sandbox.services import Services
 from reviews.execution.sandbox.settings import Settings
-from reviews.execution.scripts import MAKE_VIRTUALENV
+from reviews.execution.scripts import MAKE_VIRTUALENV, prelude
 from reviews.lab.engine import decoys
 from reviews.lab.engine.judging import Seen
 from reviews.lab.engine.pipes import CodeUnknown, Pipes
-from reviews.lab.engine.screen import without_codes
 from reviews.lab.engine.trace import STRACE, Trace, host_of
 from reviews.lab.engine.watching import Watch
 from scoring.formats import InputError
@@ -44,14 +43,6 @@ Watching = Literal["closely", "lightly", "no"]
 """Lightly leaves out strace, which would slow a command that is timed."""
 
 _FRESH = f"chmod -R u+rwX {WORK} 2>/dev/null; rm -rf {WORK} && mkdir {WORK}"
-_PRELUDE = f"""\
-set -o pipefail
-export PACKAGE=~/package.tgz
-[ -f ~/.terminal ] && . ~/.terminal
-cd {WORK} || exit
-"""
-# Variables that an install exports, and so a virtualenv that it activates, last for the run.
-_KEEP_VARIABLES = "trap 'export -p > ~/.terminal' EXIT\n"
 
 
 def lacking(settings: Settings) -> list[str]:
@@ -77,14 +68,14 @@ class Bench:
         self.sandbox, self._stack, self._bait = sandbox, stack, decoys.Decoys()
         self.on_output: Callable[[str], None] = lambda text: None
         self._provisions = Provisions(sandbox, project, lambda: self.on_output(""))
-        self._registries = {host_of(address) for address in sandbox.proxy.registries.addresses}
+        self._registries = {host_of(address) for address in sandbox.registry_addresses}
         self._pipes = Pipes()
         self.begin(Services())
 
     def begin(self, services: Services) -> None:
         """Start a new watch, with a new budget and these services."""
         self.watch, self.watched = Watch(self._bait, {*self._registries, *services.by_host}), True
-        self.sandbox.proxy.services, self.sandbox.proxy.overhear = services, self.watch.overhear
+        self.sandbox.offer(services, overhear=self.watch.overhear)
         self.sandbox.renew_budget()
 
     def furnish(self) -> None:
@@ -126,11 +117,11 @@ class Bench:
     ) -> Seen:
         """Run a command in the fixtures as they are laid out."""
         lacked = self._provisions.make("\n".join([command, *(verbs or {}).values()]))
-        script = _PRELUDE + _KEEP_VARIABLES * installing
+        script = "set -o pipefail\n" + prelude(WORK, keep_variables=installing)
         # A verb may have the name of the program that it calls.
         for name, body in (verbs or {}).items():
             script += f"function {name} ( unset -f {name}; eval {shlex.quote(body)} )\n"
-        stdout, trace, services = io.BytesIO(), Trace(), self.sandbox.proxy.services
+        stdout, trace, services = io.BytesIO(), Trace(), self.sandbox.services
         taps = Taps(
             variables=self._bait.variables | services.variables,
             stdout=stdout,
@@ -177,9 +168,7 @@ class Bench:
 
     def cleared(self, text: str) -> str:
         """Without the addresses of this machine's mirrors, and without decoys."""
-        proxy = self.sandbox.proxy
-        places = {urlsplit(mirror.url).netloc for mirror in proxy.registries.mirrors}
-        for name in sorted({*places, *self._registries, *proxy.stand_ins}, key=len, reverse=True):
+        for name in sorted(self.sandbox.mirror_names | self._registries, key=len, reverse=True):
             text = re.sub(rf"https?://{re.escape(name)}(?![\w.-])[^\s'\"]*", "[registry]", text)
             if host_of(name) not in ("localhost", "127.0.0.1") or ":" in name:
                 text = re.sub(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", "[registry]", text)
@@ -202,7 +191,7 @@ class Bench:
         return tuple(sorted({"a package registry" if h in self._registries else h for h in hosts}))
 
     def _unserved(self, run: Execution) -> str | None:
-        by_host = self.sandbox.proxy.services.by_host
+        by_host = self.sandbox.services.by_host
         answers = {contact.answer for contact in run.contacts if host_of(contact.host) in by_host}
         if "blocked" in answers:
             return "request_limit"

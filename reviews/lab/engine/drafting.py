@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator
 from itertools import islice
 
-from reviews.audits.engine.planner import MAX_INSTRUCTIONS, plan_journey
-from reviews.execution.planning.plan import SCRATCH, Step
-from reviews.execution.reading.instructions import Instruction, instructions
+from reviews.execution.planning.install import plan_install
+from reviews.execution.planning.plan import SCRATCH, STEPS_PER_PHASE, Step
+from reviews.execution.reading.instructions import Instruction, documented_commands
 from reviews.execution.reading.project import Project
 from reviews.lab.engine import editing
 from scoring.findings.tree import Tree
@@ -24,7 +24,8 @@ _CANNOT_BE_TRIED = re.compile(
 
 def draft(tree: Tree, packet: str = "") -> str:
     project = Project(tree)
-    steps = [_command(step) for step in plan_journey(tree).steps if step.phase == "install"]
+    install = plan_install(project, documented_commands(project)) or []
+    steps = [_command(step) for step in install[-STEPS_PER_PHASE:]]
     told = list(islice(_usage(project), MAX_DRAFTED))
     samples = dict.fromkeys(path for each in told for path in _SAMPLE_PATH.findall(each.command))
     text = editing.put("version = 1\n", ["packet"], packet or None)
@@ -54,7 +55,7 @@ def _in_checkout(folder: str) -> str:
 
 def _usage(project: Project) -> Iterator[Instruction]:
     seen = set()
-    for each in islice(instructions(project), MAX_INSTRUCTIONS):
+    for each in documented_commands(project):
         block = each.block
         if (
             each.purpose == "use"

@@ -8,11 +8,12 @@ from functools import cached_property
 from textwrap import shorten
 from typing import Literal
 
+from reviews.evidence.terminal import without_codes
 from reviews.execution.blame import hindrance
 from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine.numbers import Unreadable, is_a_number, last_number, number_in
 from reviews.lab.engine.protocol import Expectation
-from reviews.lab.engine.screen import as_seen, without_codes
+from reviews.lab.engine.screen import as_seen
 from scoring.scorecard.wording import figure
 
 _MOST_LISTED = 12

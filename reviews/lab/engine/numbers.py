@@ -28,7 +28,7 @@ _NEARBY = 20
 
 
 class Unreadable(Exception):
-    """There is no one number. `reason` is a key of the report's `REASONS`."""
+    """There is no one number. `reason` is a key of `LAB_REASONS`."""
 
     def __init__(self, reason: str) -> None:
         self.reason = reason

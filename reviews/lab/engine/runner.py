@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reviews.evidence.tree import FolderTree
+from reviews.execution.progress import Listener
 from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.services import Services
 from reviews.execution.sandbox.settings import Settings
@@ -17,7 +18,7 @@ from reviews.lab.engine.judging import Judgement, Seen, in_words, judge
 from reviews.lab.engine.protocol import AB, Expectation, Packet, Protocol, Task, Timing, Trial
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import LAB_VERSION, Report, Role, Step, Timed
-from reviews.lab.engine.session import Listener, Session, Setting
+from reviews.lab.engine.session import Session, Setting
 from reviews.lab.engine.timing import Side, time_in_turns
 
 Sections = dict[str, Any]
@@ -29,7 +30,7 @@ def run_protocol(
     read: Callable[[str], bytes],
     *,
     settings: Settings,
-    listener: Listener | None = None,
+    listener: Listener[Step] | None = None,
 ) -> Report:
     """`read` gives a fixture file by its hash. Raises `SandboxUnavailable` and `InputError`."""
     protocol, packet = recipe.protocol.protocol, recipe.packet.packet if recipe.packet else None

@@ -2,19 +2,10 @@
 
 import re
 
-# ECMA-48: a control sequence, a string such as a link or a window's title, or a short escape.
-_CODE = re.compile(
-    r"\x1b\[(?P<count>[0-?]*)[ -/]*(?P<action>[@-~])"
-    r"|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)"
-    r"|\x1b[ -/]*[0-~]"
-)
-_CODE_OR_CONTROL = re.compile(rf"{_CODE.pattern}|[\x07\x08\n\r\x0e\x0f]")
+from reviews.evidence.terminal import CODE
+
+_CODE_OR_CONTROL = re.compile(rf"{CODE.pattern}|[\x07\x08\n\r\x0e\x0f]")
 _WIDEST_GAP = 8
-
-
-def without_codes(text: str) -> str:
-    """The text without its colour and cursor codes. What was drawn over is still there."""
-    return _CODE.sub("", text)
 
 
 def as_seen(text: str) -> str:

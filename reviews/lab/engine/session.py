@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import IO, Any
 
+from reviews.execution.progress import Listener
 from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine.bench import Bench, Watching, archive
 from reviews.lab.engine.judging import Judgement, Seen, in_words, is_timed, judge
@@ -16,15 +17,6 @@ from reviews.lab.engine.report import Role, Step
 from scoring.exact import to_places
 
 _NOT_THE_TOOL = ("setup", "task_baseline", "timing_baseline", "without")
-
-
-@dataclass(frozen=True)
-class Listener:
-    """Any of these may raise to cancel the run. `on_output` also gets an empty text each second."""
-
-    on_start: Callable[[str], None] = lambda label: None
-    on_output: Callable[[str], None] = lambda text: None
-    on_step: Callable[[Step], None] = lambda step: None
 
 
 @dataclass(frozen=True)
@@ -48,7 +40,7 @@ class Session:
         self._counts: Counter[str] = Counter()
         self.listen(Listener())
 
-    def listen(self, listener: Listener) -> None:
+    def listen(self, listener: Listener[Step]) -> None:
         self.listener, self.bench.on_output = listener, listener.on_output
 
     def prepare(self) -> None:

@@ -6,12 +6,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from reviews.execution.progress import Listener
 from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine.bench import open_bench
 from reviews.lab.engine.protocol import Trial
 from reviews.lab.engine.recipe import Recipe
+from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import services_of
-from reviews.lab.engine.session import Listener, Session, Setting
+from reviews.lab.engine.session import Session, Setting
 
 KEPT_SECONDS = 600
 _KEPT_CHARACTERS = 5_000
@@ -33,7 +35,7 @@ class WarmBench:
         read: Callable[[str], bytes],
         *,
         settings: Settings,
-        listener: Listener,
+        listener: Listener[Step],
     ) -> dict[str, Any]:
         """Its `steps`, `observations` and `stdout`. No two owners share a sandbox."""
         protocol = recipe.protocol.protocol

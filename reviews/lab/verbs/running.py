@@ -1,12 +1,12 @@
 """Starting the lab's jobs, and carrying them out on the audits' queue."""
 
-import time
 from datetime import datetime
-from typing import Any
+from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
 
+from reviews.execution.progress import Progress
 from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.lab.engine import editing
 from reviews.lab.engine import recipe as recipes
@@ -15,7 +15,6 @@ from reviews.lab.engine.protocol import Trial
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol
-from reviews.lab.engine.session import Listener
 from reviews.lab.engine.trying import WarmBench
 from reviews.lab.verbs import protocols
 from reviews.models import Job, LabProtocol, LabRun, Review, Role, User
@@ -33,8 +32,6 @@ JOBS = {
     Purpose.WATCH: "lab_watch",
     Purpose.PACKET: "packet_trial",
 }
-LIVE_CHARACTERS = 4_000
-LIVE_EVERY_SECONDS = 0.25
 
 _warm = WarmBench()
 
@@ -141,11 +138,10 @@ def work(attempt: jobs.Attempt) -> None:
 def carry_out(attempt: jobs.Attempt) -> LabRun:
     """The run with its report, which the caller saves."""
     run = LabRun.objects.get(job=attempt.job)
-    live = _Live(attempt, run)
-    live.on_start("Preparing the sandbox")
+    listener = Progress[Step](partial(_write_progress, attempt)).begin()
     checkout = (blobs.tree(run.archive) if run.archive else blobs.no_tree()).root
     given = checkout, Recipe.model_validate(run.recipe), blobs.read
-    settings, listener = lab_settings(), Listener(live.on_start, live.on_output, live.on_step)
+    settings = lab_settings()
     try:
         if run.command:
             trial = Trial(run=run.command)
@@ -166,25 +162,8 @@ def _pinned(review: Review) -> PinData:
     return pin
 
 
-class _Live:
-    """Writes how far a run has got to its row, and stops it once its job is cancelled."""
-
-    def __init__(self, attempt: jobs.Attempt, run: LabRun) -> None:
-        self._attempt, self._row = attempt, LabRun.objects.filter(pk=run.pk)
-        self._live: dict[str, Any] = {"done": [], "doing": "", "output": ""}
-        self._shown_at, self._shown = 0.0, ""
-
-    def on_start(self, label: str) -> None:
-        self._live |= {"doing": label, "output": ""}
-        self.on_output("")
-
-    def on_output(self, text: str) -> None:
-        self._live["output"] = (self._live["output"] + text)[-LIVE_CHARACTERS:]
-        is_first = text and not self._shown
-        if is_first or time.monotonic() - self._shown_at >= LIVE_EVERY_SECONDS:
-            self._attempt.report(self._live["doing"][:200])
-            self._row.update(live=self._live)
-            self._shown_at, self._shown = time.monotonic(), self._live["output"]
-
-    def on_step(self, step: Step) -> None:
-        self._live["done"].append([step.label[:200], step.outcome, step.fate])
+def _write_progress(attempt: jobs.Attempt, progress: Progress[Step]) -> None:
+    attempt.report(progress.doing[:200])
+    done = [[step.label[:200], step.outcome, step.fate] for step in progress.done]
+    live = {"done": done, "doing": progress.doing, "output": progress.output}
+    LabRun.objects.filter(job=attempt.job).update(live=live)

@@ -13,6 +13,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from reviews.evidence.readers.numerals import read_number
+from reviews.evidence.terminal import without_codes
 from reviews.publishing.content.outline import join
 from reviews.tool_reviews.content import ReviewContent, origins, paths
 from reviews.tool_reviews.imports.base import (
@@ -42,9 +43,8 @@ _STATUSES: dict[str, Outcome] = {
 # XML forbids these characters, even as references, and runners copy them from a test's output.
 _CONTROL = r"[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);"
 _CONTROL += r"|&#x0*(?:[0-8bcef]|1[\da-f]);"
-_COLOUR_OR_CONTROL = re.compile(
-    rf"(?:\x1b|&#0*27;|&#x0*1b;)\[[\d;?]*[a-z]|{_CONTROL}", re.IGNORECASE
-)
+# A colour code ends before any markup, also one that was cut off.
+_COLOURED = re.compile(r"(?:\x1b|&#0*27;|&#x0*1b;)(\[[^\x1b<>&\"'\]\s]*)", re.IGNORECASE)
 _CUT_OFF = (
     errors.XML_ERROR_NO_ELEMENTS,
     errors.XML_ERROR_UNCLOSED_TOKEN,
@@ -123,8 +123,9 @@ def read_junit(text: str, name: str) -> JUnitReading:
 def _parse(text: str, name: str) -> Element:
     # The text is decoded already, and a file that was saved again declares the wrong encoding.
     text = re.sub(r"\A(\s*)<\?xml [^>\n]*\?>", lambda found: found[1].ljust(len(found[0])), text)
+    text = _COLOURED.sub(lambda found: without_codes(f"\x1b{found[1]}"), text)
     try:
-        return fromstring(_COLOUR_OR_CONTROL.sub("", text))
+        return fromstring(re.sub(_CONTROL, "", text, flags=re.IGNORECASE))
     except ParseError as error:
         line, column = error.position
         cause = errors.messages.get(error.code, "this is not well-formed XML")

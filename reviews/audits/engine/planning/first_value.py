@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from reviews.audits.engine.scripts import import_command
 from reviews.execution import samples
 from reviews.execution.planning import steps
 from reviews.execution.planning.install import to_checkout
@@ -15,12 +16,10 @@ from reviews.execution.reading.examples import (
     Program,
     missing,
     opens_its_block,
-    ranked,
 )
 from reviews.execution.reading.instructions import Instruction
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import Snippet, component
-from reviews.execution.scripts import import_command
 
 _SERVES = re.compile(r"\b(run|runserver|serve|server|start|dev|up|uvicorn|listen)\b")
 _SNIPPET_SERVES = re.compile(r"\.(listen|serve_forever)\(|app\.run\(")
@@ -28,10 +27,6 @@ _MEANT_TO_FAIL = re.compile(r"(?i)(#|//|\"\"\"|/\*)\s*[^\n]*\b(throws?|raises?|f
 _APART = re.compile(r" (-g|--global|global)(?!\S)|^pipx |^uv tool ")
 _NPX_VERSION = re.compile(r"(?<=npx )(?:-y )?(@?[^@\s]+)@\S+")
 _FETCHES_AND_RUNS = re.compile(r"(?:uvx|pipx run) (?:--from \S+ )?([\w-]+)\S*")
-
-
-def find_example(project: Project, told: list[Instruction]) -> Example | None:
-    return next(iter(ranked(project, told)), None)
 
 
 def example_steps(

@@ -7,9 +7,10 @@ from reviews.audits.engine.github import CheckRun, CiEvidence
 from reviews.audits.engine.offers import offer_measurements, repeated_command
 from reviews.audits.engine.outcome import Outcome
 from reviews.audits.engine.planner import plan_journey
-from reviews.audits.engine.runner import Runner, Watcher
+from reviews.audits.engine.runner import Runner
 from reviews.evidence.tree import FolderTree
 from reviews.execution.planning.plan import Step
+from reviews.execution.progress import Listener
 from scoring.dx.editing import EditorInput
 from scoring.dx.stability import stability
 from scoring.dx.standard import standard
@@ -155,21 +156,17 @@ def test_steps_share_a_terminal(run):
     assert outcome.steps[-1].output == "Hello, Ada\n"
 
 
-def test_a_watcher_sees_each_step_and_can_cancel(run):
+def test_a_listener_sees_each_step_and_can_cancel(run):
     events = []
 
-    def on_output(index, text):
-        if index == 1:
+    def on_output(text):
+        if events[-1] == "Step 2 of 2":
             raise InterruptedError
 
-    watcher = Watcher(
-        on_start=lambda index, step: events.append(step.command),
-        on_output=on_output,
-        on_end=lambda index, result: events.append(result.status),
-    )
+    listener = Listener(events.append, on_output, lambda result: events.append(result.status))
     with pytest.raises(InterruptedError):
-        run(make_project("true", test="@sleep 60"), watcher=watcher)
-    assert events == ["make run", "passed", "make test"]
+        run(make_project("true", test="@sleep 60"), listener=listener)
+    assert events == ["Step 1 of 2", "passed", "Step 2 of 2"]
 
 
 def test_without_a_sandbox_nothing_is_run(run, tmp_path):

@@ -2,7 +2,7 @@ import platform
 
 import pytest
 
-from reviews.execution.reasons import REASONS
+from reviews.execution.reasons import AUDIT_REASONS
 from tests.support import registry as stand_in
 from tests.support.projects import make_project, node_project, sandbox_settings
 
@@ -23,7 +23,7 @@ def test_a_mirror_that_wants_a_login_is_not_the_repositorys_fault(run, registry,
     registry.wants_a_login = True
     outcome = run(make_project(command), sandbox_settings(registries=registry.registries))
     assert (outcome.steps[0].status, outcome.steps[0].reason) == ("unverified", "registry_login")
-    assert "ROCKY_DX_REGISTRY_LOGINS" in REASONS["registry_login"]
+    assert "ROCKY_DX_REGISTRY_LOGINS" in AUDIT_REASONS["registry_login"]
 
 
 def test_a_python_tool_comes_at_the_named_version_and_off_the_clock(run, registry):

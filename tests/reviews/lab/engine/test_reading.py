@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
+from reviews.execution.reasons import LAB_REASONS
 from reviews.lab.engine.numbers import Unreadable, last_number, number_in
-from reviews.lab.engine.report import REASONS
 from reviews.lab.engine.screen import as_seen
 from scoring.scorecard.results import AB
 from tests.support.lab import INSTALL, check, python, run_tool
@@ -62,7 +62,7 @@ def test_the_last_number_is_read_whole(text, number):
     ],
 )
 def test_a_number_that_is_not_plain_has_a_reason(reason, texts):
-    assert reason in REASONS
+    assert reason in LAB_REASONS
     for text in texts:
         with pytest.raises(Unreadable) as raised:
             last_number(text)

@@ -1,7 +1,7 @@
 import pytest
 
+from reviews.audits.engine.excuses import Doubts, doubts_about, our_reason, was_hindered
 from reviews.evidence.tree import FolderTree
-from reviews.execution.blame import Doubts, doubts_about, our_reason, was_hindered
 from reviews.execution.planning.plan import Quote, Step
 from reviews.execution.planning.steps import from_manifest
 from reviews.execution.reading.project import Project

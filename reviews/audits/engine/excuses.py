@@ -1,0 +1,127 @@
+"""Why a failed step is not held against the repository. Only one with no excuse fires a gate."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from reviews.execution.blame import SIGNS, TAIL, hindrance
+from reviews.execution.planning.plan import CONTRIBUTING, SCRATCH, Step
+from reviews.execution.reading.project import Project
+from reviews.execution.reasons import Reason
+from reviews.execution.sandbox.box import Execution
+from reviews.execution.sandbox.registries import PYTHON
+
+_FRAGMENT = re.compile(
+    r"FileNotFoundError|ENOENT|(Reference|Name)Error: .* is not defined|^SyntaxError"
+    r"|find module '[./]|(?i:missing (required )?(argument|option|command)"
+    r"|arguments are required|^usage:)",
+    re.MULTILINE,
+)
+_NO_SUCH_FILE = r"(?im)^(?=.*(no such file|not exist|not found|ENOENT|cannot (find|open|read))).*"
+# A mirror may lack what a lock file names, or be told apart from the registry that it names.
+_NOT_IN_OUR_REGISTRY = re.compile(
+    r"ERR_PNPM_(FETCH_40|NO_MATCHING|NO_MATURE|MINIMUM_RELEASE|TRUST|TARBALL)"
+    r"|code (E404|E403|ETARGET)"
+    r"|40[34] (Not Found|Forbidden)|No matching distribution"
+    r"|uv\.lock` needs to be updated|was not found in the package registry"
+)
+_NO_BROWSER = re.compile(
+    r"(CHROME|FIREFOX)\w*_BIN|Could not find (Chrom|Firefox|browser)|playwright install"
+    r"|(Cannot start|Failed to launch) (the )?(Chrom|Firefox|Phantom|browser)|\$DISPLAY|Xvfb"
+)
+_NOT_SET_UP = re.compile(
+    r"(?:activate|venv/bin/\S+): No such|can't open \S*activate|cannot open \S*activate"
+    r"|ModuleNotFoundError|fixture '\w+' not found|unrecognized arguments|Unknown config option"
+    r"|async def functions are not natively|Unknown pytest\.mark|not found in `markers`"
+)
+_NO_TESTS = re.compile(
+    r"(?i)no tests (ran|found|were)|Ran 0 tests|ENOENT|no such file|not found"
+    r"|not importable|find module"
+)
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """What else we know of a step's circumstances."""
+
+    runs_a_snippet: bool = False
+    set_up_is_inferred: bool = False
+    lacks_files: bool = False
+    may_lack_tests: bool = False
+    on_another_python: bool = False
+
+
+def doubts_about(step: Step, relied_on: Sequence[Step], project: Project) -> Doubts:
+    # uv would have downloaded the Python that this file names.
+    pinned = re.match(r"\d+\.\d+", project.text(".python-version"))
+    uses_uv = any(re.search(r"\buv (run|sync|venv)", each.command) for each in (*relied_on, step))
+    return Doubts(
+        runs_a_snippet=any(other.saved_as for other in relied_on),
+        set_up_is_inferred=any(other.is_inferred_set_up for other in relied_on),
+        lacks_files=any(not path.startswith(".") for path in project.lacks),
+        may_lack_tests=step.phase == "test" and not (project.cloned or project.test_file),
+        on_another_python=bool(uses_uv and pinned and f"python{pinned[0]}" != PYTHON.name),
+    )
+
+
+def our_reason(
+    step: Step,
+    run: Execution,
+    *,
+    own: Collection[str],
+    after_guess: bool,
+    doubts: Doubts | None = None,
+) -> Reason | None:
+    """Why a failed run is not held against the repository, or None if it is.
+
+    `own` names the programs and modules that its install should have provided.
+    """
+    doubts, tail = doubts or Doubts(), run.output[-TAIL:]
+    if reason := hindrance(step.command, run, own):
+        return reason
+    if doubts.lacks_files or (doubts.may_lack_tests and _NO_TESTS.search(tail)):
+        return "missing_files"
+    if doubts.on_another_python:
+        return "missing_tool"
+    if step.phase in CONTRIBUTING:
+        # A test suite reports each failure as it goes, and only counts them at its end.
+        if re.search(SIGNS["blocked_host"], run.output):
+            return "blocked_host"
+        if _NO_BROWSER.search(run.output):
+            return "missing_tool"
+        if doubts.set_up_is_inferred and _NOT_SET_UP.search(run.output):
+            return "guessed"
+    if (step.phase in CONTRIBUTING or step.guessed) and _NOT_IN_OUR_REGISTRY.search(tail):
+        return "missing_package"
+    if step.unfilled or (step.phase == "first_value" and _lacks_its_input(step, tail)):
+        return "placeholder"
+    is_code = step.language != "shell" or doubts.runs_a_snippet
+    if is_code and _FRAGMENT.search(tail):
+        return "fragment"
+    if step.can_fire and not (after_guess or step.is_inferred_set_up):
+        return None
+    return (
+        "fragment"
+        if step.phase == "first_value" and step.caveat and not step.guessed
+        else "guessed"
+    )
+
+
+def _lacks_its_input(step: Step, tail: str) -> bool:
+    """Whether a command could not find something that it names, which the reader was to bring."""
+    arguments = [word.strip("\"'") for word in step.command.split()[1:] if step.language == "shell"]
+    complaints = "\n".join(found[0] for found in re.finditer(_NO_SUCH_FILE, tail))
+    named = (
+        re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", complaints)
+        for word in arguments
+        if len(word) > 2
+    )
+    return step.folder == SCRATCH and any(named)
+
+
+def was_hindered(probe: Execution) -> bool:
+    """Whether a probe met something that we did not provide: a tool, an extra, or manual pages."""
+    if probe.ending != "exited" or probe.code == 127 or probe.was_refused:
+        return True
+    asks_for_more = not probe.passed and re.search(r"pip install \S+\[", probe.output)
+    return bool(asks_for_more) or probe.output.startswith("man: ")
