@@ -1,6 +1,5 @@
 """Bytes to text, however the file was saved."""
 
-import re
 from typing import NamedTuple
 
 import chardet
@@ -8,16 +7,13 @@ import chardet
 from scoring.formats.errors import InputError
 
 # What Windows and spreadsheets save. With the rarer Latin alphabets among them, a Western file that
-# has few accents would often be taken for one. XML may declare any other.
+# has few accents would often be taken for one.
 _USUAL = (
     *("ascii", "utf-8", "utf-8-sig"),
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1258", "cp874"),
     *("koi8-r", "gb18030", "big5", "cp932", "euc-jp", "cp949"),
 )
-# A few accents fit many code pages about equally, and this is by far the commonest.
-_ODDS: dict[str | None, int] = {"Windows-1252": 3}
-_DECLARED = re.compile(rb"\s*<\?xml [^>]*encoding=.(?!utf)", re.IGNORECASE)
 
 
 class Decoded(NamedTuple):
@@ -32,17 +28,14 @@ def decode(data: bytes, *, name: str) -> str:
 
 
 def decoded(data: bytes, *, name: str) -> Decoded:
-    among = None if _DECLARED.match(data) else _USUAL
-    guesses = chardet.detect_all(
-        data,
-        ignore_threshold=True,
+    codec = chardet.detect(
+        data.replace(b"\x1b", b" "),  # Many colour codes would pass for binary data.
         max_bytes=len(data) + 1,
-        include_encodings=among,
+        include_encodings=_USUAL,
         prefer_superset=True,
-    )
-    found = max(guesses, key=lambda each: each["confidence"] * _ODDS.get(each["encoding"], 1))
-    # It names none for text that is thick with control characters, as a coloured log is.
-    codec = found["encoding"] or "utf-8"
+    )["encoding"]
+    if codec is None:
+        raise InputError(f"{name}: this is not a text file")
     encoding = codec.upper().removesuffix("-SIG").replace("WINDOWS", "Windows")
     try:
         text = data.decode(codec)

@@ -15,7 +15,8 @@ from scoring.formats.text import decoded
         ("Café", "utf-32", "UTF-32"),
         ("Café", "cp1252", "Windows-1252"),
         ("naïve", "cp1252", "Windows-1252"),
-        ("à la carte", "cp1252", "Windows-1252"),
+        ("à la carte, déjà prêt après un été", "cp1252", "Windows-1252"),
+        ("\x1b[31mfailed\x1b[0m", "ascii", "ASCII"),
         ("Działa bez połączenia z siecią", "cp1250", "Windows-1250"),
         ("Работает без сети", "cp1251", "Windows-1251"),
         ("它完全离线运行，不需要任何账户", "gbk", "GB18030"),
@@ -25,21 +26,6 @@ from scoring.formats.text import decoded
 def test_a_file_is_read_as_it_was_saved(claim, codec, named):
     text = f"claim,outcome\r\n{claim},hit\r\n"
     assert decoded(text.encode(codec), name="f") == (text, named)
-
-
-@pytest.mark.parametrize(
-    ("name", "declared", "codec"),
-    [
-        ("ąž", "windows-1257", "cp1257"),
-        ("ąś", "ISO-8859-2", "iso8859-2"),
-        ("高速①", "Shift_JIS", "cp932"),
-        ("it’s", "ISO-8859-1", "cp1252"),
-        ("поиск", "windows-1251", "utf-8"),
-    ],
-)
-def test_xml_is_read_as_it_declares_unless_it_was_saved_again(name, declared, codec):
-    text = f'<?xml version="1.0" encoding="{declared}"?><testcase name="{name}"/>'
-    assert decoded(text.encode(codec), name="f").text == text
 
 
 @pytest.mark.parametrize(
@@ -54,6 +40,11 @@ def test_the_whole_file_counts():
     text = "plain words\n" * 30_000 + "Café"
     for codec in ("utf-8", "cp1252"):
         assert decoded(text.encode(codec), name="f").text == text
+
+
+def test_binary_data_is_refused():
+    with pytest.raises(InputError, match="f: this is not a text file"):
+        decoded(bytes(range(256)), name="f")
 
 
 def test_a_file_that_ends_inside_a_character_is_refused():

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from reviews.evidence.readers.headings import find_heading, find_units, first_run
+from reviews.evidence.readers.headings import (
+    find_units,
+    first_run,
+    heading_of_runs,
+    names_one_number,
+)
 from reviews.evidence.readers.lines import read_lines, wall_clock
 from reviews.evidence.readers.numerals import in_ascii
 from reviews.evidence.readers.table import read_table
@@ -45,7 +50,9 @@ def read_runs(text: str) -> Column:
     if len(rows) > MAX_VALUES:
         raise InputError(f"a review holds at most {MAX_VALUES:,} runs, not {len(rows):,}")
     _check_one_unit(rows)
-    both = [readings(measure) for row in rows for measure in row.measures]
+    both: list[tuple[Decimal | None, Decimal | None]] = []
+    for row in rows:
+        both.extend(map(readings, row.measures))
     commas = any(point is None and comma is not None for point, comma in both)
     points = any(comma is None and point is not None for point, comma in both)
     return Column([_run(row, commas=commas, points=points) for row in rows], tuple(warnings))
@@ -70,13 +77,14 @@ def _rows(lines: list[str]) -> tuple[list[Row], list[str]]:
     if (units := find_units(lines)) is not None:
         warnings.append(f"Line {units + 1} was taken for the units of the heading above it.")
         lines = [*lines[:units], "", *lines[units + 1 :]]
-    if not (heading := find_heading(lines)):
+    if not (heading := heading_of_runs(lines)):
         return read_lines(lines, below=0, one_number=bool(timed)), warnings
     if any(map(words_of, lines[: heading.line - 1])):
         warnings.append(f"What is above the heading on line {heading.line} was taken for a title.")
     if not heading.delimiter:
         warnings.append(f"Line {heading.line} was taken for a heading: {heading.names[0][:80]!r}.")
-        return read_lines(lines, below=heading.line, one_number=heading.names_one_number), warnings
+        one_number = names_one_number(heading.names[0])
+        return read_lines(lines, below=heading.line, one_number=one_number), warnings
     rows, unread = read_table(lines, heading)
     if unread:
         warnings.append(f"These columns were not read: {', '.join(map(repr, unread))}.")
@@ -96,16 +104,16 @@ def _check_one_unit(rows: list[Row]) -> None:
 
 
 def _run(row: Row, *, commas: bool, points: bool) -> dict[str, Any]:
-    for word in row.strange:
+    if row.strange:
         raise row.error(
-            f"{word[:40]!r} is not a number, pass or fail. Write “fail” for a run that went wrong, "
-            "and head a column “seconds” or “value”"
+            f"{row.strange[0][:40]!r} is not a number, pass or fail. "
+            "Write “fail” for a run that went wrong, and head a column “seconds” or “value”"
         )
     if len(row.results) > 1 or len(row.measures) > 1 or not row.is_run:
         raise row.error("expected a number, pass or fail, or one number and its result")
     run: dict[str, Any] = {"passed": all(row.results)}
-    for measure in row.measures:
-        run["value"] = _value(row, measure, commas=commas, points=points)
+    if row.measures:
+        run["value"] = _value(row, row.measures[0], commas=commas, points=points)
     return run
 
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reviews.evidence.readers.headings import Heading, Role, cells_of
+from reviews.evidence.readers.delimited import Heading, cells_of
+from reviews.evidence.readers.headings import Role, role_of
 from reviews.evidence.readers.summaries import why_not_runs
 from reviews.evidence.readers.words import ANSWERS, Row, words_of
 from scoring.formats import InputError
@@ -21,6 +22,10 @@ class _Column:
     name: str
     role: Role | None
     cells: list[Row]
+
+    @property
+    def words(self) -> set[str]:
+        return set().union(*(cell.words for cell in self.cells))
 
     @property
     def has_numbers(self) -> bool:
@@ -43,16 +48,18 @@ def read_table(lines: Sequence[str], heading: Heading) -> tuple[list[Row], list[
     if len(heading.names) * sum(map(bool, lines)) > MAX_CELLS:
         raise InputError(f"the table has more than {MAX_CELLS:,} cells")
     records = list(_records(lines, heading))
-    columns = [
-        _Column(name, role, [Row(line, words_of(cells[at])) for line, cells in records])
-        for at, (name, role) in enumerate(zip(heading.names, heading.roles, strict=True))
-    ]
-    columns = [column for column in columns if any(cell.words for cell in column.cells)]
-    cells_under = {
-        name: [cells[at] for _, cells in records] for at, name in enumerate(heading.names)
-    }
-    if any(column.has_numbers and not column.counts for column in columns):
-        _require_runs(cells_under, heading)
+    columns = []
+    cells_under = {}
+    for at, name in enumerate(heading.names):
+        cells_under[name] = [cells[at] for _, cells in records]
+        column = _Column(
+            name, role_of(name), [Row(line, words_of(cells[at])) for line, cells in records]
+        )
+        if column.words:
+            columns.append(column)
+    has_values = any(column.has_numbers and not column.counts for column in columns)
+    if has_values and (cause := why_not_runs(cells_under)):
+        raise InputError(f"line {heading.line}: {cause}")
     values = _value_column(columns, heading)
     others = [column for column in columns if column not in values]
     results = _result_columns(others, heading)
@@ -62,16 +69,13 @@ def read_table(lines: Sequence[str], heading: Heading) -> tuple[list[Row], list[
         raise InputError(f"line {heading.line}: head the column of runs “value”, or “passed”")
     rows = []
     for at, (line, _) in enumerate(records):
-        words = [w for column in values + units for w in column.cells[at].words]
-        words = [word for word in words if word not in _NO_VALUE]
-        words += [word for column in results for word in _result(column, column.cells[at])]
+        words = []
+        for column in values + units:
+            words += [word for word in column.cells[at].words if word not in _NO_VALUE]
+        for column in results:
+            words += _result(column, column.cells[at])
         rows.append(Row(line, words))
     return rows, unread
-
-
-def _require_runs(cells_under: dict[str, list[str]], heading: Heading) -> None:
-    if cause := why_not_runs(cells_under):
-        raise InputError(f"line {heading.line}: {cause}")
 
 
 def _records(lines: Sequence[str], heading: Heading) -> Iterator[tuple[int, list[str]]]:
@@ -91,7 +95,8 @@ def _records(lines: Sequence[str], heading: Heading) -> Iterator[tuple[int, list
 
 
 def _split(lines: Sequence[str], heading: Heading) -> Iterator[tuple[int, list[str]]]:
-    body, line = lines[heading.line :], heading.line + 1
+    body = lines[heading.line :]
+    line = heading.line + 1
     if heading.delimiter == " ":
         yield from enumerate((cells_of(text, " ") for text in body), start=line)
         return
@@ -130,7 +135,7 @@ def _result_columns(columns: list[_Column], heading: Heading) -> list[_Column]:
     # With none named, a failure that is noted in another column must not pass unseen.
     found = [column for column in columns if column.role == "failure" or column.has_results]
     for column in found:
-        if any(word in ANSWERS for cell in column.cells for word in cell.words):
+        if not column.words.isdisjoint(ANSWERS):
             raise InputError(
                 f"line {heading.line}: under this heading, true could mean either; "
                 f"write pass or fail under {column.name[:40]!r}, or head it “passed”"

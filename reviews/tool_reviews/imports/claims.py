@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal, cast
 
+from reviews.evidence.readers.delimited import DELIMITERS, MAX_LENGTH, Heading, find_heading
 from reviews.tool_reviews.content import CheckData, ClaimData, ReviewContent, paths
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading, Record
 from reviews.tool_reviews.imports.matching import digest, matched
@@ -19,7 +20,6 @@ from scoring.scorecard.fields import MAX_ROWS
 from scoring.scorecard.wording import count
 
 COLUMNS = ("claim", "path", "quote", "outcome", "observed")
-MAX_LINES_ABOVE_HEADER = 50
 
 Outcome = Literal["hit", "partly", "miss"]
 _OUTCOMES: dict[str, Outcome | None] = {
@@ -29,9 +29,6 @@ _OUTCOMES: dict[str, Outcome | None] = {
     "untested": None,
     "": None,
 }
-# A tab comes first and so wins a tie: under a lone `claim` heading, a comma is part of the claim.
-_DELIMITERS = "\t,;|"
-_MAX_HEADER_LENGTH = 10_000
 # A table copied from a chat keeps its code fence. The opening one passes for a title.
 _CLOSING_FENCE = re.compile(r"(?<=[\r\n])```\s*\Z")
 
@@ -67,31 +64,17 @@ class ClaimsReading(Reading):
         return with_claims(content, self, importing.source)
 
 
-@dataclass(frozen=True)
-class Header:
-    line: int
-    delimiter: str
-    names: list[str]
-
-    @property
-    def known(self) -> list[str]:
-        return [name for name in self.names if name in COLUMNS]
+def _likeness(header: Heading) -> tuple[bool, bool, int]:
+    known = [name for name in _names(header.names) if name in COLUMNS]
+    return "claim" in known, _is_meant_for_claims(header), len(known)
 
 
-def find_header(text: str) -> Header | None:
-    """The line near the top, and the delimiter, that give the most known columns."""
-    lines = islice(_lines(text), MAX_LINES_ABOVE_HEADER + 1)
-    headers = (
-        Header(number, delimiter, _names(_cells(line, delimiter)))
-        for number, line in enumerate(lines, start=1)
-        if len(line) <= _MAX_HEADER_LENGTH
-        for delimiter in _DELIMITERS
-    )
-    likely = (h for h in headers if "claim" in h.names or {"path", "quote"} <= {*h.names})
-    return max(likely, key=lambda h: ("claim" in h.names, len(h.known)), default=None)
+def _is_meant_for_claims(header: Heading) -> bool:
+    names = set(_names(header.names))
+    return "claim" in names or {"path", "quote"} <= names
 
 
-def read_claims(text: str, header: Header, name: str) -> ClaimsReading:
+def read_claims(text: str, header: Heading, name: str) -> ClaimsReading:
     if "claim" not in header.names:
         raise InputError(f"{name}: line {header.line}: no column is headed 'claim'")
     for column in COLUMNS:
@@ -114,7 +97,7 @@ def read_claims(text: str, header: Header, name: str) -> ClaimsReading:
     )
 
 
-def _rows(text: str, header: Header, name: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, header: Heading, name: str) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold something, each with the line on which it starts."""
     body = islice(_lines(text), header.line, None)
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
@@ -134,7 +117,7 @@ def _rows(text: str, header: Header, name: str) -> Iterator[tuple[int, list[str]
         raise InputError(f"{name}: line {line}: {cause}") from None
 
 
-def _claim(cells: list[str], header: Header, at: str) -> Claim:
+def _claim(cells: list[str], header: Heading, at: str) -> Claim:
     # A spreadsheet may pad the header with empty cells.
     width = max(index for index, column in enumerate(header.names, start=1) if column)
     if any(cells[width:]):
@@ -165,21 +148,19 @@ def _names(cells: list[str]) -> list[str]:
     return [cell.strip().lower() for cell in cells]
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-
-
 def with_claims(content: ReviewContent, reading: ClaimsReading, source: str) -> ReviewContent:
-    """Add new claims and correct known ones, but for what an editor typed or changed in them."""
+    """Add new claims and correct known ones, keeping whatever an editor typed or changed."""
     if len(reading.claims) > MAX_ROWS:
         raise InputError(
             f"A review holds at most {MAX_ROWS:,} claims, not {len(reading.claims):,}."
         )
     claims = {claim["id"]: claim for claim in content.get("claims", [])}
-    ids, fresh = {}, paths.new_ids(content, "claims")
+    ids = {}
+    fresh = paths.new_ids(content, "claims")
     for row, old in _recognised(content, reading):
         claim = _corrected(old, row) if old else row | {"id": next(fresh)}
-        claims[claim["id"]], ids[row["identity"]] = claim, claim["id"]
+        claims[claim["id"]] = claim
+        ids[row["identity"]] = claim["id"]
     typed = {c.get("claim") for c in content.get("claim_checks", []) if "source" not in c}
     checks = []
     for line in reading.claims:
@@ -188,7 +169,9 @@ def with_claims(content: ReviewContent, reading: ClaimsReading, source: str) -> 
             said = line.observed or ""
             checks.append(CheckData(claim=key, outcome=line.outcome, observed=said, source=source))
     lists = {a["sha256"] for a in content.get("attachments", []) if a["format"] == "claims"}
-    old_checks, listed = content.get("claim_checks", []), set(ids.values())
+    old_checks = content.get("claim_checks", [])
+    listed = set(ids.values())
+    # This sheet's checks replace those that any sheet gave for the same claims.
     kept = [c for c in old_checks if not (c.get("source") in lists and c.get("claim") in listed)]
     same = [c for c in old_checks if c.get("source") == source]
     unchanged = len(kept) + len(same) == len(old_checks) and len(same) == len(checks)
@@ -227,8 +210,16 @@ def _quoting(row: ClaimData) -> tuple[str, str] | None:
 
 
 def _read(file: File) -> ClaimsReading | None:
-    header = None if file.opening == "{" else find_header(file.text)
-    return read_claims(file.text, header, file.name) if header else None
+    if file.opening == "{":
+        return None
+    header = find_heading(
+        _lines(file.text),
+        delimiters=lambda line: DELIMITERS if len(line) <= MAX_LENGTH else (),
+        rank=_likeness,
+    )
+    if header is None or not _is_meant_for_claims(header):
+        return None
+    return read_claims(file.text, replace(header, names=_names(header.names)), file.name)
 
 
 FORMAT = ImportFormat("claims", "a CSV file with a 'claim' column", _read, tab="claims")

@@ -89,14 +89,16 @@ class JUnitReading(Reading):
         return record(content, self, importing.source)
 
 
-def read_junit(text: str, name: str) -> JUnitReading:
-    root = _parse(text, name)
+def read_junit(file: File) -> JUnitReading | None:
+    if file.opening != "<":
+        return None
+    root = _parse(file)
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()
     if root.tag not in _SUITES:
         raise InputError(
-            f"{name}: this XML starts with <{root.tag[:50]}>, and JUnit's with <testsuites> or "
-            "<testsuite>"
+            f"{file.name}: this XML starts with <{root.tag[:50]}>, and JUnit's with <testsuites> "
+            "or <testsuite>"
         )
     suites = [element for element in root.iter() if element.tag in _SUITES]
     broken = [suite for suite in suites if _failed_outside_its_cases(suite)]
@@ -120,20 +122,28 @@ def read_junit(text: str, name: str) -> JUnitReading:
     )
 
 
-def _parse(text: str, name: str) -> Element:
-    # The text is decoded already, and a file that was saved again declares the wrong encoding.
-    text = re.sub(r"\A(\s*)<\?xml [^>\n]*\?>", lambda found: found[1].ljust(len(found[0])), text)
-    text = _COLOURED.sub(lambda found: without_codes(f"\x1b{found[1]}"), text)
+def _parse(file: File) -> Element:
+    text = _COLOURED.sub(lambda found: without_codes(f"\x1b{found[1]}"), file.text)
+    text = re.sub(_CONTROL, "", text, flags=re.IGNORECASE)
+    xml = text.lstrip()
+    # A code page is only a guess, so the parser gets those bytes and reads their declaration.
+    # It ignores the declaration of text, which is wrong in a file that was saved again as Unicode.
+    is_code_page = len(file.text) == len(file.data) and not file.text.isascii()
     try:
-        return fromstring(re.sub(_CONTROL, "", text, flags=re.IGNORECASE))
+        return fromstring(xml.encode(file.encoding) if is_code_page else xml)
     except ParseError as error:
         line, column = error.position
+        line += text.removesuffix(xml).count("\n")
         cause = errors.messages.get(error.code, "this is not well-formed XML")
         if cause in _CUT_OFF:
             cause = "the XML ends too soon; the file may be cut off"
-        raise InputError(f"{name}: line {line}, column {column + 1}: {cause}") from None
+        elif is_code_page:
+            cause += "; if the file does not declare its encoding rightly, save it as UTF-8"
+        raise InputError(f"{file.name}: line {line}, column {column + 1}: {cause}") from None
     except DefusedXmlException:
-        raise InputError(f"{name}: XML that declares entities is not read") from None
+        raise InputError(f"{file.name}: XML that declares entities is not read") from None
+    except (LookupError, ValueError):
+        raise InputError(f"{file.name}: its declared encoding is not read; use UTF-8") from None
 
 
 def _case(element: Element) -> Case:
@@ -214,8 +224,4 @@ def _ran(tests: JUnitReading) -> int:
     return ran
 
 
-def _read(file: File) -> JUnitReading | None:
-    return read_junit(file.text, file.name) if file.opening == "<" else None
-
-
-FORMAT = ImportFormat("junit", "JUnit XML", _read)
+FORMAT = ImportFormat("junit", "JUnit XML", read_junit)

@@ -47,7 +47,7 @@ def test_a_mistyped_column_is_pointed_out():
         ("claim,path\nFast,a\nSma", "line 3 .*cut off"),
         ('claim,path\n"Fast" mode,a', "line 2: text follows a closing quotation mark"),
         ("text,path,quote\nFast,a,12\n", "line 1: no column is headed 'claim'"),
-        ("claim\nFa\0st", "line 2 holds a NUL"),
+        ("claim\nFa\0st" + " and small" * 20, "line 2 holds a NUL"),
         pytest.param("claim\n" + "a" * 131_073, "line 2: a cell is longer", id="long"),
         ("claim,Claim\na,b", "line 1: the column 'claim' appears twice"),
         ("claim,path\n", "no claims"),

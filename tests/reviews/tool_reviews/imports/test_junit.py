@@ -36,7 +36,30 @@ def test_the_real_pytest(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("name", "declared", "codec"),
+    [
+        ("ąž", "windows-1257", "cp1257"),
+        ("ąś", "ISO-8859-2", "iso8859-2"),
+        ("オフラインで動作します①", "Shift_JIS", "cp932"),
+        ("é", "ISO-8859-1", "cp1252"),
+        ("поиск", "windows-1251", "utf-8"),
+        ("plain", "utf-16", "ascii"),
+    ],
+)
+def test_xml_is_read_as_it_declares_unless_it_was_saved_again_as_unicode(name, declared, codec):
+    text = f'<?xml version="1.0" encoding="{declared}"?><testsuite><testcase name="{name}"/>'
+    assert read_dropped(f"{text}</testsuite>".encode(codec), name="upload").cases[0].name == name
+
+
+@pytest.mark.parametrize("declared", ["UTF-8", "no-such", "Big5"])
+def test_a_code_page_under_a_wrong_declaration_is_refused(declared):
+    text = f'<?xml version="1.0" encoding="{declared}"?><testsuite name="é"/>'
+    with pytest.raises(InputError, match=r"upload: .*encoding.* UTF-8"):
+        read_dropped(text.encode("cp1252"), name="upload")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_again_under_its_old_declaration(encoding):
     text = '\n<?xml version="1.0" encoding="UTF-8"?><testsuite><testcase name="é"/></testsuite>'
     assert read_dropped(text.encode(encoding), name="upload").cases[0].name == "é"
