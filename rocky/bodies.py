@@ -30,7 +30,7 @@ class Limit:
 
 
 def limit_for(request: HttpRequest) -> Limit:
-    """This may query the database, so ask only about a body that is past `ANYONES_BYTES`."""
+    """Find a request's limit. It may query, so call it only for a body past `ANYONES_BYTES`."""
     try:
         sender = _sender(request)
     except Exception as error:
@@ -47,7 +47,7 @@ def limit_for(request: HttpRequest) -> Limit:
 
 
 def _sender(request: HttpRequest) -> User | None:
-    """Whose token or session this is, by the checks that the API and the desk make later."""
+    """Authenticate the token or session, as the API and the desk will later."""
     if request.path_info.startswith("/api/"):
         try:
             found = TokenAuthentication().authenticate(request)

@@ -81,5 +81,5 @@ app.add_defaults(_configuration)
 
 @worker_init.connect
 def _clear_scratch(**kwargs: Any) -> None:
-    """A sweep clears only the machine that it runs on, which may never be this one."""
+    """Clear abandoned scratch folders, since the periodic task may never run on this machine."""
     scratch.clear()

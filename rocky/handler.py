@@ -169,7 +169,7 @@ async def _refuse(response: HttpResponse, receive: Receive, send: Send) -> None:
 
 
 def _drained(response: Any) -> Answer:
-    """A stream is read to its end here, so that a slow client holds no thread and no cursor."""
+    """Read a streamed response to its end, so that a slow client holds no thread or cursor."""
     if not response.streaming:
         return response, BytesIO(response.content)
     with ExitStack() as stack:

@@ -14,7 +14,7 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
 def content_security_policy(get_response: Handler) -> Handler:
-    """django-csp's middleware builds the policy each time: see `make bench ARGS=plumbing`."""
+    """Send a policy that is built once. django-csp builds it for every request, which is slower."""
     policy = build_policy()
 
     def middleware(request: HttpRequest) -> HttpResponseBase:

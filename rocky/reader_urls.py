@@ -9,9 +9,13 @@ from reviews.apps import FEATURES
 
 
 def routes(*names: str) -> list[Any]:
-    """The lists with these names, from each feature's `urls`."""
+    """Collect the routes that each feature's `urls` lists under these names."""
     modules = [import_module(f"{feature}.urls") for feature in FEATURES]
-    return [route for name in names for urls in modules for route in getattr(urls, name, [])]
+    found: list[Any] = []
+    for name in names:
+        for urls in modules:
+            found.extend(getattr(urls, name, []))
+    return found
 
 
 urlpatterns = [

@@ -33,12 +33,14 @@ def supervise(commands: Mapping[str, Sequence[str]]) -> None:
 
 
 class _Child:
-    """One that keeps ending soon after its start waits longer each time, to spare the others."""
+    """A supervised process. One that keeps failing waits longer before each restart."""
 
     restart_at: float | None
 
     def __init__(self, name: str, command: Sequence[str]) -> None:
-        self.name, self.command, self.pause = name, command, 0
+        self.name = name
+        self.command = command
+        self.pause = 0
         self._start()
 
     def keep_running(self) -> None:
@@ -61,11 +63,12 @@ class _Child:
             start_new_session=True,
             preexec_fn=_end_with_parent,
         )
-        self.started_at, self.restart_at = time.monotonic(), None
+        self.started_at = time.monotonic()
+        self.restart_at = None
 
 
 def _end_with_parent() -> None:
-    """On Linux, a supervisor that is killed outright leaves no child holding its port."""
+    """Have Linux stop this child if the supervisor is killed, so that its port is freed."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 

@@ -73,7 +73,7 @@ def _load() -> Callable[..., object]:
 
 
 def _drop_needless_tidying() -> None:
-    """These take a fifth of Django's time on a reader's page.
+    """Disconnect request signals that take a fifth of Django's time on a reader's page.
 
     A thread checks its connection and sets its routes again as its next request starts, the cache
     has nothing to close, and queries are logged only under `DEBUG`.
@@ -85,7 +85,7 @@ def _drop_needless_tidying() -> None:
 
 
 def _allow_files(wanted: int) -> None:
-    """A connection takes a descriptor and its body may take another, but 1,024 is usual."""
+    """Raise the limit on open files, since a connection may take two and 1,024 is usual."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
     if 0 <= soft < most:

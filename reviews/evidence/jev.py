@@ -69,7 +69,10 @@ class _Request:
 
     @property
     def questions(self) -> dict[str, sdk.Question]:
-        return {key: asked for name in self.claims for key, asked in _questions(name).items()}
+        questions: dict[str, sdk.Question] = {}
+        for name in self.claims:
+            questions |= _questions(name)
+        return questions
 
     @property
     def saved(self) -> Path:
@@ -97,12 +100,12 @@ def discover(tree: Tree, kind: str, client: sdk.TypeSafeClient) -> dict[str, Any
     if not claims:
         raise InputError("no README or docs with a claim was found, so there is nothing to ask Jev")
     requests = list(_requests(tree, claims))
-    findings = [
-        _finding(claim, doubt)
-        for request in requests
-        for claim, doubt in zip(request.claims.values(), _doubts(client, request), strict=True)
-        if doubt
-    ]
+    findings = []
+    for request in requests:
+        for claim, doubt in zip(request.claims.values(), _doubts(client, request), strict=True):
+            if doubt:
+                findings.append(_finding(claim, doubt))
+    # The run is whole, so the answers that were saved for a retry can go.
     for request in requests:
         with suppress(OSError):
             request.saved.unlink()
@@ -122,7 +125,8 @@ def _requests(tree: Tree, claims: Sequence[SuggestedClaim]) -> Iterator[_Request
     # A README's first claim says what the project is.
     opening = claims[0].plain if is_main_readme(claims[0].passage.name) else ""
     for path, group in groupby(claims, key=lambda claim: claim.passage.name):
-        contexts, left = _contexts(path, tree.text(path) or ""), iter(group)
+        contexts = _contexts(path, tree.text(path) or "")
+        left = iter(group)
         while batch := list(islice(left, SENTENCES_PER_REQUEST)):
             named = {f"s{number}": claim for number, claim in enumerate(batch, start=1)}
             state = {
@@ -136,7 +140,8 @@ def _requests(tree: Tree, claims: Sequence[SuggestedClaim]) -> Iterator[_Request
 
 def _contexts(path: str, text: str) -> dict[Span, dict[str, str]]:
     """Each sentence's headings, and the sentence before it, to which "it" or "this" may refer."""
-    contexts, before = {}, ""
+    contexts = {}
+    before = ""
     for sentence in sentences(text, rst=Path(path.lower()).suffix in {".rst", ".txt", ""}):
         section = " > ".join(sentence.headings)
         contexts[sentence.span] = {"section": section[-CONTEXT_LENGTH:], "before": before}
@@ -145,7 +150,7 @@ def _contexts(path: str, text: str) -> dict[Span, dict[str, str]]:
 
 
 def _doubts(client: sdk.TypeSafeClient, request: _Request) -> list[_Doubt | None]:
-    """Answers are paid for, so they wait on disk until the run that asked for them is whole."""
+    """Ask the model about each claim. Answers cost money, so they are saved until the run ends."""
     with suppress(OSError, ValueError):
         return _SAVED.validate_json(request.saved.read_bytes())
     try:
@@ -176,7 +181,7 @@ def _questions(name: str) -> Mapping[str, sdk.Question]:
 
 
 def _judge(response: sdk.SystemOneResponse, name: str, claim: SuggestedClaim) -> _Doubt | None:
-    """The doubt that the answers about one sentence amount to, if any."""
+    """Turn the answers about one sentence into a doubt, or None."""
     at = claim.passage.locator
     try:
         keep = response.nouls[f"{name}_keep"]

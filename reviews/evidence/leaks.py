@@ -64,7 +64,7 @@ class SecretFinder:
 
     @cached_property
     def _literals(self) -> list[str]:
-        """Those that count only as they are spelt or encoded, as prose may have their letters."""
+        """The secrets to match only as spelt or encoded, since prose may have their letters."""
         return [secret for secret in self.secrets if _is_common(secret)]
 
     @cached_property
@@ -118,7 +118,8 @@ def _spellings(secret: str) -> list[str]:
 
 
 def _encodings(secret: str) -> list[str]:
-    data, encoded = secret.encode(), []
+    data = secret.encode()
+    encoded = []
     for encode, group in _ENCODINGS:
         # An encoding works on groups of bytes, and the secret may start anywhere in one.
         for offset in range(group):
@@ -128,7 +129,7 @@ def _encodings(secret: str) -> list[str]:
 
 
 def _signs(spellings: Iterable[str]) -> set[str]:
-    """The letters of each spelling that is long enough to tell."""
+    """Reduce each spelling to its letters, leaving out those too short to be distinctive."""
     return {sign for sign in map(_letters, spellings) if len(sign) >= SHORTEST_SECRET}
 
 
@@ -153,7 +154,10 @@ def _letters(text: str) -> str:
 
 def _positions(text: str) -> list[int]:
     """Where each of `_letters(text)` stands in the text. One capital may lower to two letters."""
-    return [letter.start() for letter in _LETTER.finditer(text) for _ in letter[0].lower()]
+    positions: list[int] = []
+    for letter in _LETTER.finditer(text):
+        positions.extend(letter.start() for _ in letter[0].lower())
+    return positions
 
 
 def _views(text: str) -> set[str]:
@@ -167,7 +171,7 @@ def _views(text: str) -> set[str]:
 
 
 def _widened(spans: list[Span], text: str) -> list[Span]:
-    """With the rest of each word that a span cuts, which may be an end of the secret."""
+    """Extend spans to whole words, since the rest of a word may be an end of the secret."""
     if not spans:
         return []
     covered = bytearray(len(text))

@@ -15,7 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from reviews.models import ApiToken, Document, Event, Invitation, Role, Site, User
-from reviews.publishing.desk.http import Request, action, by, done, fragment, page, valid
+from reviews.publishing.desk.http import Request, action, done, fragment, page, valid
 from reviews.publishing.errors import Refused
 from reviews.team.verbs import people
 from reviews.tool_reviews.verbs import examples
@@ -106,7 +106,9 @@ def team(request: Request) -> HttpResponse:
 @action(Role.ADMIN)
 def invite(request: Request) -> HttpResponse:
     asked = valid(InviteForm(request.POST)).cleaned_data
-    link = people.invite(**asked, **by(request))
+    link = people.invite(
+        email=asked["email"], role=asked["role"], actor=request.user, now=timezone.now()
+    )
     label = f"Invitation link for {asked['email']}, good for 7 days"
     return _show_once(request, label, link, invitations=_invitations())
 
@@ -114,7 +116,7 @@ def invite(request: Request) -> HttpResponse:
 @action(Role.ADMIN)
 def change_person(request: Request, pk: int) -> HttpResponse:
     asked = valid(PersonForm(request.POST)).cleaned_data
-    people.change_person(user_id=pk, **asked, **by(request))
+    people.change_person(user_id=pk, **asked, actor=request.user, now=timezone.now())
     stepped_down = pk == request.user.pk and asked["role"] != Role.ADMIN
     to = reverse("desk:queue" if stepped_down else "desk:team")
     return done(request, f"Saved {asked['name']}.", to=to)
@@ -122,26 +124,26 @@ def change_person(request: Request, pk: int) -> HttpResponse:
 
 @action(Role.ADMIN)
 def revoke_invitation(request: Request, pk: int) -> HttpResponse:
-    people.revoke_invitation(invitation_id=pk, **by(request))
+    people.revoke_invitation(invitation_id=pk, actor=request.user, now=timezone.now())
     return done(request, "The invitation no longer works.")
 
 
 @action(Role.ADMIN)
 def reset_link(request: Request, pk: int) -> HttpResponse:
-    link = people.password_reset_link(user_id=pk, **by(request))
+    link = people.password_reset_link(user_id=pk, actor=request.user, now=timezone.now())
     return _show_once(request, "Password reset link", link)
 
 
 @action(Role.ADMIN)
 def solo(request: Request) -> HttpResponse:
-    people.set_solo_mode(solo="solo" in request.POST, **by(request))
+    people.set_solo_mode(solo="solo" in request.POST, actor=request.user, now=timezone.now())
     return done(request)
 
 
 @action(Role.ADMIN)
 def toggle_examples(request: Request) -> HttpResponse:
     verb = examples.remove_examples if "remove" in request.POST else examples.add_examples
-    verb(**by(request))
+    verb(actor=request.user, now=timezone.now())
     return done(request)
 
 
@@ -153,19 +155,20 @@ def account(request: Request) -> HttpResponse:
 @action()
 def create_token(request: Request) -> HttpResponse:
     name = valid(TokenForm(request.POST)).cleaned_data["name"]
-    token = people.create_token(name=name, **by(request))
+    token = people.create_token(name=name, actor=request.user, now=timezone.now())
     return _show_once(request, f"The token “{name}”", token, tokens=_tokens(request))
 
 
 @action()
 def revoke_token(request: Request, key: str) -> HttpResponse:
-    people.revoke_token(token_key=key, **by(request))
+    people.revoke_token(token_key=key, actor=request.user, now=timezone.now())
     return done(request, "The token no longer works.")
 
 
 @transaction.atomic
 def _join(invitation: Invitation, form: JoinForm) -> User:
-    answers, now = form.cleaned_data, timezone.now()
+    answers = form.cleaned_data
+    now = timezone.now()
     account = {key: answers[key] for key in ("name", "email", "password")}
     user = people.accept_invitation(invitation=invitation, **account, now=now)
     if invitation.is_setup:
@@ -185,5 +188,5 @@ def _tokens(request: Request) -> QuerySet[ApiToken]:
 
 
 def _show_once(request: Request, label: str, secret: str, **listed: Any) -> HttpResponse:
-    """`listed` is the list that the new thing has joined."""
+    """Show a new secret, and refresh the list of invitations or tokens given as `listed`."""
     return fragment(request, "team/secret.html", {"label": label, "secret": secret, **listed})

@@ -161,7 +161,7 @@ def _score(
 
 
 def _file_of(source: Source, root: Path) -> SourceFile:
-    """One outside the root goes by its name alone, as the rest of its path is this machine's."""
+    """Name a source's file for SARIF. Outside the root, its folders are private and left off."""
     file = source.file.resolve()
     path = file.relative_to(root).as_posix() if file.is_relative_to(root) else source.file.name
     return SourceFile(path, source.is_whole)

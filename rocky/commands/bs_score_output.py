@@ -103,7 +103,8 @@ def _markdown_lines(report: Report) -> Iterator[str]:
     if report.kept:
         yield "\n## Kept\n"
     for kept in report.kept:
-        finding, passage = kept.finding, kept.evidence.passage
+        finding = kept.finding
+        passage = kept.evidence.passage
         moved = " (not at the stated lines)" if kept.evidence.status != "verified" else ""
         yield f"- **+{kept.points}** {finding.type} {_code(finding.id)}: {_code(finding.title)}"
         yield f"  - {_code(passage.locator)}{moved}: {_code(passage.span.text)}"
@@ -146,7 +147,7 @@ def _result(kept: Kept, files: SourceFiles) -> dict[str, Any]:
 
 
 def _location(passage: Passage, files: SourceFiles) -> dict[str, Any]:
-    """GitHub refuses a whole log for one result with no file, so a source has the one it was in."""
+    """Place a passage. GitHub refuses a result with no file, so a source names the one it is in."""
     span = passage.span
     path, is_whole = files[passage.name] if passage.is_source else (passage.name, True)
     region = {

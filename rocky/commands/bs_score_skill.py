@@ -12,7 +12,7 @@ NAME = "bs-score"
 
 
 def skill_files() -> dict[Path, bytes]:
-    """The schema and the weights are written from the scorer's own, and so cannot fall behind."""
+    """Return the skill's files, with a schema and weights generated from the scorer's own."""
     # A wheel has the skills inside this package, and a checkout has them beside it.
     places = (parent / "skills" / NAME for parent in Path(__file__).parents[1:3])
     if not (folder := next(filter(Path.is_dir, places), None)):

@@ -51,7 +51,7 @@ def print_json(value: Any) -> None:
 
 
 def printable(line: str) -> str:
-    """A repository may have written part of a line, and must not be able to drive the terminal."""
+    """Remove control characters, so that a repository's text cannot drive the terminal."""
     return "".join(filter(str.isprintable, line))
 
 

@@ -33,7 +33,9 @@ def load(args: argparse.Namespace) -> None:
     from reviews.tool_reviews.verbs.trees import import_tree
 
     report = import_tree(source=source, publish=args.publish, now=timezone.now(), progress=say)
-    counts = ["created", "updated", "unchanged", *["published"] * args.publish]
+    counts = ["created", "updated", "unchanged"]
+    if args.publish:
+        counts.append("published")
     print(", ".join(f"{len(getattr(report, name))} {name}" for name in counts))
     if report.new_weights:
         print(f"The tree's weights are now in force, as version {report.new_weights.version}.")
@@ -49,8 +51,9 @@ def export(args: argparse.Namespace) -> None:
     from reviews.tool_reviews.verbs.trees import export_files
 
     archive.to_folder(export_files(), args.dir)
-    count = sum(1 for _ in (args.dir / "results").iterdir())
-    print(f"Wrote {count} published review{'s' * (count != 1)} to {args.dir}.")
+    written = sum(1 for _ in (args.dir / "results").iterdir())
+    noun = "review" if written == 1 else "reviews"
+    print(f"Wrote {written} published {noun} to {args.dir}.")
 
 
 @argument("slug", metavar="SLUG", help="the review; a draft is started if it is new")

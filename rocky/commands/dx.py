@@ -65,7 +65,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _ci_evidence(clone: Clone) -> CiEvidence | None:
-    url, own_server = clone.url or "", os.environ.get("ROCKY_GITHUB_URL", "").rstrip("/")
+    url = clone.url or ""
+    own_server = os.environ.get("ROCKY_GITHUB_URL", "").rstrip("/")
     if own_server:  # Its token is for that server alone.
         is_there = url.startswith(f"{own_server}/")
         url = url.replace(own_server, "https://github.com", 1) if is_there else ""

@@ -85,7 +85,8 @@ def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:
 
 def _run(checkout: Path, recipe: Recipe, contents: Contents) -> Report:
     listener = Listener[Step](on_step=lambda step: say(f"{step.label}: {step.fate}"))
-    read, settings = contents.__getitem__, lab_settings()
+    read = contents.__getitem__
+    settings = lab_settings()
     try:
         return run_protocol(checkout, recipe, read, settings=settings, listener=listener)
     except SandboxUnavailable as error:

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _move_home() -> None:
-    """The children import from the current folder, which may be a tool under review."""
+    """Change to the home folder, so that children cannot import from a tool under review."""
     os.environ["ROCKY_HOME"] = str(settings.HOME)
     if connection.vendor == "sqlite" and "DATABASE_URL" in os.environ:
         file = Path(connection.settings_dict["NAME"]).resolve()
@@ -67,7 +67,7 @@ def _commands(args: argparse.Namespace) -> dict[str, list[str]]:
 
 
 def _free_address(host: str, port: int) -> str:
-    """The host as a number. Granian takes no name, and would share a port with another site."""
+    """Resolve the host and check the port. Granian takes no name, and would share a port."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         with socket.create_server((host, port), family=family) as listener:

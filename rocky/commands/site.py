@@ -27,8 +27,8 @@ def setup() -> None:
     except ImproperlyConfigured as error:
         hint = "; install rocky[postgres]" if "psycopg" in str(error) else ""
         raise InputError(f"{error}{hint}") from None
-    for problem in checks.run_checks(tags=["rocky"]):
-        raise InputError(f"{problem.msg} {problem.hint}")
+    if problems := checks.run_checks(tags=["rocky"]):
+        raise InputError(f"{problems[0].msg} {problems[0].hint}")
     scratch.clear()
 
 
@@ -51,7 +51,7 @@ def upgrade() -> None:
 
 @contextmanager
 def upgrade_lock() -> Iterator[None]:
-    """One process at a time changes the schema, however many start together."""
+    """Let one process at a time change the schema, however many start together."""
     with outages_explained():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:

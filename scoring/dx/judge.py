@@ -70,7 +70,7 @@ def judge(record: Record) -> Result:
     if not enough_weight:
         notes.append(f"The areas that apply weigh {weight}; a number needs {rules.least_weight}.")
 
-    score, band = None, None
+    score = band = None
     if enough_weight and verdict != "UNVERIFIED":
         points = (
             Fraction(area.score or 0) * rules.areas[key].weight for key, area in areas.items()

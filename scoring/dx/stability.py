@@ -33,7 +33,9 @@ def stability(series: Sequence[RunResult]) -> Stability:
     results = [run.result for run in series if _subject(run) == _subject(series[-1])]
     if len(results) < 2:
         return Stability("not_measured", len(results))
-    drift = dict.fromkeys(line for pair in combinations(results, 2) for line in _drift(*pair))
+    drift: dict[str, None] = {}  # Each sentence once, in order.
+    for first, second in combinations(results, 2):
+        drift |= dict.fromkeys(_drift(first, second))
     return Stability("drift" if drift else "stable", len(results), tuple(drift))
 
 

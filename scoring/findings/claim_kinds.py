@@ -162,6 +162,6 @@ def kinds_of(sentence: Sentence, *, is_pitch: bool) -> list[str]:
 
 
 def worth(plain: str, kinds: list[str]) -> float:
-    """That of the best kind, a little more for each other, and less if it is vague."""
+    """Rate a claim by its best kind, a little higher for each other kind, and lower if vague."""
     is_weak = "pitch" not in kinds and _WEAK.search(plain)
     return (WORTH[kinds[0]] + (len(kinds) - 1) / 2) * (0.7 if is_weak else 1)

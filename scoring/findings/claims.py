@@ -50,15 +50,14 @@ def uncovered(
     quotes = {_bare(claim.get("quote") or "") for claim in claims}
     # A quote of one word, such as the tool's name, would cover half of the README.
     phrases = [quote for quote in quotes if len(Wording.of(quote).words) > 1]
-    wordings = [Wording.of(claim.get(key) or "") for claim in claims for key in ("text", "quote")]
+    wordings = [Wording.of(claim.get("text") or "") for claim in claims]
+    wordings += [Wording.of(claim.get("quote") or "") for claim in claims]
 
     def is_covered(suggestion: SuggestedClaim) -> bool:
-        forms = {_bare(suggestion.passage.span.text), _bare(suggestion.plain)}
-        return (
-            any(form in quote for form in forms for quote in quotes)
-            or any(phrase in form for form in forms for phrase in phrases)
-            or any(map(Wording.of(suggestion.plain).is_like, wordings))
-        )
+        for form in {_bare(suggestion.passage.span.text), _bare(suggestion.plain)}:
+            if any(form in quote for quote in quotes) or any(phrase in form for phrase in phrases):
+                return True
+        return any(map(Wording.of(suggestion.plain).is_like, wordings))
 
     return [suggestion for suggestion in suggestions if not is_covered(suggestion)]
 
@@ -89,7 +88,8 @@ def _with_kinds(path: str, text: str) -> Iterator[tuple[SuggestedClaim, list[str
         is_definition = undefined and number < PITCH_SENTENCES and defines(sentence)
         kinds = kinds_of(sentence, is_pitch=opening or is_definition)
         if kinds and any(searchable.find(sentence.span.text)):
-            opening, undefined = False, undefined and not is_definition
+            opening = False
+            undefined = undefined and not is_definition
             yield SuggestedClaim(Passage(path, False, sentence.span), sentence.plain), kinds
 
 

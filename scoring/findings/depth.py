@@ -39,7 +39,7 @@ class Depth:
 
     @property
     def unfinished(self) -> bool:
-        """The audit had to read code and does not show that it did."""
+        """Whether the audit had to read code and does not show that it did."""
         return self.status in {"shallow", "unreported"}
 
     @property

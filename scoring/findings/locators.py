@@ -58,7 +58,8 @@ def parse_locator(text: str, matching: Matching = CURRENT) -> Locator:
     lines = None
     endings = _ENDINGS if matching.loose_locators and not is_source else [_LINES]
     if found := next(filter(None, (ending.search(name) for ending in endings)), None):
-        name, numbers = name[: found.start()], [int(number) for number in found.groups() if number]
+        name = name[: found.start()]
+        numbers = [int(number) for number in found.groups() if number]
         lines = (min(numbers), max(numbers)) if numbers else None
     if not is_source:
         name = re.sub(r"\A(?:\./+)+", "", name.replace("\\", "/"))
@@ -80,5 +81,5 @@ def locate(text: str, tree: Tree, matching: Matching = CURRENT) -> tuple[Locator
 
 
 def composed(name: str) -> str:
-    """A Mac may keep an accent apart from its letter. Two names are one file's if this is equal."""
+    """Normalise a file's name for comparison, as a Mac may keep an accent apart from its letter."""
     return unicodedata.normalize("NFC", name)

@@ -22,7 +22,7 @@ class Matching:
 
     @cached_property
     def replaced(self) -> re.Pattern[str]:
-        """It also matches all beyond U+FFFF, since a class that lists those one by one is slow."""
+        """Matches the characters to replace, and all past U+FFFF, as listing those is slow."""
         listed = "".join(char for char in self.plain if char <= "\uffff")
         return re.compile(f"[{listed}\U00010000-\U0010ffff]")
 

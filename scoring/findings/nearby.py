@@ -112,7 +112,7 @@ def found_at(passage: Passage) -> Hint:
 
 
 def from_document(document: Searchable, quote: str, place: Locator) -> Hint:
-    """The best that the named text itself has to offer."""
+    """Suggest the passage of the cited text that best stands for a quote."""
     if span := stitched_from(document, quote):
         passage = Passage(place.name, place.is_source, span)
         return f"the quote looks stitched from separate passages; see {_show(passage)}", passage
@@ -125,7 +125,7 @@ def from_document(document: Searchable, quote: str, place: Locator) -> Hint:
 
 
 def _closest_in_markdown(document: Searchable, quote: str) -> Likeness | None:
-    """The quote may have been copied from the source, or from the page that it renders as."""
+    """Find the closest passage in either the Markdown source or the page that it renders as."""
     rendered = document.rendered
     found = filter(None, (closest(each, quote) for each in (document, rendered)))
     if (best := max(found, key=lambda each: each.similarity, default=None)) is None:

@@ -49,7 +49,7 @@ class Unfolding:
     """Maps ranges of `folded`, which is `fold(text)`, to ranges of `text`."""
 
     def __init__(self, text: str, folded: str, matching: Matching = CURRENT) -> None:
-        self._steps: list[_Edits] = []
+        self._passes: list[_Edits] = []
         if folded == text:
             return
         composed, unusual = _compose(text)
@@ -57,19 +57,19 @@ class Unfolding:
         # A pattern of just the few that are here is many times faster than one of them all.
         if resized := [char for char in matching.replaced_in(unusual) if len(plain[char]) != 1]:
             found = re.finditer(f"[{''.join(sorted(resized))}]", composed)
-            self._steps.append(_Edits((*char.span(), len(plain[char[0]])) for char in found))
+            self._passes.append(_Edits((*char.span(), len(plain[char[0]])) for char in found))
         if composed != text:
-            self._steps.append(_Edits(_compositions(text)))
+            self._passes.append(_Edits(_compositions(text)))
 
     def range(self, start: int, end: int) -> tuple[int, int]:
         """A range that begins or ends inside a replacement takes in all that was replaced."""
-        for edits in self._steps:
+        for edits in self._passes:
             start, end = edits.origin(start)[0], edits.origin(end - 1)[1]
         return start, end
 
 
 class _Edits:
-    """The replacements that one step made, each given as (start, end, new length)."""
+    """The replacements that one pass made, each given as (start, end, new length)."""
 
     def __init__(self, replacements: Iterable[tuple[int, int, int]]) -> None:
         self._new_starts = [0]

@@ -83,7 +83,7 @@ class _Block:
 
 
 class _Original:
-    """Leads from a block's content, which has lost its list and quote markers, to the file."""
+    """Maps offsets in a block's content, which has no list or quote markers, to the file."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -94,7 +94,8 @@ class _Original:
         first, last = self._place(block, start), self._place(block, end - 1)
         if first is None or last is None:
             return None
-        (start, first_line), (end, last_line) = first, last
+        start, first_line = first
+        end, last_line = last
         return Span(start, end + 1, first_line, last_line, self._text[start : end + 1])
 
     def _place(self, block: _Block, offset: int) -> tuple[int, int] | None:
@@ -105,12 +106,14 @@ class _Original:
 
 
 def _blocks(source: str, env: dict[str, Any]) -> Iterator[_Block]:
-    tokens, lines = _BLOCKS.parse(source, env), source.split("\n")
+    tokens = _BLOCKS.parse(source, env)
+    lines = source.split("\n")
     headings: dict[str, str] = {}
     for index, token in enumerate(tokens):
         if token.map is None or len(token.content) > MAX_PARAGRAPH_LENGTH:
             continue
-        content, opener = token.content, tokens[index - 1]
+        content = token.content
+        opener = tokens[index - 1]
         above = tuple(filter(None, headings.values()))
         if token.type == "html_block" and not _NOT_RUNNING_HTML.search(content):
             for paragraph in _HTML_PARAGRAPH.finditer(content):
@@ -138,7 +141,7 @@ def _split(content: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _read(markup: str, env: dict[str, Any]) -> tuple[str, float]:
-    """What a reader sees, and the share of it that is links."""
+    """Return the text that a reader sees, and the share of it that is links."""
     parts = []
     linked = depth = 0
     for token in _INLINE.parseInline(markup, env)[0].children or ():

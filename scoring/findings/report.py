@@ -30,7 +30,8 @@ class Kept:
         return sorted({path for path, _ in self.occurrences})
 
     def data(self) -> dict[str, Any]:
-        files, listed = self.files, self.occurrences[:MAX_OCCURRENCES_LISTED]
+        files = self.files
+        listed = self.occurrences[:MAX_OCCURRENCES_LISTED]
         return {
             "index": self.index,
             **self.finding.data(),
@@ -116,7 +117,7 @@ class Report:
 
     @property
     def files_affected(self) -> list[str]:
-        return sorted({path for kept in self.kept for path, _ in kept.occurrences})
+        return sorted(set().union(*(kept.files for kept in self.kept)))
 
     def data(self) -> dict[str, Any]:
         points = self.weights.points[self.target_kind]

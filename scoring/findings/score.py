@@ -45,7 +45,8 @@ def score_findings(
     swept = sweep(tree, (citation.quote for citation in citations), exclude=exclude)
     outcomes = artifact.redirect(citations, outcomes, swept)
 
-    verified, rejected = [], list(_malformed(payload))
+    verified = []
+    rejected = list(_malformed(payload))
     for (index, finding), outcome in zip(findings.items(), outcomes, strict=True):
         if isinstance(outcome, Evidence):
             verified.append(_Verified(index, finding, outcome))

@@ -44,7 +44,8 @@ class Searchable:
     """
 
     def __init__(self, text: str, matching: Matching = CURRENT) -> None:
-        self.text, self._matching = text, matching
+        self.text = text
+        self._matching = matching
         self._folded = fold(text, matching)
         self.squeezed_utf8 = squeeze(self._folded)
 
@@ -65,7 +66,8 @@ class Searchable:
         line = 1
         found = self.squeezed.find(needle) if needle else -1
         while found >= 0:
-            offset, index = self._skip(offset, found - index), found
+            offset = self._skip(offset, found - index)
+            index = found
             last = self._skip(offset, len(needle) - 1)
             if collapse(self._folded[offset : last + 1], self._matching) == wanted:
                 start, end = self._unfolding.range(offset, last + 1)

@@ -101,7 +101,8 @@ class _Sieve:
 
     def _scan(self, batch: list[_Named]) -> list[tuple[str, Searchable, set[str]]]:
         parts = [searchable.squeezed_utf8 for _, searchable in batch]
-        data, ends = b"".join(parts), list(accumulate(map(len, parts)))
+        data = b"".join(parts)
+        ends = list(accumulate(map(len, parts)))
         hits: set[tuple[int, int]] = set()
         for offset in range(0, len(data), CHUNK_BYTES):
             chunk = data[offset : offset + CHUNK_BYTES + ANCHOR_BYTES]
@@ -114,11 +115,13 @@ class _Sieve:
 
 
 def _batches(searchables: Iterable[_Named]) -> Iterator[list[_Named]]:
-    batch, size = [], 0
+    batch = []
+    size = 0
     for path, searchable in searchables:
         batch.append((path, searchable))
         size += len(searchable.text)
         if size >= BATCH_BYTES:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     yield batch

@@ -51,7 +51,7 @@ def verify_in_text(quote: str, text: str) -> Outcome:
 
 @dataclass(frozen=True)
 class Artifact:
-    """Verification in its two steps, for a caller that sweeps between them for its own ends."""
+    """Verifies quotes with `check` and then `redirect`, so that a caller can reuse the sweep."""
 
     tree: Tree
     sources: Mapping[str, str]
@@ -65,7 +65,8 @@ class Artifact:
         for (name, is_source, path), indexes in groupby(by_place, key=places.__getitem__):
             opened = self._open_source(name) if is_source else self._open_file(name, path)
             for index in indexes:
-                quote, lines = citations[index].quote, located[index][0].lines
+                quote = citations[index].quote
+                lines = located[index][0].lines
                 outcomes[index] = (
                     opened
                     if isinstance(opened, Rejection)
@@ -83,7 +84,8 @@ class Artifact:
         ]
 
     def _redirect(self, citation: Citation, rejection: Rejection, swept: Sweep) -> Rejection:
-        quote, offered = citation.quote, rejection.suggestion
+        quote = citation.quote
+        offered = rejection.suggestion
         if _fault(quote) or (offered and normalise(offered.span.text) == normalise(quote)):
             return rejection
         holders = [Passage(found.path, False, found.span) for found in swept.occurrences[quote]]

@@ -111,7 +111,8 @@ def _plain_number(value: Any) -> Any:
 
 
 def _cause(error: json.JSONDecodeError, text: str) -> str:
-    before, rest = text[: error.pos].rstrip(), text[error.pos :].lstrip()
+    before = text[: error.pos].rstrip()
+    rest = text[error.pos :].lstrip()
     if not rest or error.msg.startswith("Unterminated"):
         return "the JSON ends too soon; the file may be cut off"
     if rest.startswith("```"):

@@ -20,14 +20,18 @@ class Block(NamedTuple):
 
 
 def blocks(lines: Sequence[str]) -> Iterator[Block]:
-    """Directives, comments, literal blocks and sessions. One that is no code may hold code."""
+    """Find directives, comments, literal blocks and sessions, and code nested in a directive."""
     at = outer_end = 0
     while at < len(lines):
-        start, line, at = at, lines[at].strip(), at + 1
-        is_markup, directive = line.partition(" ")[0] == "..", _CODE.match(line)
+        start = at
+        at += 1
+        line = lines[start].strip()
+        is_markup = line.partition(" ")[0] == ".."
+        directive = _CODE.match(line)
         if is_markup and not directive:
             if start >= outer_end:
-                yield Block(start, outer_end := _first(lines, at, _indent(lines[start])))
+                outer_end = _first(lines, at, _indent(lines[start]))
+                yield Block(start, outer_end)
         elif directive or line.endswith("::"):
             end = _first(lines, at, _indent(lines[start]))
             code = next((n for n in range(at, end) if not _OPTION.fullmatch(lines[n])), end)

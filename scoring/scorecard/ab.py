@@ -35,12 +35,13 @@ def compare(ab: AB) -> Comparison:
         done_without = Decimal(sum(task.without_tool for task in ab.tasks))
         return Comparison(done, done_without, done - done_without, None, done < done_without)
 
-    a, b = [Fraction(v) for v in ab.with_tool], [Fraction(v) for v in ab.without_tool]
-    difference = statistics.mean(a) - statistics.mean(b)
-    margin = _welch_margin(a, b)
+    with_tool = [Fraction(value) for value in ab.with_tool]
+    without_tool = [Fraction(value) for value in ab.without_tool]
+    difference = statistics.mean(with_tool) - statistics.mean(without_tool)
+    margin = _welch_margin(with_tool, without_tool)
     return Comparison(
-        with_tool=_shown(statistics.mean(a)),
-        without_tool=_shown(statistics.mean(b)),
+        with_tool=_shown(statistics.mean(with_tool)),
+        without_tool=_shown(statistics.mean(without_tool)),
         difference=_shown(difference),
         interval=(_shown(difference - margin), _shown(difference + margin)) if margin else None,
         did_worse={"higher": difference < 0, "lower": difference > 0, None: False}[ab.better],

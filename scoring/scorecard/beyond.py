@@ -32,7 +32,7 @@ def score_range(subscores: Subscores, weights: Weights, *, unsafe: bool) -> list
 
 
 def ab_result(ab: Mapping[str, Any], comparison: Mapping[str, Any]) -> ABResult | None:
-    """`None` for a metric that moved, if nobody said which way is better."""
+    """Name the A/B's outcome, or return None if a metric moved and has no better direction."""
     low, high = comparison.get("interval") or [comparison["difference"]] * 2
     if low <= 0 <= high:
         return "no_different"

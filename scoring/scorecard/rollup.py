@@ -143,7 +143,8 @@ def _weighted_mean(parts: dict[str, Part]) -> tuple[int | None, str]:
 
 
 def _confidence(results: Results) -> tuple[Confidence, str]:
-    checks, runs = len(results.claim_checks), len(results.runs)
+    checks = len(results.claim_checks)
+    runs = len(results.runs)
     installed = "a measured install" if results.install else "no measured install"
     basis = f"{count(checks, 'claim check')}, {count(runs, 'run')} and {installed}"
     if checks and runs >= 2 and results.install:

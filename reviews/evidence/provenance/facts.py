@@ -99,7 +99,9 @@ def timeline(days: Counter[date]) -> Timeline:
 
 def bursts(days: Counter[date]) -> tuple[Burst, ...]:
     """Windows of `BURST_DAYS` that hold an outsize share of the commits. The busiest win."""
-    total, left, found = days.total(), dict(days), []
+    total = days.total()
+    left = dict(days)
+    found = []
     while left:
         windows = (
             [day for offset in range(BURST_DAYS) if (day := start + timedelta(offset)) in left]
@@ -131,7 +133,8 @@ def summarise(
     by_people = [entry for entry in log if not entry.by_bot]
     by_bots = [entry for entry in log if entry.by_bot]
     people = commits_per_author(by_people)
-    days, working_days = _days(log), _days(by_people)
+    days = _days(log)
+    working_days = _days(by_people)
     return Provenance(
         commit=commit,
         history_complete=True,

@@ -118,7 +118,7 @@ def _run(row: Row, *, commas: bool, points: bool) -> dict[str, Any]:
 
 
 def _value(row: Row, measure: re.Match[str], *, commas: bool, points: bool) -> Decimal:
-    """`commas` and `points` say which decimal marks the column is seen to use elsewhere."""
+    """Read a run's number. `commas` and `points` are the decimal marks seen in the column."""
     shown = repr(measure[0][:40])
     point, comma = readings(measure)
     value = comma if point is None else point

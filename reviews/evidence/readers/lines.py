@@ -28,7 +28,7 @@ def wall_clock(lines: Sequence[str]) -> list[str] | None:
 
 
 def read_lines(lines: Sequence[str], *, below: int, one_number: bool) -> list[Row]:
-    """`below` is a heading's line, or 0. `one_number` is whether it says that a line is one."""
+    """Read the runs under line `below`, or 0. `one_number` says that a line is one number."""
     numbered = enumerate(lines[below:], start=below + 1)
     texts = {number: unlabelled(text) for number, text in numbered if words_of(text)}
     rows = [Row(number, words_of(text)) for number, text in texts.items()]
@@ -68,8 +68,8 @@ def _counted_or_not(whole: list[Row], rests: list[Row], *, one_number: bool) -> 
 
 
 def _without_result_heading(rows: list[Row]) -> list[Row]:
-    """A lone "Passed" above true and false names the column; it is not one more run."""
-    answers = {word for row in rows[1:] for word in row.words}
+    """Drop a lone "Passed" above true and false: it names the column, and is not a run."""
+    answers = set[str]().union(*(row.words for row in rows[1:]))
     if not (answers and answers <= {*ANSWERS, "0", "1"} and len(rows[0].words) == 1):
         return rows
     if (word := rows[0].words[0]) not in RESULTS or word in ANSWERS:

@@ -16,17 +16,17 @@ _ASCII = str.maketrans("０１２３４５６７８９．，＋－％−٫٬", "
 
 
 def in_ascii(text: str) -> str:
-    """With full-width digits, and the other ways to write a sign or a mark, as in ASCII."""
+    """Convert full-width digits, and other spellings of signs and marks, to ASCII."""
     return text.translate(_ASCII)
 
 
 def without_grouping(text: str) -> str:
-    """Without the thousands marks that cannot be a decimal mark."""
+    """Remove the thousands marks that cannot be a decimal mark."""
     return _GROUPING.sub("", text)
 
 
 def read_number(text: str) -> Decimal:
-    """One number alone, where `1.234` has a point and `1,234` could be either."""
+    """Read a lone number, where `1.234` has a point and `1,234` could be either."""
     found = re.fullmatch(NUMERAL, text := in_ascii(text).strip(), re.IGNORECASE)
     # Someone who is still typing may have got as far as the mark.
     digits = re.sub(r"[.,]$", "", found["digits"]) if found else ""

@@ -38,7 +38,9 @@ _SPELLINGS = {
     "%": "percent",
     **dict.fromkeys(("kib", "mib", "gib"), ""),
 }
-UNITS = {word: unit for unit, others in _SPELLINGS.items() for word in (unit, *others.split())}
+UNITS: dict[str, str] = {}
+for _unit, _others in _SPELLINGS.items():
+    UNITS |= dict.fromkeys((_unit, *_others.split()), _unit)
 MEASURE = re.compile(rf"{NUMERAL}(?P<unit>{'|'.join(UNITS)})?")
 
 _BREAK = re.compile(r'[\s;"|]+|(?<!\d),|,(?![\d.+-])')
@@ -87,7 +89,7 @@ class Row:
 
 
 def plain(text: str) -> str:
-    """In lower case, with each failure as one word and each duration in seconds."""
+    """Lower the case, and rewrite each failure as one word and each duration in seconds."""
     text = without_grouping(in_ascii(text).lower().replace("\ufe0f", ""))
     for duration in _DURATIONS:
         text = duration.sub(_in_seconds, text)
@@ -95,12 +97,12 @@ def plain(text: str) -> str:
 
 
 def unlabelled(line: str) -> str:
-    """Without a label such as `3.` or `Run 3:`."""
+    """Remove a label such as `3.` or `Run 3:`."""
     return _LABEL.sub("", line)
 
 
 def words_of(text: str, *, one_number: bool = True) -> list[str]:
-    """With `one_number`, a space between digits sets thousands apart wherever it can."""
+    """Split into words. With `one_number`, a space between digits may be a thousands mark."""
     text = plain(text)
     if one_number:
         text = _SPACED.sub(lambda found: found[0].replace(" ", ""), text)
@@ -113,7 +115,7 @@ def words_of(text: str, *, one_number: bool = True) -> list[str]:
 
 
 def readings(measure: re.Match[str]) -> tuple[Decimal | None, Decimal | None]:
-    """Its value if the decimal mark is a point, and if it is a comma."""
+    """Read a number twice: with a point as its decimal mark, and with a comma."""
     return with_point(measure["digits"]), with_comma(measure["digits"])
 
 

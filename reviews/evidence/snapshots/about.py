@@ -93,11 +93,12 @@ def _licence(manifest: Any, table: tuple[str, ...]) -> str:
 
 
 def _from_readme(folder: Path) -> About:
-    found = (path for place in ("*", ".github/*", "docs/*") for path in folder.glob(place))
+    found = [*folder.glob("*"), *folder.glob(".github/*"), *folder.glob("docs/*")]
     readme = find_readme(path.relative_to(folder).as_posix() for path in found)
     text = _text(folder / readme)[:_README_OPENING] if readme else ""
     text = re.sub(r"\A---\r?\n.*?\n---\r?\n", "", text, flags=re.DOTALL)  # front matter
-    titles, paragraphs = [], []
+    titles = []
+    paragraphs = []
     for opening, inline in pairwise(MarkdownIt().parse(text)):
         if opening.type == "heading_open" and opening.tag == "h1":
             titles.append(_plain(inline))

@@ -72,7 +72,7 @@ def check_url(url: str, hosts: Collection[str] | None = FORGES) -> Address:
 
 
 def identity(url: str) -> str:
-    """The same for every spelling of one repository's URL."""
+    """Return a key that is the same for every spelling of one repository's URL."""
     return url.lower().partition("://")[2].rstrip("/").removesuffix(".git")
 
 

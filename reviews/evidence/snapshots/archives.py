@@ -87,7 +87,7 @@ def _zip_entries(file: IO[bytes], meter: Meter) -> Iterator[writer.Entry]:
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
-    """Some tools write UTF-8 without saying so, and some on Windows write backslashes."""
+    """Decode a member's name. Some tools write UTF-8 without saying so, or backslashes."""
     name = info.filename.replace("\\", "/")
     try:
         return name if info.flag_bits & _ZIP_UTF8 else name.encode("cp437").decode()
@@ -107,7 +107,8 @@ def _tar_entries(file: IO[bytes], opening: bytes, meter: Meter) -> Iterator[writ
         except tarfile.ReadError:
             raise InputError("this is not a zip file or a tarball, or it is cut off") from None
         for member in archive:
-            name, target = _tar_name(member.name), _tar_name(member.linkname)
+            name = _tar_name(member.name)
+            target = _tar_name(member.linkname)
             if member.issym():
                 yield writer.Symlink(name, target)
             elif member.islnk():
@@ -120,17 +121,19 @@ def _tar_entries(file: IO[bytes], opening: bytes, meter: Meter) -> Iterator[writ
 
 
 def _declared_totals(source: IO[bytes], limits: Limits) -> Iterator[tuple[int, int]]:
-    """The files and bytes so far, by the headers alone, which tarfile is ten times slower to read.
+    """Yield running totals of files and bytes from the headers, ten times faster than tarfile.
 
     This refuses an honest archive before anything is written. Damage is for tarfile to report.
     """
     files = size = position = 0
     with suppress(*_DAMAGE):
         while len(header := source.read(tarfile.BLOCKSIZE)) == tarfile.BLOCKSIZE and header[0]:
-            length, kind = int(header[124:136].strip(b"\0 ") or b"0", 8), header[156:157]
+            length = int(header[124:136].strip(b"\0 ") or b"0", 8)
+            kind = header[156:157]
             is_a_file = kind in (tarfile.REGTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE)
             if is_a_file and not _NEVER_WRITTEN.search(header):
-                files, size = files + 1, size + length
+                files += 1
+                size += length
                 yield files, size
             position += tarfile.BLOCKSIZE * (1 + math.ceil(length / tarfile.BLOCKSIZE))
             if length < 0 or position > _most_bytes(limits):
@@ -172,7 +175,7 @@ class _TarStream(io.BufferedIOBase):
         return self._source.tell()
 
     def finish(self) -> None:
-        """tarfile takes a cut or a bad header for the end, and stops short of the checksum."""
+        """Read to the real end. tarfile stops at a cut or a bad header, before the checksum."""
         if self._last_read != bytes(tarfile.BLOCKSIZE):
             raise EOFError("it has no end marker")
         while self.read(writer.CHUNK):

@@ -65,7 +65,8 @@ def take_clone(
     hosts: Collection[str],
     progress: Progress | None = None,
 ) -> Clone:
-    git, target = remote.git, remote.find(ref)
+    git = remote.git
+    target = remote.find(ref)
     git.meter.begin("Downloading")
     commit = _download_to_a_tag(remote, target)
     _Writer(git.meter.limits, hosts, progress).write(remote, commit, into / "files")
@@ -116,15 +117,18 @@ class _Writer:
 
     def __init__(self, limits: Limits, hosts: Collection[str], progress: Progress | None) -> None:
         self._left = replace(limits, seconds=SUBMODULE_SECONDS)
-        self._hosts, self._progress = hosts, progress
+        self._hosts = hosts
+        self._progress = progress
         self._submodules = 0
 
     def write(self, remote: Remote, commit: str, into: Path) -> None:
-        git, tree = remote.git, commits.list_tree(remote.git, commit)
+        git = remote.git
+        tree = commits.list_tree(remote.git, commit)
         git.meter.begin("Writing the files")
         blobs = [item for item in tree if not item.is_submodule]
         written = write_snapshot(commits.entries(git, blobs), into, git.meter)
-        size, files = self._left.size - written.size, self._left.files - written.files
+        size = self._left.size - written.size
+        files = self._left.files - written.files
         self._left = replace(self._left, size=size, files=files)
         urls = dict(_submodule_urls(git, commit))
         for item in tree:

@@ -27,7 +27,8 @@ def pack(folder: Path, archive: Path) -> str:
             for path in _walk(folder):
                 member = tarfile.TarInfo(path.relative_to(folder).as_posix())
                 if path.is_symlink():
-                    member.type, member.linkname = tarfile.SYMTYPE, _target(path)
+                    member.type = tarfile.SYMTYPE
+                    member.linkname = _target(path)
                     tar.addfile(member)
                 else:
                     member.size = path.stat().st_size

@@ -31,14 +31,14 @@ _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",
 }
 _SETTINGS = (
-    f"core.hooksPath={os.devnull}",
-    "core.quotePath=false",
-    "fetch.unpackLimit=1",  # one pack, whose growth is cheap to watch
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "http.followRedirects=false",
-    "http.lowSpeedLimit=1",
-    "http.lowSpeedTime=120",
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "core.quotePath=false"),
+    *("-c", "fetch.unpackLimit=1"),  # one pack, whose growth is cheap to measure
+    *("-c", "gc.auto=0"),
+    *("-c", "maintenance.auto=false"),
+    *("-c", "http.followRedirects=false"),
+    *("-c", "http.lowSpeedLimit=1"),
+    *("-c", "http.lowSpeedTime=120"),
 )
 
 
@@ -87,7 +87,7 @@ class Git:
             stdin.write(feed)
             stdin.seek(0)
             process = subprocess.Popen(
-                ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args],
+                ["git", *_SETTINGS, *args],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,

@@ -9,7 +9,7 @@ from scoring.formats import InputError
 MB = 2**20
 HEARTBEAT_SECONDS = 0.5
 
-# Called with a short phrase at each step, and twice a second within one. It may raise to cancel.
+# Called with a short phrase at each phase, and twice a second within one. It may raise to cancel.
 Progress = Callable[[str], object]
 
 
@@ -31,11 +31,11 @@ class Meter:
     def __init__(self, limits: Limits, progress: Progress | None = None) -> None:
         self.limits = limits
         self._progress = progress
-        self._step = "Starting"
+        self._phase = "Starting"
         self._started = self._told = time.monotonic()
 
-    def begin(self, step: str) -> None:
-        self._step = step
+    def begin(self, phase: str) -> None:
+        self._phase = phase
         self._told = float("-inf")
         self.tick()
 
@@ -43,11 +43,11 @@ class Meter:
         now = time.monotonic()
         if now - self._started > self.limits.seconds:
             raise InputError(
-                f"gave up after {self.limits.seconds:g} seconds, while {self._step.lower()}"
+                f"gave up after {self.limits.seconds:g} seconds, while {self._phase.lower()}"
             )
         if self._progress and now - self._told >= HEARTBEAT_SECONDS:
             self._told = now
-            self._progress(f"{self._step}: {detail}" if detail else self._step)
+            self._progress(f"{self._phase}: {detail}" if detail else self._phase)
 
     def check_totals(self, *, files: int, size: int) -> None:
         if files > self.limits.files:

@@ -1,4 +1,4 @@
-"""The command line's door: any https host, and paths on this machine. Not for web input."""
+"""Snapshots for the command line, from any https host or local path. Not for web input."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -35,7 +35,8 @@ def open_snapshot(
 
     A repository gives what is committed at `ref` or HEAD, and not its working tree.
     """
-    source, meter = _locate(path_or_url), Meter(limits, progress)
+    source = _locate(path_or_url)
+    meter = Meter(limits, progress)
     scratch.clear()
     with scratch.folder() as work:
         into = work / "tree"

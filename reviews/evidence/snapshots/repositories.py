@@ -62,7 +62,8 @@ def take_snapshot(
     base: str | None = None,
     since: str | None = None,
 ) -> Snapshot:
-    git, meter = remote.git, remote.git.meter
+    git = remote.git
+    meter = remote.git.meter
     head = remote.find(ref)
     base_target = remote.find(base) if base else None
     history = history or bool(base)

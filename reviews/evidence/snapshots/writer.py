@@ -52,9 +52,10 @@ class Snapshot:
         if not (links := self.links_left_out):
             return ""
         named = ", ".join(repr(link[:200]) for link in links[:MAX_LINKS_NAMED])
-        more = f" and {len(links) - MAX_LINKS_NAMED:,} more" * (len(links) > MAX_LINKS_NAMED)
+        if len(links) > MAX_LINKS_NAMED:
+            named += f" and {len(links) - MAX_LINKS_NAMED:,} more"
         what = "Links that lead out of the tree were" if links[1:] else "A link out of the tree was"
-        return f"{what} left out of the snapshot: {named}{more}."
+        return f"{what} left out of the snapshot: {named}."
 
 
 CHUNK = MB
@@ -221,10 +222,11 @@ def _inner_path(name: str) -> PurePosixPath:
 
 
 def _stays_inside(root: Path, link: Path, target: PurePosixPath) -> bool:
-    """Every link is held to this, so going down through one is safe, but not back up."""
+    """Whether a link's target is in the tree. It may go down through a link, but not back up."""
     if target.is_absolute():
         return False
-    at, through_link = link.parent, False
+    at = link.parent
+    through_link = False
     for part in target.parts:
         if part != "..":
             at /= part
@@ -247,7 +249,7 @@ def _is_macos_litter(path: PurePosixPath) -> bool:
 
 @contextmanager
 def _blaming(path: PurePosixPath) -> Iterator[None]:
-    """Tell the entry's faults from the disk's, which stay `OSError`."""
+    """Turn an entry's faults into `InputError`. The disk's stay `OSError`."""
     try:
         yield
     except OSError as error:

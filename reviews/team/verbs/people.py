@@ -31,7 +31,7 @@ def setup_link(*, now: datetime) -> str | None:
 
 
 def invite(*, email: str, role: Role, actor: User, now: datetime) -> str:
-    """Returns the link, which is also mailed if the site can. It replaces any earlier one."""
+    """Invite someone and return the link, which is also mailed. It replaces any earlier one."""
     require(actor, Role.ADMIN)
     email = email.strip().lower()
     with transaction.atomic():
@@ -58,7 +58,7 @@ def open_invitation(*, token: str, now: datetime) -> Invitation | None:
 
 
 def open_invitations(*, now: datetime) -> QuerySet[Invitation]:
-    """An invitation holds only while whoever sent it could send it again."""
+    """List the usable invitations. One holds only while its sender could send it again."""
     vouched = Q(invited_by=None) | Q(invited_by__role=Role.ADMIN, invited_by__is_active=True)
     return Invitation.objects.filter(vouched, expires_at__gt=now)
 
@@ -89,7 +89,7 @@ def change_person(
     now: datetime,
     seen: str = "",
 ) -> None:
-    """Lowering or deactivating someone ends the links made by them and for them.
+    """Update an account. Demoting or deactivating it ends the links made by it and for it.
 
     `seen`, if given, is the person's `standing` as the admin saw it.
     """
@@ -115,7 +115,7 @@ def change_person(
 
 
 def password_reset_link(*, user_id: int, actor: User, now: datetime) -> str:
-    """For an admin to hand over where the site sends no mail. It replaces any earlier one."""
+    """Make a password reset link for an admin to hand over. It replaces any earlier one."""
     require(actor, Role.ADMIN)
     with transaction.atomic():
         if not _end_reset_links(Q(pk=user_id, is_active=True), new_one_by=actor):
@@ -135,7 +135,7 @@ def set_solo_mode(*, solo: bool, actor: User, now: datetime) -> None:
 
 
 def create_token(*, name: str, actor: User, now: datetime) -> str:
-    """Returns the token itself, which is stored only as a hash."""
+    """Create an API token and return it. Only its hash is stored."""
     require(actor, Role.EDITOR)
     with transaction.atomic():
         _, token = ApiToken.objects.create(actor, name=name)

@@ -20,8 +20,10 @@ def applied() -> set[Key]:
 
 def require_known(keys: Collection[Key], *, of: str) -> None:
     loader = MigrationLoader(None)
-    squashed = {key for squash in loader.replacements.values() for key in squash.replaces}
-    if unknown := sorted(set(keys) - loader.disk_migrations.keys() - squashed):
+    known = set(loader.disk_migrations)
+    for squash in loader.replacements.values():
+        known.update(squash.replaces)
+    if unknown := sorted(set(keys) - known):
         raise InputError(
             f"{of} is from a newer release of Rocky (it has had the migration "
             f"{'.'.join(unknown[0])}); upgrade Rocky first"
@@ -41,8 +43,8 @@ def migrate_to(keys: Collection[Key]) -> None:
         done = executor.loader.applied_migrations.keys()
         due = done - set(keys) if backwards else set(keys) - done
         plan = [
-            (step, backwards)
-            for step, _ in executor.migration_plan(executor.loader.graph.leaf_nodes(), True)
-            if (step.app_label, step.name) in due
+            (migration, backwards)
+            for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes(), True)
+            if (migration.app_label, migration.name) in due
         ]
         executor.migrate(None, plan[::-1] if backwards else plan)

@@ -49,7 +49,8 @@ class File:
     """A file of any format, which is decoded and parsed once however many look at it."""
 
     def __init__(self, data: bytes, name: str) -> None:
-        self.name, self.data = name, data
+        self.name = name
+        self.data = data
         self.text, self.encoding = decoded(data, name=name)
         self.opening = self.text.lstrip()[:1]
 

@@ -131,7 +131,7 @@ def merged(
 def _still_hiding(
     content: ReviewContent, old: FindingData, new: FindingData, requoting: Requoting
 ) -> ReviewContent:
-    """When a redacted finding gets another quote, the text and lines of the old one stay hidden."""
+    """Keep the old quote's text and lines hidden when a redacted finding gets another quote."""
     old_quote = normalise(old.get("quote", ""))
     if not (old.get("redacted") and old_quote) or old_quote == normalise(new.get("quote") or ""):
         return content
@@ -142,10 +142,12 @@ def _still_hiding(
 
 
 def updated(old: FindingData, new: FindingData, source: str) -> FindingData:
-    """What the file now says, in each field that the editor has not changed."""
+    """Update a finding from the file, in each field that the editor has not changed."""
     if not old.keys() & {"source", "mended"}:
         return old  # It was mended before Rocky noted where.
-    mended = {*old.get("mended", "").split(), *["redacted"] * bool(old.get("redacted"))}
+    mended = set(old.get("mended", "").split())
+    if old.get("redacted"):
+        mended.add("redacted")
     if "source" not in old:
         mended.add("malformed")
     if mended & {"path", "quote"}:
@@ -155,7 +157,7 @@ def updated(old: FindingData, new: FindingData, source: str) -> FindingData:
 
 
 def _may_be_updated(old: FindingData, new: FindingData) -> bool:
-    """A dismissal or a redaction is of its own quote, so a place alone does not pass it on."""
+    """Whether place alone may match a finding. A dismissal or redaction is tied to its quote."""
     decided = old.keys() & {"dismissed", "redacted"} and "quote" not in old.get("mended", "")
     return not decided or normalise(old.get("quote", "")) == normalise(new.get("quote") or "")
 
@@ -169,7 +171,7 @@ def _evidence(row: FindingData) -> str:
 
 
 def what_it_quotes(row: FindingData, matching: Matching = FIRST) -> str:
-    """Stored identities are made of this, so its default stays whatever matching becomes."""
+    """Key a finding by its quote. Stored identities use this, so never change the default."""
     place = parse_locator(row.get("path") or "", matching).name
     quote = normalise(row.get("quote") or row.get("title") or "", matching)
     return digest([row.get("type"), place, quote])

@@ -7,7 +7,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from reviews.tool_reviews.imports.base import Foreign, ImportFormat, from_json
-from reviews.tool_reviews.imports.series import Duration, RunCount, Sample, Series, SeriesReading
+from reviews.tool_reviews.imports.series import (
+    Duration,
+    RunCount,
+    Sample,
+    Series,
+    SeriesReading,
+    cautions_about,
+)
 from scoring.formats import InputError
 from scoring.formats.schema import invalid
 
@@ -33,7 +40,8 @@ class _Result1(Foreign):
         return self.exit_codes is None
 
     def series(self) -> Series:
-        runs = zip(self.times, self.exit_codes or [0] * len(self.times), strict=True)
+        exit_codes = self.exit_codes or [0 for _ in self.times]
+        runs = zip(self.times, exit_codes, strict=True)
         samples = tuple(Sample(passed=code == 0, value=time) for time, code in runs)
         return Series(
             name=self.command,
@@ -105,10 +113,13 @@ class _Result2(Foreign):
     def series(self) -> Series:
         samples = tuple(measurement.sample() for measurement in self.measurements)
         if stated := self.stated:
-            runs, mean = stated.count, stated.seconds(stated.mean)
+            runs = stated.count
+            mean = stated.seconds(stated.mean)
             stddev = None if stated.stddev is None or runs == 1 else stated.seconds(stated.stddev)
         else:
-            runs, mean, stddev = len(samples), statistics.mean(run.value for run in samples), None
+            runs = len(samples)
+            mean = statistics.mean(run.value for run in samples)
+            stddev = None
         name = self.name or self.command
         return Series(name=name, runs=runs, mean=mean, stddev=stddev, samples=samples)
 
@@ -134,7 +145,7 @@ def read_hyperfine(document: dict[str, Any], name: str) -> SeriesReading:
         raise InputError(f"{name}: schema_version: only hyperfine's versions 1 and 2 are read")
     results = (_Export2 if version == 2 else _Export1).read(document, name=name).results
     series = tuple(result.series() for result in results)
-    warnings = [caution for one in series for caution in one.cautions()]
+    warnings = list(cautions_about(series))
     if any(result.lacks_exit_codes for result in results):
         warnings.append("Runs with no exit code in the file are taken to have passed.")
     return SeriesReading(format="hyperfine", series=series, warnings=tuple(warnings))

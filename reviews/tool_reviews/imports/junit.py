@@ -165,7 +165,7 @@ def _outcome(case: Element) -> Outcome:
 
 
 def _failed_outside_its_cases(suite: Element) -> bool:
-    """As when it could not be loaded. Its totals are believed only if they are all that it has."""
+    """Whether a suite itself failed, as on loading. Its totals count only if it has no cases."""
     tags = {child.tag for child in suite}
     is_empty = tags.isdisjoint({"testcase", *_SUITES})
     return bool(tags & {"error", "failure"}) or (is_empty and _declares_faults(suite))

@@ -16,7 +16,7 @@ def matched(
     fits: Callable[[Row, Row], bool] = lambda old, new: True,
     already: Mapping[int, Row] | None = None,
 ) -> dict[int, Row]:
-    """For the index of a new row, the old one that it is. Each key is tried on what is left.
+    """Map each new row's index to its old row, trying each key on the rows still unmatched.
 
     `already` holds the pairs that an earlier call found.
     """

@@ -6,7 +6,14 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from reviews.tool_reviews.imports.base import Foreign, ImportFormat, from_json
-from reviews.tool_reviews.imports.series import Duration, RunCount, Sample, Series, SeriesReading
+from reviews.tool_reviews.imports.series import (
+    Duration,
+    RunCount,
+    Sample,
+    Series,
+    SeriesReading,
+    cautions_about,
+)
 from scoring.formats import InputError
 from scoring.formats.schema import invalid
 
@@ -57,7 +64,7 @@ def read_pytest_benchmark(document: dict[str, Any], name: str) -> SeriesReading:
         raise InputError(f"{name}: this pytest-benchmark report holds no benchmarks")
     names = Counter(benchmark.name for benchmark in benchmarks)
     series = tuple(one.series(qualified=names[one.name] > 1) for one in benchmarks)
-    warnings = tuple(caution for one in series for caution in one.cautions())
+    warnings = tuple(cautions_about(series))
     return SeriesReading(format="pytest-benchmark", series=series, warnings=warnings)
 
 

@@ -39,7 +39,8 @@ class Requoting:
 
     def places(self, row: FindingData) -> list[Quoting]:
         """A finding's quote with each place that it is at, or else with the one that it states."""
-        stated, quote = row.get("path") or "", row.get("quote") or ""
+        stated = row.get("path") or ""
+        quote = row.get("quote") or ""
         found = [str(Locator(self.file_of(row), lines)) for lines in self._find(stated, quote)]
         return [Quoting(path=path, quote=quote) for path in found or [stated]]
 

@@ -20,14 +20,16 @@ class ResultsFile(Reading):
 
     def cautions(self, importing: Importing) -> list[str]:
         theirs, ours = self.results.slug, importing.draft.slug
-        return [f"This file is for “{theirs}”, and this review is “{ours}”."] * (theirs != ours)
+        if theirs == ours:
+            return []
+        return [f"This file is for “{theirs}”, and this review is “{ours}”."]
 
     def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
         return with_results(content, self.results, importing.source)
 
 
 def with_results(content: ReviewContent, results: Results, source: str) -> ReviewContent:
-    """The sections that the file names replace the review's. Its address and pin stay."""
+    """Replace the sections that the file names. The review's address and pin stay."""
     fixed = {"slug", *(("repo", "commit") if "snapshot" in content else ())}
     given = {key: value for key, value in results.data().items() if key not in fixed}
     ours = content.get("commit", "")

@@ -1,6 +1,6 @@
 """Timings, whichever tool took them, as performance, runs or an A/B."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from typing import Annotated
@@ -33,15 +33,17 @@ class Series(Record):
     stddev: Decimal | None
     samples: tuple[Sample, ...]
 
-    def cautions(self) -> Iterator[str]:
-        if failed := sum(not sample.passed for sample in self.samples):
-            yield f"{self.name}: {failed} of {self.runs} runs failed, and the mean includes them."
-        if self.runs == 1:
-            yield f"{self.name}: a single run says nothing about reliability."
-        if not self.mean:
-            yield f"{self.name}: the mean is 0, too fast to measure, so it gives no ratio."
-        if not self.samples:
-            yield f"{self.name}: the file has a summary, but not the runs themselves."
+
+def cautions_about(series: Iterable[Series]) -> Iterator[str]:
+    for one in series:
+        if failed := sum(not sample.passed for sample in one.samples):
+            yield f"{one.name}: {failed} of {one.runs} runs failed, and the mean includes them."
+        if one.runs == 1:
+            yield f"{one.name}: a single run says nothing about reliability."
+        if not one.mean:
+            yield f"{one.name}: the mean is 0, too fast to measure, so it gives no ratio."
+        if not one.samples:
+            yield f"{one.name}: the file has a summary, but not the runs themselves."
 
 
 @dataclass(frozen=True)

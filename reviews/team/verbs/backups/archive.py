@@ -18,7 +18,7 @@ SEAL = b'{"sha256":"'
 
 
 def write(path: Path, records: Iterable[Any]) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write the records to a file that appears whole or not at all, for its owner alone."""
     if path.exists() and not (path.is_file() and (not path.stat().st_size or _is_backup(path))):
         raise InputError(f"{path}: this is not an earlier backup, so it will not be replaced")
     if not path.parent.is_dir():
@@ -38,13 +38,13 @@ def verify(path: Path) -> None:
 
 
 def read(path: Path) -> Iterator[Any]:
-    """The records. Damage may only show after the last of them, so `verify` first."""
+    """Yield the records. Damage may only show after the last of them, so `verify` first."""
     return map(json.loads, _lines(path))
 
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file with no name until it is whole, so that even a kill leaves nothing.
+    """Open a file that has no name until it is whole, so that even a kill leaves nothing.
 
     Only Linux has those, and not on every disk. Elsewhere the next backup clears what a kill left.
     """

@@ -82,7 +82,8 @@ def _records(contents: Contents, now: datetime) -> Iterator[Any]:
 
 
 def _load(records: Iterator[Any], apps: Apps, path: Path) -> Contents:
-    contents, models = Contents(), tables.carried(apps)
+    contents = Contents()
+    models = tables.carried(apps)
     added: list[str] = []
     try:
         with transaction.atomic(durable=True):
@@ -123,7 +124,7 @@ def _sections(records: Iterable[Any]) -> Iterator[tuple[dict[str, Any], Iterator
 
 
 def _require_empty() -> None:
-    """What is left without these, such as the link for the first account, is safe to replace."""
+    """Refuse a site that is in use. Leftovers, such as the first account's link, may go."""
     existing = connection.introspection.table_names()
     for model, what in ((User, "accounts"), (Document, "documents"), (WeightSet, "weights")):
         if model._meta.db_table in existing and model._base_manager.exists():

@@ -53,7 +53,8 @@ def one_moment() -> Iterator[None]:
             yield
     else:
         sqlite: Any = connection
-        usual, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
+        usual = sqlite.transaction_mode
+        sqlite.transaction_mode = "DEFERRED"
         try:
             with transaction.atomic(durable=True):
                 yield
@@ -74,12 +75,11 @@ def load(model: type[Model], names: Sequence[str], rows: Iterable[Row]) -> None:
     `save()` would stamp new times and try an UPDATE, which some tables forbid. Tables may come in
     any order, since foreign keys are checked when the transaction ends.
     """
-    fields, quote = _fields(model, names), connection.ops.quote_name
-    sql = (
-        f"INSERT INTO {quote(model._meta.db_table)} "
-        f"({', '.join(quote(str(field.column)) for field in fields)}) "
-        f"VALUES ({', '.join(['%s'] * len(fields))})"
-    )
+    fields = _fields(model, names)
+    quote = connection.ops.quote_name
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    placeholders = ", ".join("%s" for _ in fields)
+    sql = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({placeholders})"
     values = (list(map(_to_database, fields, row)) for row in rows)
     with connection.cursor() as cursor:
         while batch := list(islice(values, BATCH)):
@@ -106,7 +106,7 @@ def _fields(model: type[Model], names: Sequence[str]) -> list[Field[Any, Any]]:
 
 
 def _is_text(field: Field[Any, Any]) -> bool:
-    """Such a column travels unparsed, since parsing JSON may respell its numbers."""
+    """Whether a column is copied as raw text, since parsing JSON may respell its numbers."""
     return field.get_internal_type() in ("TextField", "JSONField")
 
 

@@ -57,14 +57,14 @@ def with_scan(
     source: str,
     tree: Tree | None = None,
 ) -> ReviewContent:
-    """A result counts at once only if the scanner's own snippet can be checked."""
+    """Add a scan's results as findings. One counts at once only if its snippet can be checked."""
     if type_ not in get_args(FindingType):
         raise InputError(f"type: should be one of {', '.join(get_args(FindingType))}")
     checkable = "snapshot" in content
     rows: list[FindingData] = []
     for result in results:
         lines = (result.line, result.end_line or result.line) if result.line else None
-        from_lines = ", quoted from the lines that it named" * (result.quote_from == "lines")
+        from_lines = ", quoted from the lines that it named" if result.quote_from == "lines" else ""
         rows.append(
             {
                 "type": "security_issue" if result.secret else type_,

@@ -50,7 +50,7 @@ class Configuration(_Part):
 
 
 class Labels(_Part):
-    """Tools fill these as they like."""
+    """Free-form properties, which each tool fills as it likes."""
 
     tags: Any = None
     cwe: Any = None
@@ -79,7 +79,10 @@ class Tool(_Part):
 
     @cached_property
     def rules(self) -> dict[str, Rule]:
-        return {rule.id: rule for part in (*self.extensions, self.driver) for rule in part.rules}
+        rules: dict[str, Rule] = {}
+        for part in (*self.extensions, self.driver):
+            rules |= {rule.id: rule for rule in part.rules}
+        return rules
 
 
 class ArtifactLocation(_Part):

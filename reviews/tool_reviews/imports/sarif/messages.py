@@ -27,5 +27,5 @@ def spelled_out(template: str, arguments: Sequence[str]) -> str:
 
 
 def _has_raw_braces(text: str) -> bool:
-    """Many tools that pass no arguments quote code as it is, and its `}}` is then two braces."""
+    """Whether a message's braces are unescaped, as when a tool quotes code as it is."""
     return bool({"{", "}"} & set(_BRACES.sub("", text)) or _WORKFLOW_EXPRESSION.search(text))

@@ -61,13 +61,15 @@ def is_sarif(document: dict[str, Any]) -> bool:
 
 
 def read_sarif(document: dict[str, Any], name: str) -> SarifReading:
-    """A result that may hold a secret comes without its snippet and its message."""
+    """Read a SARIF log. A result that may hold a secret loses its snippet and its message."""
     if not str(document.get("version", "2")).startswith("2"):
         raise InputError(f"{name}: version: only SARIF 2.1.0 is read")
     runs = log.Log.read(document, name=name).runs
     if not runs:
         raise InputError(f"{name}: this SARIF log has no runs, so nothing was scanned")
-    stated = [(run, result) for run in runs for result in run.results or ()]
+    stated = []
+    for run in runs:
+        stated += [(run, result) for result in run.results or ()]
     # A suppressed result is left out only afterwards, as it still shows where a secret is.
     screened = scanned.withhold_secrets([_result(run, result) for run, result in stated])
     kept = [
@@ -158,7 +160,8 @@ def _path(run: log.Scan, location: log.ArtifactLocation) -> str | None:
         base = run.original_uri_base_ids.get(location.uri_base_id)
         if not base or _ABSOLUTE.match(uri) or _ABSOLUTE.match(base.uri):
             break
-        uri, location = posixpath.join(base.uri, uri), base
+        uri = posixpath.join(base.uri, uri)
+        location = base
     path = unquote(uri).replace("\\", "/").replace("\0", "\ufffd")
     path = re.sub(r"^file:(//(localhost(?=/))?)?(/(?=[A-Za-z]:))?", "", path, flags=re.IGNORECASE)
     path = posixpath.normpath(path)

@@ -72,7 +72,7 @@ _MAX_SPAN = 200
 
 
 def is_about_secrets(tool: str, labels: Iterable[str]) -> bool:
-    """`labels` are whatever describes the result: its rule, tags, weaknesses and message."""
+    """Whether a result's rule, tags, weaknesses or message speak of secrets."""
     return bool(_SCANNERS.search(tool)) or any(map(_speaks_of_secrets, labels))
 
 
@@ -88,9 +88,11 @@ def withhold_secrets(results: Sequence[ScanResult]) -> list[ScanResult]:
     """
     flagged = [result for result in results if result.secret or _SHAPES.search(_text(result))]
     lines: defaultdict[str | None, set[int]] = defaultdict(set)
+    secrets: set[str] = set()
     for result in flagged:
         lines[result.path].update(_span(result))
-    known = AhoCorasick(sorted({text for result in flagged for text in _candidates(result)}))
+        secrets.update(_candidates(result))
+    known = AhoCorasick(sorted(secrets))
 
     def exposes(result: ScanResult) -> bool:
         return bool(
