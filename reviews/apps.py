@@ -5,7 +5,7 @@ from django.apps import AppConfig
 from django.urls import register_converter
 from django.urls.converters import IntConverter
 
-# Each has `urls`. A kind of document also has `kind`, and one that adds to another has `hooks`.
+# Each has `urls`, and may register a class in `kind` or in `extension`.
 FEATURES = [
     "reviews.tool_reviews",
     "reviews.lab",
@@ -27,6 +27,7 @@ class ReviewsConfig(AppConfig):
 
     def ready(self) -> None:
         register_converter(RowId, "id")
-        for module in (f"{feature}.{part}" for part in ("kind", "hooks") for feature in FEATURES):
-            if find_spec(module):
-                import_module(module)
+        for feature in FEATURES:
+            for module in (f"{feature}.kind", f"{feature}.extension"):
+                if find_spec(module):
+                    import_module(module)

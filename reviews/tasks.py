@@ -3,18 +3,17 @@
 from celery import shared_task
 from django.utils import timezone
 
-# On import, `rendering` notes which release this worker runs.
-from reviews.publishing.verbs import jobs, publication, rendering  # noqa: F401
+from reviews.publishing.verbs import attempts, publication, upkeep
 
 
 @shared_task(name="rocky.run_job")
 def run_job(job_id: int) -> None:
-    jobs.run_job(job_id=job_id, now=timezone.now())
+    attempts.run_job(job_id=job_id, now=timezone.now())
 
 
 @shared_task(name="rocky.sweep")
-def sweep() -> None:
-    jobs.sweep(now=timezone.now())
+def resend_overdue_jobs() -> None:
+    upkeep.resend_overdue_jobs(now=timezone.now())
 
 
 @shared_task(name="rocky.publish_due")
@@ -24,4 +23,4 @@ def publish_due() -> None:
 
 @shared_task(name="rocky.nightly")
 def start_nightly_jobs() -> None:
-    jobs.start_nightly_jobs(now=timezone.now())
+    upkeep.start_nightly_jobs(now=timezone.now())

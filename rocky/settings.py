@@ -77,7 +77,7 @@ if not TEMPLATE_DIR.is_dir():
     TEMPLATE_DIR = Path(__file__).parents[1] / "templates"
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 LOADERS = [
-    "reviews.publishing.pages.shell.Loader",
+    "reviews.publishing.pages.loader.Loader",
     "django.template.loaders.app_directories.Loader",
 ]
 TEMPLATES = [

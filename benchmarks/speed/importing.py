@@ -46,7 +46,9 @@ def run(args: argparse.Namespace, folder: Path) -> None:
         scored = min(transfer.measure(quiet, ["score", str(tree)])[0] for _ in range(3))
         imported = transfer.measure(quiet, words)[0]
         note = f"{imported:.1f} s against {scored:.1f} s"
-        show(f"importing {REVIEWS:,} reviews, times scoring them", imported / scored, "×", 6, note)
+        show(
+            f"importing {REVIEWS:,} reviews, times scoring them", imported / scored, "×", None, note
+        )
         _while_editors_save(new_site("busy"), words)
 
 

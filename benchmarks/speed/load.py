@@ -29,9 +29,10 @@ HASTE = {
 
 
 def publish(count: int) -> None:
+    from reviews.publishing.verbs.staging import Stage, chunks
+
     from reviews.evidence.snapshots import open_snapshot
     from reviews.publishing import blobs
-    from reviews.publishing.verbs.staging import Stage, chunks
     from reviews.tool_reviews.verbs.loading import Load
     from scoring.models import WeightSet
 

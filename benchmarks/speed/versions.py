@@ -43,10 +43,10 @@ def _published(claims: int, corrections: int) -> str:
     content["claims"] = [{"id": f"c{n}", "text": f"It keeps promise {n}."} for n in range(claims)]
     content["claim_checks"] = [{"claim": f"c{n}", "outcome": "hit"} for n in range(claims)]
     review = editing.add_review(content, actor=None, now=timezone.now())
-    publish_imported(document_id=review.pk, now=timezone.now())
+    publish_imported(document=review, now=timezone.now())
     for number in range(corrections):
         news = {"why": f"Reason {number}.", "change": {"kind": "correction", "note": "A slip."}}
         revise = partial(lambda news, work: work | news, news)
-        editing.rewrite(review.pk, revise, "edited", "", None, timezone.now())
-        publish_imported(document_id=review.pk, now=timezone.now())
+        edited = editing.rewrite(review.pk, revise, "edited", "", None, timezone.now())
+        publish_imported(document=edited.review, now=timezone.now())
     return review.public_url

@@ -1,6 +1,6 @@
 """Audits as a kind of document."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 from django.db.models import Q
@@ -9,10 +9,11 @@ from django.urls import reverse
 from reviews.audits.desk.forms import FIELDS
 from reviews.audits.desk.tabs import TABS
 from reviews.audits.pages.article import AuditArticle
-from reviews.audits.verbs import access, private, running
+from reviews.audits.verbs import access, judging, private, running, starting
 from reviews.audits.verbs.judging import WorkingAudit
-from reviews.models import Audit, AuditRun, Document, Job
-from reviews.publishing.kinds import Context, Kind, register
+from reviews.models import Audit, AuditRun, Document, Job, User
+from reviews.publishing.content.outline import Change
+from reviews.publishing.kinds import Context, JobType, Kind, register
 
 
 class Audits(Kind):
@@ -20,12 +21,17 @@ class Audits(Kind):
     tabs, fields = TABS, FIELDS
     role, list_route = None, "desk:audits"
     jobs = {
-        "fetch_and_plan": (Job.Queue.DEFAULT, "reviews.audits.verbs.starting.fetch_and_plan"),
-        "private_download": (Job.Queue.DEFAULT, "reviews.audits.verbs.private.download"),
-        "audit": (Job.Queue.AUDITS, "reviews.audits.verbs.running.run_audit"),
-        "calibration": (Job.Queue.AUDITS, "reviews.audits.verbs.running.run_audit"),
+        "fetch_and_plan": JobType(starting.fetch_and_plan),
+        "private_download": JobType(private.download),
+        "audit": JobType(running.run_audit, Job.Queue.AUDITS),
+        "calibration": JobType(running.run_audit, Job.Queue.AUDITS),
     }
     index_pages = ["public:board", "public:audits", "public:audit-method"]
+
+    @staticmethod
+    def edit(pk: int, changes: Sequence[Change], actor: User, now: datetime) -> WorkingAudit:
+        judging.edit_audit(audit_id=pk, changes=changes, actor=actor, now=now)
+        return WorkingAudit.get(pk)
 
     def first_tab(self, copy: WorkingAudit) -> str:
         job = access.current_job(copy.audit)
@@ -48,7 +54,8 @@ class Audits(Kind):
         return Audit.objects.filter(same).values_list("pk", flat=True)
 
     def files_of(self, document: Document) -> set[str]:
-        audit = Audit.objects.get(pk=document.pk)
+        if not (audit := Audit.objects.filter(pk=document.pk).first()):
+            return set()
         used = [(audit.archive, audit.history), *audit.runs.values_list("archive", "history")]
         return {sha256 for pair in used for sha256 in pair}
 

@@ -14,7 +14,7 @@ from reviews.lab import content
 from reviews.lab.verbs import confirming, protocols, running
 from reviews.models import Job, LabRun, Review
 from reviews.publishing.api.shapes import Object, Shape, answers, example, read
-from reviews.publishing.api.views import REFUSALS
+from reviews.publishing.api.views import REFUSALS, Acting
 from reviews.publishing.verbs import jobs
 from reviews.tool_reviews.api import shapes
 from reviews.tool_reviews.api.drafts import as_draft
@@ -62,7 +62,7 @@ class Confirmed(shapes.Draft):
     kept = s.ListField(child=s.CharField(), help_text="Where measurements from elsewhere stayed")
 
 
-class LabViewSet(ViewSet):
+class LabViewSet(Acting, ViewSet):
     """The lab's part of a review's working copy."""
 
     @extend_schema(responses=answers(Protocol, *REFUSALS))
@@ -79,19 +79,35 @@ class LabViewSet(ViewSet):
     @extend_schema(request=NewProtocol, responses=answers(Protocol, *REFUSALS))
     def put_protocol(self, request: Request, slug: str) -> Response:
         """Replace the protocol. The review changes only when a run is confirmed."""
-        protocols.put_protocol(**self._on(slug), **read(NewProtocol, request.data))
+        review = get_object_or_404(Review, slug=slug)
+        protocols.put_protocol(
+            review_id=review.pk,
+            actor=self.actor,
+            now=timezone.now(),
+            **read(NewProtocol, request.data),
+        )
         return self.protocol(request, slug)
 
     @extend_schema(request=shapes.File, responses=answers(Protocol, *REFUSALS))
     def add_fixtures(self, request: Request, slug: str) -> Response:
         """Add a file, or those in a zip or tarball. They become public with a confirmed run."""
-        protocols.add_fixtures(**self._on(slug), **read(shapes.File, request.data))
+        review = get_object_or_404(Review, slug=slug)
+        protocols.add_fixtures(
+            review_id=review.pk,
+            actor=self.actor,
+            now=timezone.now(),
+            **read(shapes.File, request.data),
+        )
         return self.protocol(request, slug)
 
     @extend_schema(request=None, responses=answers(Run, *REFUSALS, status=202))
     def start(self, request: Request, slug: str) -> Response:
         """Have a job run the protocol on the pinned snapshot."""
-        return Response(_as_json(running.start_run(**self._on(slug))), status=202)
+        review = get_object_or_404(Review, slug=slug)
+        return Response(
+            _as_json(running.start_run(review_id=review.pk, actor=self.actor, now=timezone.now())),
+            status=202,
+        )
 
     @extend_schema(responses=answers(Run, *REFUSALS))
     def run(self, request: Request, slug: str, run_id: int) -> Response:
@@ -101,22 +117,18 @@ class LabViewSet(ViewSet):
     @extend_schema(request=None, responses=answers(Run, *REFUSALS))
     def cancel(self, request: Request, slug: str, run_id: int) -> Response:
         """Stop a run that has not finished."""
-        jobs.cancel_job(job_id=_run(slug, run_id).job_id, **self._by())
+        jobs.cancel_job(job_id=_run(slug, run_id).job_id, actor=self.actor, now=timezone.now())
         return self.run(request, slug, run_id)
 
     @extend_schema(request=Confirming, responses=answers(Confirmed, *REFUSALS))
     def confirm(self, request: Request, slug: str, run_id: int) -> Response:
         """Apply a run's results to the working copy."""
         run = _run(slug, run_id)
-        copy = confirming.confirm(run=run, **read(Confirming, request.data), **self._by())
+        copy = confirming.confirm(
+            run=run, **read(Confirming, request.data), actor=self.actor, now=timezone.now()
+        )
         kept = content.in_the_way(copy.content, run.report["results"])
         return Response(as_draft(copy).data | {"kept": kept})
-
-    def _by(self) -> dict[str, Any]:
-        return {"actor": self.request.user, "now": timezone.now()}
-
-    def _on(self, slug: str) -> dict[str, Any]:
-        return self._by() | {"review_id": get_object_or_404(Review, slug=slug).pk}
 
 
 def _run(slug: str, run_id: int) -> LabRun:

@@ -1,7 +1,5 @@
 """What readers are served. Every row is derived from a publication, and can be rebuilt."""
 
-from operator import attrgetter
-
 from django.db import models
 
 from reviews.models.documents import Publication
@@ -39,11 +37,6 @@ class Listing(BaseListing):
     badge = models.TextField()
     review_json = models.TextField()
     comparable = models.TextField(default="", help_text="Its column of a comparison, as JSON.")
-
-    # Version 0.1.0 had these as columns.
-    headline = property(attrgetter("publication.entry.headline"))
-    lead = property(attrgetter("publication.entry.lead"))
-    search_text = property(attrgetter("publication.entry.search_text"))
 
 
 class Entry(models.Model):

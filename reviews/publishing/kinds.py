@@ -1,22 +1,25 @@
-"""The kinds of document. Each is one class, which its feature's `kind` module registers."""
+"""How a feature joins the site: it registers one class, which is usually a kind of document."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django import forms
 from django.db.models import Q
 
-from reviews.models import Document, Job, Publication, Revision, Role
+from reviews.models import Document, Job, Revision, Role, User
 from reviews.publishing.content.frozen import Frozen
+from reviews.publishing.content.outline import Change
 from reviews.publishing.pages.article import Article
 
 if TYPE_CHECKING:
+    from reviews.publishing.verbs.attempts import Attempt
     from reviews.publishing.verbs.editing import WorkingCopy
 
 Context = dict[str, Any]
 Params = Mapping[str, Any]
+F = TypeVar("F", bound="Feature")
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,39 @@ class Tab:
     """Whether its rows are on several pages. A link to a field then gives its path as `at`."""
 
 
-class Kind:
-    """All that `publishing` knows of one kind of document. See `docs/extending.md`."""
+@dataclass(frozen=True)
+class JobType:
+    run: Callable[["Attempt"], None]
+    queue: Job.Queue = Job.Queue.DEFAULT
+
+
+class Feature:
+    """What any feature may add to the site. See `docs/extending.md`."""
+
+    jobs: Mapping[str, JobType] = {}
+    """By the name that a job's row holds."""
+
+    def neighbours(self, document_ids: Sequence[int]) -> Iterable[int]:
+        """The ids of the published documents whose pages speak of these."""
+        return ()
+
+    def files_of(self, document: Document) -> set[str]:
+        """The hashes of the stored files that this feature keeps for a document."""
+        return set()
+
+    def uses_file(self, sha256: str) -> bool:
+        """Whether any of this feature's rows names the file."""
+        return False
+
+    def start_nightly_jobs(self, *, now: datetime) -> None:
+        """Called once a day, inside a transaction."""
+
+    def tidy_up(self, *, now: datetime) -> None:
+        """Delete what is no longer wanted. Called often, and when one of its jobs is cancelled."""
+
+
+class Kind(Feature):
+    """All that `publishing` knows of one kind of document."""
 
     working_copy: type["WorkingCopy[Any, Any]"]
     article: type[Article]
@@ -43,34 +77,22 @@ class Kind:
     fields: Mapping[str, forms.Field]
     """The fields that save as they are typed, by path. `*` stands for the second key."""
 
+    edit: Callable[[int, Sequence[Change], User, datetime], "WorkingCopy[Any, Any]"] | None = None
+    """The verb that changes fields. With none, `editing.edit_plain_document` does."""
     publish_tab: str | None = None
     """The tab on which people sign. With none, they sign beside every tab."""
     list_route: str = "desk:queue"
     """Where the desk lists documents of this kind."""
     role: Role | None = Role.EDITOR
     """Who may open the workspace. With none, whoever can see the document."""
-    jobs: Mapping[str, tuple[Job.Queue, str]] = {}
-    """Each job's queue, and the dotted path of a function that takes a `jobs.Attempt`."""
     queues: Mapping[str, tuple[str, Q]] = {}
     """More lists for the desk's first page. Kinds that use the same key share a list."""
     queue_joins: Mapping[str, Sequence[str]] = {}
     index_pages: Sequence[str] = ()
     """The names of readers' routes that belong in the sitemap, and take no arguments."""
 
-    def add_tab(self, key: str, tab: Tab, *, after: str) -> None:
-        tabs = list(self.tabs.items())
-        tabs.insert(list(self.tabs).index(after) + 1, (key, tab))
-        self.tabs = dict(tabs)
-
     def freeze(self, document: Document) -> Frozen:
         return self.working_copy.get(document.pk).frozen
-
-    def render(self, document: Document, history: Sequence[Publication]) -> Callable[[], None]:
-        """Render what readers get. The result stores it, once the last publication is saved."""
-        return self.article.listed(history)
-
-    def settle(self, document: Document) -> None:
-        self.working_copy.get(document.pk).settle()
 
     def require_it_holds(self, revision: Revision) -> None:
         """Raise `Refused` if what was approved may no longer be published."""
@@ -101,34 +123,18 @@ class Kind:
         """Changes with the rules that a working copy is scored by."""
         return 0
 
-    def files_of(self, document: Document) -> set[str]:
-        """The hashes of the stored files that a document names."""
-        return set()
 
-    def uses_file(self, sha256: str) -> bool:
-        """Whether any working copy of this kind names the file."""
-        return False
-
-    def start_nightly_jobs(self, *, now: datetime) -> None:
-        """Called once a day, inside a transaction."""
-
-    def tidy_up(self, *, now: datetime) -> None:
-        """Delete what is no longer wanted. Called often, and when one of its jobs is cancelled."""
-
-
+REGISTERED: list[Feature] = []
 KINDS: dict[str, Kind] = {}
-HANDLERS = {
-    "mail": (Job.Queue.DEFAULT, "reviews.publishing.verbs.notify.send_mail"),
-    "render_pages": (Job.Queue.DEFAULT, "reviews.publishing.verbs.rendering.render_pages"),
-}
-NEIGHBOURS: list[Callable[[Sequence[int]], Iterable[int]]] = []
-"""Each gives the ids of the published documents whose pages speak of those with these ids."""
+JOB_TYPES: dict[str, JobType] = {}
 
 
-def register(kind: Kind) -> Kind:
-    KINDS[kind.working_copy.model.KIND] = kind
-    HANDLERS.update(kind.jobs)
-    return kind
+def register(feature: F) -> F:
+    REGISTERED.append(feature)
+    JOB_TYPES.update(feature.jobs)
+    if isinstance(feature, Kind):
+        KINDS[feature.working_copy.model.KIND] = feature
+    return feature
 
 
 def kind_of(document: Document) -> Kind:

@@ -1,13 +1,14 @@
 """Round-ups as a kind of document."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
 
 from django.db.models import Q
 
-from reviews.models import Document, Membership, Revision, Roundup
+from reviews.models import Document, Membership, Revision, Roundup, User
 from reviews.publishing.content.frozen import ChangeKind
-from reviews.publishing.content.outline import join
+from reviews.publishing.content.outline import Change, join
 from reviews.publishing.desk import history
 from reviews.publishing.desk.fields import Choice, Text, choices_of
 from reviews.publishing.kinds import Context, Kind, Params, Tab, register
@@ -61,6 +62,10 @@ class Roundups(Kind):
     publish_tab = "publish"
     queues = {"stale": ("Stale", Q(live__in=_outdated.values("roundup")))}
     index_pages = ["public:roundups"]
+
+    @staticmethod
+    def edit(pk: int, changes: Sequence[Change], actor: User, now: datetime) -> WorkingRoundup:
+        return verbs.edit_roundup(roundup_id=pk, changes=changes, actor=actor, now=now)
 
     def require_it_holds(self, revision: Revision) -> None:
         verbs.require_its_calls_stand(revision.data)

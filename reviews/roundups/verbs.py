@@ -8,19 +8,21 @@ from typing import Self
 from django.db import transaction
 
 from reviews.models import Role, Roundup, User
+from reviews.publishing.content import grounds
+from reviews.publishing.content.changes import apply_changes
 from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
 from reviews.publishing.content.grounds import Reliance
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import (
     claiming,
-    content_changed,
+    locked,
     log,
     readdress,
     require,
     written,
 )
-from reviews.publishing.verbs.editing import WorkingCopy, unshown_images
+from reviews.publishing.verbs.editing import WorkingCopy, record_edit, unshown_images
 from reviews.roundups import content as c
 from reviews.roundups.content import CallData, RoundupContent, RoundupRevision
 from reviews.roundups.pages.members import Member, members_of, newest
@@ -71,19 +73,6 @@ class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
 
     def tidy(self, content: RoundupContent) -> RoundupContent:
         return c.tidy(content)
-
-    def changed(self, content: RoundupContent, change: Change) -> RoundupContent:
-        row = self.outline.row_of(change.path)
-        if row not in (None, change.path) and not self.outline.get(content, row or ""):
-            raise Refused("That call is not there. Someone may have removed it.")
-        return c.tidy(super().changed(content, change))
-
-    def save(
-        self, before: RoundupContent, verb: str, detail: str, actor: User | None, now: datetime
-    ) -> None:
-        readdress(self.document, self.content["slug"], "round-up")
-        _hold(self.document, self.content)
-        content_changed(self.document, verb, detail, actor=actor, now=now)
 
     def _blockers(self) -> Iterator[Notice]:
         content, members = self.content, {member.slug: member for member in self.members}
@@ -152,7 +141,7 @@ def add_roundup(
     roundup = Roundup(kind=Roundup.KIND, slug=content["slug"], example=example)
     roundup.owner, roundup.updated_at = actor, now
     _hold(roundup, content)
-    WorkingRoundup(roundup, content).record_grounds()
+    roundup.rests_on = grounds.recorded_after({}, [], WorkingRoundup(roundup, content).reliances)
     with claiming(roundup.slug, "round-up"):
         roundup.save()
         log(roundup, "created", actor=actor, now=now)
@@ -163,45 +152,70 @@ def edit_roundup(
     *, roundup_id: int, changes: Sequence[Change], actor: User, now: datetime
 ) -> WorkingRoundup:
     """Apply all of the changes or none. Raises `Clash` if a field is not as its writer saw it."""
-    return WorkingRoundup.edit(roundup_id, changes, actor, now)
+    require(actor, Role.EDITOR)
+    with locked(roundup_id):
+        copy = WorkingRoundup.get(roundup_id)
+        content = apply_changes(copy.content, changes, copy.outline, put=_put, tidy=c.tidy)
+        return _save(copy, content, "edited", copy.outline.labels(changes), actor, now)
 
 
 def add_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> None:
     require(actor, Role.EDITOR)
-
-    def add(content: RoundupContent) -> RoundupContent:
-        if len(slugs := dict.fromkeys([*content.get("reviews", []), review])) > c.MOST:
+    with locked(roundup_id):
+        copy = WorkingRoundup.get(roundup_id)
+        slugs = list(dict.fromkeys([*copy.content.get("reviews", []), review]))
+        if len(slugs) > c.MOST:
             raise InputError(f"A round-up has at most {c.MOST} reviews.")
-        return content | {"reviews": list(slugs)}
-
-    WorkingRoundup.rewrite(roundup_id, add, "added a review", review, actor, now)
+        _save(copy, copy.content | {"reviews": slugs}, "added a review", review, actor, now)
 
 
 def remove_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> None:
     """Its calls go with it."""
     require(actor, Role.EDITOR)
-
-    def remove(content: RoundupContent) -> RoundupContent:
-        return content | {
-            "reviews": [slug for slug in content.get("reviews", []) if slug != review],
-            "calls": [call for call in content.get("calls", []) if call["review"] != review],
-        }
-
-    WorkingRoundup.rewrite(roundup_id, remove, "removed a review", review, actor, now)
+    with locked(roundup_id):
+        copy = WorkingRoundup.get(roundup_id)
+        content = copy.content.copy()
+        content["reviews"] = [slug for slug in content.get("reviews", []) if slug != review]
+        content["calls"] = [call for call in content.get("calls", []) if call["review"] != review]
+        _save(copy, content, "removed a review", review, actor, now)
 
 
 def add_call(*, roundup_id: int, review: str, kind: str, actor: User, now: datetime) -> None:
     """Begin a call, unless one just like it has yet to be written."""
     require(actor, Role.EDITOR)
-
-    def add(content: RoundupContent) -> RoundupContent:
-        calls, new = content.get("calls", []), CallData(review=review, kind=kind)
-        if review not in content.get("reviews", []):
+    with locked(roundup_id):
+        copy = WorkingRoundup.get(roundup_id)
+        if review not in copy.content.get("reviews", []):
             raise Refused("That review is no longer in the round-up. Load the page again.")
-        is_begun = any(call == new | {"id": call["id"]} for call in calls)
-        return content if is_begun else content | {"calls": [*calls, new]}
+        calls = copy.content.get("calls", [])
+        new = CallData(review=review, kind=kind)
+        if not any(call == new | {"id": call["id"]} for call in calls):
+            _save(copy, copy.content | {"calls": [*calls, new]}, "added a call", review, actor, now)
 
-    WorkingRoundup.rewrite(roundup_id, add, "added a call", review, actor, now)
+
+def _put(content: RoundupContent, change: Change) -> RoundupContent:
+    outline = WorkingRoundup.outline
+    row = outline.row_of(change.path)
+    if row and row != change.path and not outline.get(content, row):
+        raise Refused("That call is not there. Someone may have removed it.")
+    return c.tidy(outline.apply(content, change))
+
+
+def _save(
+    copy: WorkingRoundup,
+    content: RoundupContent,
+    action: str,
+    detail: str,
+    actor: User,
+    now: datetime,
+) -> WorkingRoundup:
+    """Store a locked round-up's new content. The same content writes nothing."""
+    after = WorkingRoundup(copy.document, c.tidy(content))
+    if after.content != copy.content:
+        readdress(after.document, after.content["slug"], "round-up")
+        _hold(after.document, after.content)
+        record_edit(copy, after, action, detail, actor, now)
+    return after
 
 
 def _hold(roundup: Roundup, content: RoundupContent) -> None:

@@ -1,6 +1,6 @@
 """Reviews as a kind of document."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from django.db.models import Q
@@ -11,21 +11,21 @@ from reviews.models import (
     Document,
     Finding,
     Job,
-    LabProtocol,
-    LabRun,
-    PacketVersion,
     Review,
     Upload,
+    User,
     Watch,
 )
-from reviews.publishing.kinds import Context, Kind, Tab, register
+from reviews.publishing.content.outline import Change
+from reviews.publishing.kinds import Context, JobType, Kind, Tab, register
 from reviews.publishing.verbs.deletion import holding
 from reviews.tool_reviews.content import carrying, paths, subject
 from reviews.tool_reviews.content.quotes.redaction import secrets_in
 from reviews.tool_reviews.desk.fields import FIELDS
 from reviews.tool_reviews.desk.tabs import TABS, on_the_desk
+from reviews.tool_reviews.extensions import extensions
 from reviews.tool_reviews.pages.article import ReviewArticle
-from reviews.tool_reviews.verbs import watch
+from reviews.tool_reviews.verbs import checking, editing, snapshots, watch
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.models import WeightSet
 from scoring.scorecard import locks, wording
@@ -35,13 +35,14 @@ _STALE = Watch.objects.filter(stale__in=[True]).values("review")
 
 
 class Reviews(Kind):
-    working_copy, article = WorkingReview, ReviewArticle
-    tabs: Mapping[str, Tab] = TABS
-    fields, publish_tab = FIELDS, "publish"
+    working_copy = WorkingReview
+    article = ReviewArticle
+    fields = FIELDS
+    publish_tab = "publish"
     jobs = {
-        "snapshot": (Job.Queue.DEFAULT, "reviews.tool_reviews.verbs.snapshots.fetch_snapshot"),
-        "quote_check": (Job.Queue.DEFAULT, "reviews.tool_reviews.verbs.checking.run_check"),
-        "watch": (Job.Queue.AUDITS, "reviews.tool_reviews.verbs.watch.run_watch"),
+        "snapshot": JobType(snapshots.fetch_snapshot),
+        "quote_check": JobType(checking.run_check),
+        "watch": JobType(watch.run_watch, Job.Queue.AUDITS),
     }
     queues = {
         "stale": ("Stale", Q(pk__in=_STALE, live__approval__isnull=False)),
@@ -52,6 +53,20 @@ class Reviews(Kind):
     }
     queue_joins = {"stale": ["review__watch"]}
     index_pages = ["public:list", "public:method"]
+
+    @property
+    def tabs(self) -> Mapping[str, Tab]:  # type: ignore[override]
+        tabs = {}
+        for key, tab in TABS.items():
+            tabs[key] = tab
+            if key == "findings":
+                for extension in extensions():
+                    tabs.update(extension.tabs)
+        return tabs
+
+    @staticmethod
+    def edit(pk: int, changes: Sequence[Change], actor: User, now: datetime) -> WorkingReview:
+        return editing.edit_review(review_id=pk, changes=changes, actor=actor, now=now)
 
     def context(self, copy: WorkingReview, saved: str | None) -> Context:
         context: Context = {"review": (shown := on_the_desk(copy))}
@@ -87,30 +102,22 @@ class Reviews(Kind):
         return WeightSet.objects.values_list("version", flat=True).first() or 0
 
     def files_of(self, document: Document) -> set[str]:
-        review = Review.objects.get(pk=document.pk)
-        pin, kept = review.fields.get("snapshot", {}), (review.attachments, review.uploads)
-        files = {sha256 for rows in kept for sha256 in rows.values_list("sha256", flat=True)}
-        files |= {job.args.get("archive", "") for job in review.jobs.all()}
-        for run in review.lab_runs.defer("report"):
-            files |= {
-                run.archive,
-                *(f["sha256"] for s in run.recipe.values() for f in s["fixtures"]),
-            }
-        for protocol in LabProtocol.objects.filter(review=review):
-            files |= {each["sha256"] for each in protocol.fixtures}
-        return files | {pin.get("archive", ""), pin.get("diff", "")}
+        if not (review := Review.objects.filter(pk=document.pk).first()):
+            return set()
+        pin = review.fields.get("snapshot", {})
+        return {
+            pin.get("archive", ""),
+            pin.get("diff", ""),
+            *review.attachments.values_list("sha256", flat=True),
+            *review.uploads.values_list("sha256", flat=True),
+            *(job.args.get("archive", "") for job in review.jobs.all()),
+        }
 
     def uses_file(self, sha256: str) -> bool:
-        kept = (model.objects.filter(sha256=sha256) for model in (Attachment, Upload))
-        columns = {
-            Review: "fields",
-            LabProtocol: "fixtures",
-            PacketVersion: "fixtures",
-            LabRun: "recipe",
-        }
-        naming = (holding(model, column, sha256) for model, column in columns.items())
-        return any(
-            rows.exists() for rows in (*kept, *naming, LabRun.objects.filter(archive=sha256))
+        return (
+            Attachment.objects.filter(sha256=sha256).exists()
+            or Upload.objects.filter(sha256=sha256).exists()
+            or holding(Review, "fields", sha256).exists()
         )
 
     def start_nightly_jobs(self, *, now: datetime) -> None:

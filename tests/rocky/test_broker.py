@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from kombu import Connection
 
-from reviews.publishing.kinds import HANDLERS
+from reviews.publishing.kinds import JOB_TYPES
 from rocky import celery
 from rocky.broker import Transport
 
@@ -71,5 +71,5 @@ def test_each_queue_keeps_its_own_messages_in_order(tmp_path):
 def test_no_job_can_outlast_rabbitmqs_wait_for_an_acknowledgement(settings, url, acknowledges):
     settings.CELERY_BROKER_URL = url
     queues = celery._configuration()["task_queues"]
-    assert {queue.name for queue in queues} == {queue for queue, _ in HANDLERS.values()}
+    assert {queue.name for queue in queues} == {each.queue for each in JOB_TYPES.values()}
     assert {not queue.no_ack for queue in queues} == {acknowledges}

@@ -27,7 +27,9 @@ def draft(team, **content):
 def edit(team, roundup, values):
     copy = WorkingRoundup.get(roundup.pk)
     changes = [Change(path, copy.outline.get(copy.content, path), v) for path, v in values.items()]
-    return WorkingRoundup.edit(roundup.pk, changes, team.editor, timezone.now())
+    return verbs.edit_roundup(
+        roundup_id=roundup.pk, changes=changes, actor=team.editor, now=timezone.now()
+    )
 
 
 def correct(team, review, values):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from django.test import Client
 from django.utils import timezone
 
-from reviews.models import Document, Job, Review, User
+from reviews.models import Document, Job, Review, Site, User
 from reviews.publishing.content.grounds import Doubt
 from reviews.publishing.content.outline import Change
 from reviews.publishing.kinds import kind_of
-from reviews.publishing.verbs import approval, jobs, publication
+from reviews.publishing.verbs import approval, attempts, publication, rendering
 from reviews.publishing.verbs.editing import confirm_still_holds
 from reviews.team.verbs import people
 from reviews.tool_reviews.content import paths
@@ -85,7 +85,7 @@ def step(document, actor):
 def run_jobs():
     """Do what a worker would, until nothing is queued."""
     while job := Job.objects.filter(state="queued").last():
-        jobs.run_job(job_id=job.pk, now=timezone.now())
+        attempts.run_job(job_id=job.pk, now=timezone.now())
 
 
 def signed_in(user):
@@ -101,3 +101,14 @@ def with_token(user):
 
 def send(client, method, path, body=None):
     return client.generic(method, f"/api/v1/{path}", json.dumps(body or {}), "application/json")
+
+
+def start_up():
+    """Render what a starting site would."""
+    rendering.start_rendering(now=timezone.now())
+    run_jobs()
+
+
+def start_up_after_an_upgrade():
+    Site.objects.update(rendered_with="an earlier release")
+    start_up()

@@ -1,5 +1,6 @@
 """Audits' working copies."""
 
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -8,7 +9,7 @@ from reviews.audits.api import shapes
 from reviews.audits.verbs import access, judging, planning, running, starting
 from reviews.audits.verbs.judging import WorkingAudit
 from reviews.models import Audit, Document
-from reviews.publishing.api.shapes import Changes, answers
+from reviews.publishing.api.shapes import Changes, answers, read
 from reviews.publishing.api.views import REFUSALS, DocumentViewSet, endpoint, signable
 
 DRAFT = answers(shapes.AuditDraft, *REFUSALS)
@@ -23,7 +24,9 @@ class AuditDraftViewSet(DocumentViewSet):
     @extend_schema(request=shapes.NewAudit, responses=STARTED)
     def create(self, request: Request) -> Response:
         """Start an audit. A job fetches the repository and plans; nothing is run yet."""
-        return as_draft(starting.start_audit(**self.by(shapes.NewAudit)), status=202)
+        asked = read(shapes.NewAudit, request.data)
+        audit = starting.start_audit(**asked, actor=self.actor, now=timezone.now())
+        return as_draft(audit, status=202)
 
     @extend_schema(responses=DRAFT)
     def retrieve(self, request: Request, slug: str) -> Response:
@@ -33,19 +36,24 @@ class AuditDraftViewSet(DocumentViewSet):
     @extend_schema(request=Changes, responses=DRAFT)
     def partial_update(self, request: Request, slug: str) -> Response:
         """Change `areas.KEY`, `gates.KEY`, `findings`, `closed` or `change`: all or none."""
-        judging.edit_audit(**self.on(Changes))
+        audit = self.get_object()
+        changes = read(Changes, request.data)["changes"]
+        judging.edit_audit(audit_id=audit.pk, changes=changes, actor=self.actor, now=timezone.now())
         return as_draft(self.get_object())
 
     @endpoint("put", shapes.NewPlan, DRAFT)
     def plan(self, request: Request, slug: str) -> Response:
         """Replace the plan. One that is no longer as you read it answers 409."""
-        planning.replace_plan(**self.on(shapes.NewPlan))
+        audit = self.get_object()
+        asked = read(shapes.NewPlan, request.data)
+        planning.replace_plan(audit_id=audit.pk, **asked, actor=self.actor, now=timezone.now())
         return as_draft(self.get_object())
 
     @endpoint("post", None, STARTED)
     def run(self, request: Request, slug: str) -> Response:
         """Run the plan in the sandbox. Read the working copy until `job` is null."""
-        running.start_run(**self.on())
+        audit = self.get_object()
+        running.start_run(audit_id=audit.pk, actor=self.actor, now=timezone.now())
         return as_draft(self.get_object(), status=202)
 
 

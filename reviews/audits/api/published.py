@@ -9,7 +9,7 @@ from reviews.audits.pages.article import AuditArticle
 from reviews.audits.pages.board import Board
 from reviews.publishing.api.public import CURSOR, JSON, DetailView, LatestView, PublicView
 from reviews.publishing.api.shapes import answers
-from reviews.publishing.pages.shell import serve
+from reviews.publishing.pages.responses import serve
 from scoring.formats import jsontext
 
 

@@ -11,11 +11,20 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils import timezone
 
 from reviews.audits.desk.forms import PrivateForm
 from reviews.audits.verbs import access, private
 from reviews.models import Audit, User
-from reviews.publishing.desk.http import Request, action, done, on, page, step, visible_or_404
+from reviews.publishing.desk.http import (
+    Request,
+    action,
+    done,
+    editable_or_404,
+    page,
+    step,
+    visible_or_404,
+)
 from reviews.publishing.errors import Refused
 from reviews.team import adapters
 
@@ -39,7 +48,8 @@ def ask_for_access(request: Request, pk: int) -> HttpResponse:
 @page(None)
 def access_given(request: Request, pk: int, token: str) -> HttpResponse:
     """Has no address of its own: allauth's callback ends here once it has checked the state."""
-    private.grant_access(token=token, **on(request, Audit, pk))
+    audit = editable_or_404(request, Audit, pk)
+    private.grant_access(token=token, audit_id=audit.pk, actor=request.user, now=timezone.now())
     return redirect("desk:audit", pk)
 
 

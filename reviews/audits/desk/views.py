@@ -5,6 +5,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 
 from reviews.audits.desk import forms, tabs
 from reviews.audits.pages.board import Board
@@ -12,7 +13,16 @@ from reviews.audits.verbs import access, judging, offers, planning, repositories
 from reviews.audits.verbs.judging import WorkingAudit
 from reviews.models import Audit, BoardEntry, Document, Review, Role
 from reviews.publishing.desk import http, saving, workspace
-from reviews.publishing.desk.http import Request, action, done, on, page, step, valid
+from reviews.publishing.desk.http import (
+    Request,
+    action,
+    done,
+    editable_or_404,
+    page,
+    step,
+    valid,
+    visible_or_404,
+)
 from reviews.publishing.errors import Clash, Forbidden, Refused
 
 PAGE_SIZE = 50
@@ -51,22 +61,29 @@ def past_run(request: Request, pk: int, run_id: int) -> HttpResponse:
 
 @action()
 def calibrate(request: Request, pk: int) -> HttpResponse:
-    running.set_calibrated(calibrated="join" in request.POST, **on(request, Audit, pk, edits=False))
+    audit = visible_or_404(request, Audit, pk)
+    running.set_calibrated(
+        calibrated="join" in request.POST, audit_id=audit.pk, actor=request.user, now=timezone.now()
+    )
     return done(request)
 
 
 @action(None)
 def add_finding(request: Request, pk: int) -> HttpResponse:
-    target, asked = on(request, Audit, pk), valid(forms.FindingForm(request.POST)).cleaned_data
+    audit = editable_or_404(request, Audit, pk)
+    asked = valid(forms.FindingForm(request.POST)).cleaned_data
     filled: Any = {key: value for key, value in asked.items() if value}
-    judging.add_finding(finding=filled, **target)
+    judging.add_finding(finding=filled, audit_id=audit.pk, actor=request.user, now=timezone.now())
     return done(request)
 
 
 @action(None)
 def close_finding(request: Request, pk: int) -> HttpResponse:
+    audit = editable_or_404(request, Audit, pk)
     title, closed = request.POST.get("title", ""), "reopen" not in request.POST
-    judging.close_finding(title=title, closed=closed, **on(request, Audit, pk))
+    judging.close_finding(
+        title=title, closed=closed, audit_id=audit.pk, actor=request.user, now=timezone.now()
+    )
     return done(request)
 
 
@@ -75,10 +92,13 @@ def change_step(request: Request, pk: int, index: int) -> HttpResponse:
     """Save a step as it is typed, or after a clash show it afresh."""
     before = http.visible_or_404(request, Audit, pk)
     if request.method == "POST":
-        asked = on(request, Audit, pk) | valid(forms.SeenStep(request.POST)).cleaned_data
+        audit = editable_or_404(request, Audit, pk)
+        asked = valid(forms.SeenStep(request.POST)).cleaned_data
         asked |= valid(forms.NewStep(request.POST)).cleaned_data
         try:
-            shown = planning.change_step(index=index, **asked)
+            shown = planning.change_step(
+                index=index, **asked, audit_id=audit.pk, actor=request.user, now=timezone.now()
+            )
         except Clash as clash:
             if clash.conflicts[0].current is None:
                 raise Refused(GONE) from None
@@ -122,11 +142,13 @@ def watched(request: Request) -> HttpResponse:
 @action(Role.APPROVER)
 def leave_board(request: Request, pk: int) -> HttpResponse:
     entry, reason = get_object_or_404(BoardEntry, pk=pk), request.POST.get("reason", "")
-    repositories.leave_board(entry_id=entry.pk, reason=reason, **http.by(request))
+    repositories.leave_board(
+        entry_id=entry.pk, reason=reason, actor=request.user, now=timezone.now()
+    )
     return done(request, "It has left the board, and readers see why.")
 
 
 @action(Role.APPROVER)
 def delete_from_board(request: Request, pk: int) -> HttpResponse:
-    repositories.delete_from_board(entry_id=pk, **http.by(request))
+    repositories.delete_from_board(entry_id=pk, actor=request.user, now=timezone.now())
     return done(request, "It is deleted from the board.")

@@ -13,7 +13,7 @@ from reviews.audits.pages.board import Board
 from reviews.execution.reasons import AUDIT_REASONS
 from reviews.models import AuditListing
 from reviews.publishing.pages import shell
-from reviews.publishing.pages.shell import serve
+from reviews.publishing.pages.responses import serve
 from scoring.dx.standard import standard
 
 PAGE_SIZE = 25

@@ -8,13 +8,14 @@ from typing import Any, cast
 
 from reviews.audits.content import AuditContent, AuditOutline, AuditRevision, FindingData, Judgement
 from reviews.audits.engine.outcome import Outcome, StepResult
-from reviews.audits.verbs.access import locked_audit, require_hand
+from reviews.audits.verbs.access import locked_audit
 from reviews.audits.verbs.running import series
 from reviews.execution.planning.plan import Plan
 from reviews.models import Audit, AuditRun, User
+from reviews.publishing.content.changes import apply_changes
 from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.content.outline import Change
-from reviews.publishing.verbs.editing import WorkingCopy, note_blockers
+from reviews.publishing.verbs.editing import WorkingCopy, note_blockers, record_edit
 from scoring.dx.record import Finding
 from scoring.formats import InputError, jsontext
 from scoring.scorecard.locks import Notice
@@ -73,24 +74,10 @@ class WorkingAudit(WorkingCopy[Audit, AuditContent]):
         data |= _report(run, self.outcome)
         return Frozen(data, blockers + self.shared_blockers(data), self._warnings(self.outcome))
 
-    def admit(self, actor: User, changes: Sequence[Change], /) -> None:
-        require_hand(self.audit, actor)
-        for change in changes:
-            if not _PATH.fullmatch(change.path):
-                known = "areas.KEY, gates.KEY, findings, closed or change"
-                raise InputError(f"path: {change.path[:100]!r} is not one of {known}")
-
     def tidy(self, content: AuditContent) -> AuditContent:
         jsontext.check_storable(content)
         data = Judgement.read(content, name="Not saved").data()
         return cast(AuditContent, {key: value for key, value in data.items() if value})
-
-    def save(
-        self, before: AuditContent, verb: str, detail: str, actor: User | None, now: datetime
-    ) -> None:
-        if {**self.content, "change": None} != {**before, "change": None}:
-            self.audit.judged_commit = self.audit.commit
-        super().save(before, verb, detail, actor, now)
 
     def _warnings(self, outcome: Outcome) -> list[Notice]:
         found = []
@@ -131,7 +118,16 @@ def edit_audit(
     *, audit_id: int, changes: Sequence[Change], actor: User, now: datetime
 ) -> AuditContent:
     """Apply all of the changes or none. Raises `Clash` if a field is not as its writer saw it."""
-    return WorkingAudit.edit(audit_id, changes, actor, now).content
+    with locked_audit(audit_id, actor) as audit:
+        for change in changes:
+            if not _PATH.fullmatch(change.path):
+                known = "areas.KEY, gates.KEY, findings, closed or change"
+                raise InputError(f"path: {change.path[:100]!r} is not one of {known}")
+        copy = WorkingAudit(audit)
+        outline = copy.outline
+        content = apply_changes(copy.content, changes, outline, put=outline.apply, tidy=copy.tidy)
+        _save(audit, content, "edited", outline.labels(changes), actor, now)
+        return cast(AuditContent, audit.fields)
 
 
 def add_finding(*, audit_id: int, finding: FindingData, actor: User, now: datetime) -> None:
@@ -142,7 +138,7 @@ def add_finding(*, audit_id: int, finding: FindingData, actor: User, now: dateti
         if any(other["title"] == new["title"] for other in findings):
             raise InputError("Another finding has this title. Remove that one, or reword this.")
         content = audit.fields | {"findings": [*findings, new]}
-        WorkingAudit(audit).replace(content, "added a finding", new["title"], actor, now)
+        _save(audit, content, "added a finding", new["title"], actor, now)
 
 
 def remove_finding(*, audit_id: int, title: str, actor: User, now: datetime) -> None:
@@ -151,7 +147,7 @@ def remove_finding(*, audit_id: int, title: str, actor: User, now: datetime) -> 
         findings = [row for row in audit.fields.get("findings", []) if row["title"] != title]
         closed = [other for other in audit.fields.get("closed", []) if other != title]
         content = audit.fields | {"findings": findings, "closed": closed}
-        WorkingAudit(audit).replace(content, "removed a finding", title, actor, now)
+        _save(audit, content, "removed a finding", title, actor, now)
 
 
 def close_finding(*, audit_id: int, title: str, closed: bool, actor: User, now: datetime) -> None:
@@ -160,4 +156,19 @@ def close_finding(*, audit_id: int, title: str, closed: bool, actor: User, now: 
     with locked_audit(audit_id, actor) as audit:
         others = set(audit.fields.get("closed", [])) - {title}
         content = audit.fields | {"closed": sorted(others | {title} if closed else others)}
-        WorkingAudit(audit).replace(content, verb, title, actor, now)
+        _save(audit, content, verb, title, actor, now)
+
+
+def _save(
+    audit: Audit, content: AuditContent, action: str, detail: str, actor: User, now: datetime
+) -> None:
+    """Store a locked audit's new input. The same input writes nothing."""
+    before = WorkingAudit(audit)
+    after = WorkingAudit(audit, before.tidy(content))
+    if after.content == before.content:
+        return
+    # A note for readers is no judgement of the commit.
+    if {**after.content, "change": None} != {**before.content, "change": None}:
+        audit.judged_commit = audit.commit
+    audit.fields = after.content
+    record_edit(before, after, action, detail, actor, now)

@@ -18,6 +18,7 @@ from reviews.publishing.verbs.common import locked, require
 from reviews.tool_reviews.content import Json, ReviewContent, origins, paths
 from reviews.tool_reviews.content.origins import Origin, Taken
 from reviews.tool_reviews.imports.matching import digest
+from reviews.tool_reviews.verbs.editing import save_content
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 
 MAX_COMMANDS_LENGTH = 10_000
@@ -209,6 +210,6 @@ def confirm_offer(
         ):
             raise Clash([Conflict(change.path, change.was, change.value)], paths.OUTLINE)
         content = paths.put(copy.content, change.path, change.value)
-        copy.replace(
-            content, "confirmed an audit’s measurement", paths.label(change.path), actor, now
+        save_content(
+            copy, content, "confirmed an audit’s measurement", paths.label(change.path), actor, now
         )

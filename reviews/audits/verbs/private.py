@@ -26,6 +26,7 @@ from reviews.models import Audit, Job, RepoToken, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Forbidden, Refused
 from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import log
 from reviews.publishing.verbs.deletion import forget_files
 from scoring.formats import InputError, jsontext
@@ -101,7 +102,7 @@ def revoke_spare_access(*, token: str, owner_id: int | None) -> None:
         logger.warning("A sign-in's access to repositories may not be revoked: %s", error)
 
 
-def download(attempt: jobs.Attempt) -> None:
+def download(attempt: Attempt) -> None:
     with blobs.scratch() as work:
         with _token_of(attempt.job) as token, (work / "tarball").open("wb") as tarball:
             attempt.report("Downloading")

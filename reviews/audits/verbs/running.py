@@ -22,6 +22,7 @@ from reviews.models import Audit, AuditRun, Job, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import content_changed, log, require
 from scoring.dx.judge import Result
 from scoring.dx.stability import RunResult, Stability, stability
@@ -43,7 +44,7 @@ def start_run(*, audit_id: int, actor: User, now: datetime) -> None:
         log(audit, "started a run", actor=actor, now=now)
 
 
-def run_audit(attempt: jobs.Attempt) -> None:
+def run_audit(attempt: Attempt) -> None:
     run = AuditRun.objects.select_related("audit").get(job=attempt.job)
     plan = Plan.model_validate(run.plan)
     listener = Progress[StepResult](partial(_write_progress, attempt, plan)).begin()
@@ -84,7 +85,7 @@ def _ci_evidence(run: AuditRun) -> CiEvidence | None:
     )
 
 
-def _write_progress(attempt: jobs.Attempt, plan: Plan, progress: Progress[StepResult]) -> None:
+def _write_progress(attempt: Attempt, plan: Plan, progress: Progress[StepResult]) -> None:
     attempt.report("Finishing" if len(progress.done) == len(plan.steps) else progress.doing)
     steps = [step.data() | {"output": step.output[-KEPT_CHARACTERS:]} for step in progress.done]
     if progress.is_running:

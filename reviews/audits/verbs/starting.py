@@ -14,6 +14,7 @@ from reviews.models import Audit, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import content_changed, git_hosts, locked, log, require
 from reviews.publishing.verbs.deletion import forget_files
 from reviews.tool_reviews.content import ReviewContent
@@ -70,7 +71,7 @@ def fetch_again(*, audit_id: int, actor: User, now: datetime) -> None:
             log(audit, "asked for the newest commit", actor=actor, now=now)
 
 
-def fetch_and_plan(attempt: jobs.Attempt) -> None:
+def fetch_and_plan(attempt: Attempt) -> None:
     audit = Audit.objects.get(jobs=attempt.job)
     try:
         fetched = _fetch(audit, attempt) if audit.url else None
@@ -85,7 +86,7 @@ def fetch_and_plan(attempt: jobs.Attempt) -> None:
         forget_files([files.get("history", "")])  # unless the audit now uses it
 
 
-def _fetch(audit: Audit, attempt: jobs.Attempt) -> dict[str, Any]:
+def _fetch(audit: Audit, attempt: Attempt) -> dict[str, Any]:
     if attempt.job.args.get("pasted"):  # A file's URL has its path after the ref.
         audit.ref = snapshots.pasted_ref(audit.url, audit.ref, hosts=git_hosts())
         Audit.objects.filter(pk=audit.pk).update(ref=audit.ref)
@@ -99,7 +100,7 @@ def _fetch(audit: Audit, attempt: jobs.Attempt) -> dict[str, Any]:
 
 
 def take_up(
-    attempt: jobs.Attempt,
+    attempt: Attempt,
     *,
     commit: str,
     archive: str,

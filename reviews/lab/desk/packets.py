@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
+from django.utils import timezone
 
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import Report
@@ -13,7 +14,7 @@ from reviews.lab.verbs import packets, running
 from reviews.models import LabRun, PacketVersion, Role
 from reviews.publishing.desk import http
 from reviews.publishing.desk.fields import Passage
-from reviews.publishing.desk.http import Request, action, by, done, fragment, page, valid
+from reviews.publishing.desk.http import Request, action, done, fragment, page, valid
 from reviews.publishing.verbs import jobs
 from scoring.scorecard.wording import count
 
@@ -80,13 +81,15 @@ def trial(request: Request, run_id: int) -> HttpResponse:
     """Polled while a packet is tried. A POST cancels that."""
     found = LabRun.objects.filter(pk=run_id, purpose=LabRun.Purpose.PACKET)
     if request.method == "POST":
-        jobs.cancel_job(job_id=get_object_or_404(found).job_id, **by(request))
+        jobs.cancel_job(
+            job_id=get_object_or_404(found).job_id, actor=request.user, now=timezone.now()
+        )
     return _trial(request, get_object_or_404(found))
 
 
 @action(Role.APPROVER)
 def run_for_all(request: Request, name: str) -> HttpResponse:
-    started, left_out = running.run_for_all(name=name, **by(request))
+    started, left_out = running.run_for_all(name=name, actor=request.user, now=timezone.now())
     for review, why in left_out.items():
         messages.error(request, f"“{review}” was left out. {why}")
     return done(
@@ -99,10 +102,16 @@ def _try_or_save(request: Request, name: str) -> HttpResponse:
     source = packets.edited(name, asked["text"], asked["archive"], asked["drop_fixtures"])
     to = reverse("desk:packet", args=[source.packet.name])
     if "save" not in request.POST:
-        run = running.try_packet(source=source, review_id=asked["review"], **by(request))
+        run = running.try_packet(
+            source=source, review_id=asked["review"], actor=request.user, now=timezone.now()
+        )
         return _trial(request, run)
     packets.add_version(
-        source=source, note=asked["note"], replaces=asked["replaces"], **by(request)
+        source=source,
+        note=asked["note"],
+        replaces=asked["replaces"],
+        actor=request.user,
+        now=timezone.now(),
     )
     return done(request, "This version is in force. Nothing that is published has moved.", to=to)
 

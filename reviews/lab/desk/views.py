@@ -6,6 +6,7 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils import timezone
 
 from reviews.lab.desk import tab
 from reviews.lab.engine import editing
@@ -15,7 +16,7 @@ from reviews.lab.verbs import confirming, protocols, running
 from reviews.models import LabRun, Review, Role
 from reviews.publishing.content.outline import PLAIN
 from reviews.publishing.desk import http, saving
-from reviews.publishing.desk.http import Request, action, by, done, fragment, page, step, valid
+from reviews.publishing.desk.http import Request, action, done, fragment, page, step, valid
 from reviews.publishing.errors import Clash, Refused
 from reviews.tool_reviews.desk.uploads import FileForm
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
@@ -56,13 +57,21 @@ def field(request: Request, pk: int) -> HttpResponse:
             raise Refused("The list has changed again. Load the page again to see theirs.")
         return _saved(request, shown, shown.form(*keys))
     change = saving.change_in(request.POST, shown.field(keys))
-    asked = {"change": change, "review_id": pk, **by(request)}
     try:
         if is_a_row(keys):
-            protocols.edit_row(rows_seen=rows_seen, **asked)
+            protocols.edit_row(
+                review_id=pk,
+                change=change,
+                rows_seen=rows_seen,
+                actor=request.user,
+                now=timezone.now(),
+            )
             stored = change.value
         else:
-            stored = editing.get(protocols.edit_protocol(**asked), keys)
+            text = protocols.edit_protocol(
+                review_id=pk, change=change, actor=request.user, now=timezone.now()
+            )
+            stored = editing.get(text, keys)
     except Clash as clash:
         return saving.clashed(request, clash, review)
     except protocols.RowGone:
@@ -82,6 +91,7 @@ def add_row(request: Request, pk: int) -> HttpResponse:
 
 @action()
 def remove_row(request: Request, pk: int) -> HttpResponse:
+    review = http.visible_or_404(request, Review, pk)
     path = request.POST.get("path", "")
     if not is_a_row(_keys(path)):
         raise InputError("Only a check or an instruction can be removed.")
@@ -89,15 +99,20 @@ def remove_row(request: Request, pk: int) -> HttpResponse:
         path=path,
         was=saving.replaced(request.POST),
         rows_seen=_rows_seen(request),
-        **http.on(request, Review, pk, edits=False),
+        review_id=review.pk,
+        actor=request.user,
+        now=timezone.now(),
     )
     return done(request)
 
 
 @action()
 def try_command(request: Request, pk: int) -> HttpResponse:
+    review = http.visible_or_404(request, Review, pk)
     command = request.POST.get("command", "").replace("\r\n", "\n").strip()
-    run = running.try_command(command=command, **http.on(request, Review, pk, edits=False))
+    run = running.try_command(
+        command=command, review_id=review.pk, actor=request.user, now=timezone.now()
+    )
     return _progress(request, run, request.POST.get("claim", ""))
 
 
@@ -122,12 +137,14 @@ def keep_as_check(request: Request, pk: int, run_id: int) -> HttpResponse:
 
 @action()
 def confirm(request: Request, pk: int, run_id: int) -> HttpResponse:
-    http.on(request, Review, pk)
-    asked: Any = {
-        "replace": request.GET.getlist("replace"),
-        "replaces": request.POST.get("replaces", ""),
-    }
-    confirming.confirm(run=_run(request, pk, run_id), **asked, **by(request))
+    http.editable_or_404(request, Review, pk)
+    confirming.confirm(
+        run=_run(request, pk, run_id),
+        replace=request.GET.getlist("replace"),
+        replaces=request.POST.get("replaces", ""),
+        actor=request.user,
+        now=timezone.now(),
+    )
     return done(request, "The run’s measurements are in the review.", to=_tab(pk))
 
 
@@ -149,10 +166,13 @@ def _saved(request: Request, shown: tab.Forms, form: saving.FieldForm) -> HttpRe
 
 
 def _adding(request: Request, pk: int, rows: str, row: dict[str, Any]) -> HttpResponse:
-    at = protocols.add_row(name=rows, row=row, **http.on(request, Review, pk, edits=False))
+    review = http.visible_or_404(request, Review, pk)
+    at = protocols.add_row(
+        name=rows, row=row, review_id=review.pk, actor=request.user, now=timezone.now()
+    )
     anchor = saving.anchor(f"{protocols.PATH}.{rows}.{at}")
     # An address that differs only in its fragment would not load the page again.
-    stamp = int(by(request)["now"].timestamp() * 1000)
+    stamp = int(timezone.now().timestamp() * 1000)
     return done(request, to=f"{_tab(pk)}?open={anchor}&at={stamp}#{anchor}")
 
 

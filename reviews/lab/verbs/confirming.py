@@ -13,6 +13,7 @@ from reviews.lab.engine.report import LAB_VERSION, Report
 from reviews.models import LabProtocol, LabRun, Role, User
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import locked, require
+from reviews.tool_reviews.verbs.editing import save_content
 from reviews.tool_reviews.verbs.proposals import Proposal, replaced
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError
@@ -59,7 +60,7 @@ def confirm(
             raise Refused(
                 "The review has changed since you saw what this run would do. Look again."
             )
-        return copy.replace(after, "confirmed a lab run", str(run), actor, now)
+        return save_content(copy, after, "confirmed a lab run", str(run), actor, now)
 
 
 def _if_only_disclosures_differ(text: str, ran: Protocol) -> Protocol | None:

@@ -16,7 +16,7 @@ from reviews.lab.verbs import packets, running
 from reviews.models import Document, Job, LabProtocol, LabRun, Review, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import locked, log
 from reviews.tool_reviews.content import PinData
 from reviews.tool_reviews.content.quotes.drift import Drift
@@ -66,15 +66,15 @@ def checked_claims(review: Review) -> set[str]:
 
 
 def remove_checks(
-    review: Review, claims: Collection[str], actor: User | None, now: datetime
+    review: Review, claim_ids: Collection[str], actor: User | None, now: datetime
 ) -> None:
     """Take the checks of these claims out of the protocol."""
-    if checked_claims(review).isdisjoint(claims):
+    if checked_claims(review).isdisjoint(claim_ids):
         return
     protocol = LabProtocol.objects.get(pk=review.pk)
     checks = editing.get(protocol.text, ["checks"])
     for index in reversed(range(len(checks))):
-        if checks[index].get("claim") in claims:
+        if checks[index].get("claim") in claim_ids:
             protocol.text = editing.put(protocol.text, ["checks", str(index)], None)
     protocol.save(update_fields=["text"])
     log(review, "edited", "Protocol › checks", actor=actor, now=now)
@@ -106,7 +106,7 @@ def at_a_new_commit(document: Document, newest: Snapshot) -> list[Drift]:
     return []
 
 
-def run_for_the_watch(attempt: jobs.Attempt) -> None:
+def run_for_the_watch(attempt: Attempt) -> None:
     run = running.carry_out(attempt)
     with attempt.finishing():
         run.save()

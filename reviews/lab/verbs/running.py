@@ -21,6 +21,7 @@ from reviews.models import Job, LabProtocol, LabRun, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import locked, log, require
 from reviews.tool_reviews.content import PinData
 from scoring.formats import InputError, jsontext
@@ -129,13 +130,13 @@ def queue(
     return LabRun.objects.create(review=review, job=job, purpose=purpose, **asked, **of)
 
 
-def work(attempt: jobs.Attempt) -> None:
+def work(attempt: Attempt) -> None:
     run = carry_out(attempt)
     with attempt.finishing():
         run.save()
 
 
-def carry_out(attempt: jobs.Attempt) -> LabRun:
+def carry_out(attempt: Attempt) -> LabRun:
     """The run with its report, which the caller saves."""
     run = LabRun.objects.get(job=attempt.job)
     listener = Progress[Step](partial(_write_progress, attempt)).begin()
@@ -162,7 +163,7 @@ def _pinned(review: Review) -> PinData:
     return pin
 
 
-def _write_progress(attempt: jobs.Attempt, progress: Progress[Step]) -> None:
+def _write_progress(attempt: Attempt, progress: Progress[Step]) -> None:
     attempt.report(progress.doing[:200])
     done = [[step.label[:200], step.outcome, step.fate] for step in progress.done]
     live = {"done": done, "doing": progress.doing, "output": progress.output}

@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 
 from reviews.publishing.listings import lookup
 from reviews.publishing.pages.article import Article
-from reviews.publishing.pages.shell import serve
+from reviews.publishing.pages.responses import serve
 from scoring.formats import jsontext
 
 JSON = "application/json"

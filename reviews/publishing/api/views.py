@@ -15,7 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from reviews.models import Document, Publication
+from reviews.models import Document, Publication, User
 from reviews.publishing.api import shapes
 from reviews.publishing.api.public import with_warnings
 from reviews.publishing.content.frozen import Frozen
@@ -62,7 +62,8 @@ def _step(name: str, verb: Callable[..., None], shape: type[shapes.Shape] | None
     """An endpoint that passes its body to one verb, and answers with how things then stand."""
 
     def take(self: "DocumentViewSet", request: Request, slug: str) -> Response:
-        verb(**self.on(shape, "document"))
+        asked = shapes.read(shape, request.data) if shape else {}
+        verb(document_id=self.get_object().pk, **asked, actor=self.actor, now=timezone.now())
         document = self.get_object()
         return Response(signable(document, kind_of(document).freeze(document)))
 
@@ -70,10 +71,21 @@ def _step(name: str, verb: Callable[..., None], shape: type[shapes.Shape] | None
     return endpoint("post", shape, shapes.answers(shapes.Signable, *REFUSALS))(take)
 
 
+class Acting:
+    """For a view that only the team can reach."""
+
+    request: Any
+
+    @property
+    def actor(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
+
 @extend_schema_view(
     list=extend_schema(responses=shapes.answers(shapes.Standing(many=True), 401, 403, 404))
 )
-class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
+class DocumentViewSet(Acting, ListModelMixin, GenericViewSet[Any]):
     kind: ClassVar[str]
 
     lookup_field = "slug"
@@ -81,22 +93,13 @@ class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
     pagination_class = NewestFirst
     serializer_class = shapes.Standing
 
-    def by(self, shape: type[shapes.Shape] | None = None) -> dict[str, Any]:
-        """The arguments that every verb takes, with those in a body of this shape."""
-        asked = shapes.read(shape, self.request.data) if shape else {}
-        return asked | {"actor": self.request.user, "now": timezone.now()}
-
-    def on(self, shape: type[shapes.Shape] | None = None, name: str = "") -> dict[str, Any]:
-        """With the document's too, such as `review_id`."""
-        return {f"{name or self.kind}_id": self.get_object().pk} | self.by(shape)
-
     def get_queryset(self) -> QuerySet[Document]:
         return Document.objects.filter(kind=self.kind, private=False).select_related("live")
 
     @extend_schema(responses=shapes.answers(None, *REFUSALS, status=204))
     def destroy(self, request: Request, slug: str) -> Response:
         """Delete a draft that was never submitted, with its files."""
-        deletion.delete(**self.on(name="document"))
+        deletion.delete(document_id=self.get_object().pk, actor=self.actor, now=timezone.now())
         return Response(status=204)
 
     submit = _step("submit", approval.submit, shapes.Seen, "Freeze the working copy for approval.")
@@ -122,12 +125,22 @@ class DocumentViewSet(ListModelMixin, GenericViewSet[Any]):
     @endpoint("post", shapes.Retract, shapes.answers(shapes.TakenDown, *REFUSALS))
     def retract(self, request: Request, slug: str) -> Response:
         """Replace it with a public notice."""
-        return self._taken_down(retraction.retract(**self.on(shapes.Retract, "document")))
+        document = self.get_object()
+        asked = shapes.read(shapes.Retract, request.data)
+        copies = retraction.retract(
+            document_id=document.pk, **asked, actor=self.actor, now=timezone.now()
+        )
+        return self._taken_down(copies)
 
     @endpoint("post", shapes.Withhold, shapes.answers(shapes.TakenDown, *REFUSALS))
     def withhold(self, request: Request, slug: str) -> Response:
         """Take versions down, with every public copy of what they kept from readers."""
-        return self._taken_down(retraction.withhold(**self.on(shapes.Withhold, "document")))
+        document = self.get_object()
+        asked = shapes.read(shapes.Withhold, request.data)
+        copies = retraction.withhold(
+            document_id=document.pk, **asked, actor=self.actor, now=timezone.now()
+        )
+        return self._taken_down(copies)
 
     def _taken_down(self, copies: list[Publication]) -> Response:
         document = self.get_object()

@@ -1,7 +1,7 @@
 """Reading, writing and naming one field of a working copy, by its dotted path."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -73,6 +73,13 @@ class Outline:
                 raise InputError(f"{path}: should be an object")
             keys, value = keys[:1], list(by_id.values()) or None
         return cast(C, _with(content, keys, value))
+
+    def apply(self, content: C, change: Change) -> C:
+        return self.put(content, change.path, change.value)
+
+    def labels(self, changes: Sequence[Change]) -> str:
+        """The fields that were changed, for the log."""
+        return ", ".join(self.label(change.path) for change in changes)
 
     def typed(self, path: str, value: Any) -> Any:
         """A field's value without what Rocky adds to it, which is no cause for a clash."""

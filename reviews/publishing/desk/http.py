@@ -94,20 +94,12 @@ def visible_or_404(request: Request, model: type[D], pk: int) -> D:
     return document
 
 
-def by(request: Request) -> dict[str, Any]:
-    """The arguments that every verb takes."""
-    return {"actor": request.user, "now": timezone.now()}
-
-
-def on(request: Request, model: type[Document], pk: int, *, edits: bool = True) -> dict[str, Any]:
-    """With the document's too, such as `review_id`.
-
-    An action that `edits` is refused if it would void a submission that its page did not show.
-    """
+def editable_or_404(request: Request, model: type[D], pk: int) -> D:
+    """For an edit, which is refused if it would void a submission that its page did not show."""
     document = visible_or_404(request, model, pk)
-    if edits and document.revision_id:
+    if document.revision_id:
         require_seen(document, request.POST.get("seen", ""))
-    return by(request) | {f"{model._meta.model_name}_id": document.pk}
+    return document
 
 
 def step(
@@ -127,9 +119,14 @@ def step(
 
     @action(role)
     def take(request: Request, pk: int = 0, **route: Any) -> HttpResponse:
-        target = on(request, model, pk, edits=edits) if model else by(request)
+        arguments = route
+        if model:
+            document = (editable_or_404 if edits else visible_or_404)(request, model, pk)
+            arguments[f"{model._meta.model_name}_id"] = document.pk
         asked = valid(form(request.POST, request.FILES)).cleaned_data
-        made = verb(**target, **route, **asked, **{key: request.POST.get(key, "") for key in names})
+        for name in names:
+            arguments[name] = request.POST.get(name, "")
+        made = verb(**arguments, **asked, actor=request.user, now=timezone.now())
         to = made.get_absolute_url() if isinstance(made, Document) else ""
         if model and tab:
             to = reverse(f"desk:{model.KIND}", args=[pk, tab])

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 
 from reviews.models import Document, Job
-from reviews.publishing.desk.http import Request, action, by, done, fragment, page
+from reviews.publishing.desk.http import Request, action, done, fragment, page
 
 RECENT = 100
 
@@ -30,7 +31,11 @@ def progress(request: Request, pk: int) -> HttpResponse:
 @action(None)
 def act(request: Request, pk: int, verb: Callable[..., None]) -> HttpResponse:
     """Cancel or retry, as the route says."""
-    verb(job_id=get_object_or_404(_visible(request), pk=pk).pk, **by(request))
+    verb(
+        job_id=get_object_or_404(_visible(request), pk=pk).pk,
+        actor=request.user,
+        now=timezone.now(),
+    )
     return done(request)
 
 

@@ -82,15 +82,21 @@ still_holds = http.step(editing.confirm_still_holds, Document, form=StillHoldsFo
 
 @http.action(Role.APPROVER)
 def retract(request: http.Request, pk: int) -> HttpResponse:
+    document = http.visible_or_404(request, Document, pk)
     asked = http.valid(RetractForm(request.POST)).cleaned_data
-    copies = retraction.retract(**asked, **http.on(request, Document, pk, edits=False))
+    copies = retraction.retract(
+        **asked, document_id=document.pk, actor=request.user, now=timezone.now()
+    )
     return http.done(request, _with_copies("Retracted. Readers now see your notice.", copies))
 
 
 @http.action(Role.APPROVER)
 def withhold(request: http.Request, pk: int) -> HttpResponse:
+    document = http.visible_or_404(request, Document, pk)
     asked = http.valid(WithholdForm(request.POST)).cleaned_data
-    copies = retraction.withhold(**asked, **http.on(request, Document, pk, edits=False))
+    copies = retraction.withhold(
+        **asked, document_id=document.pk, actor=request.user, now=timezone.now()
+    )
     return http.done(request, _with_copies("Withheld. Readers now see your reason.", copies))
 
 
@@ -104,7 +110,7 @@ def _with_copies(message: str, copies: list[Publication]) -> str:
 @http.action(None)
 def delete(request: http.Request, pk: int) -> HttpResponse:
     document = http.visible_or_404(request, Document, pk)
-    deletion.delete(document_id=pk, **http.by(request))
+    deletion.delete(document_id=pk, actor=request.user, now=timezone.now())
     to = reverse(kind_of(document).list_route)
     return http.done(request, f"“{document}” is deleted, with its files.", to=to)
 

@@ -4,6 +4,7 @@ A feature routes to these views with its `kind` as an extra argument.
 """
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from django.http import Http404, HttpResponse
@@ -18,7 +19,7 @@ from reviews.publishing.errors import Clash
 from reviews.publishing.kinds import Context, Kind, kind_of
 from reviews.publishing.pages import shell
 from reviews.publishing.verbs import listing, presence
-from reviews.publishing.verbs.editing import WorkingCopy
+from reviews.publishing.verbs.editing import WorkingCopy, edit_plain_document
 from scoring.formats import jsontext
 
 Copy = WorkingCopy[Any, Any]
@@ -54,20 +55,19 @@ def field(request: Request, kind: Kind, pk: int, tab: str) -> HttpResponse:
     document = _document(request, kind, pk)
     path = (request.POST or request.GET).get("path", "")
     typed_in = saving.field_at(kind, path)
-    change = saving.change_in(request.POST, typed_in) if request.method == "POST" else None
-    try:
-        edit = kind.working_copy.edit
-        copy = (
-            edit(pk, [change], request.user, timezone.now())
-            if change
-            else kind.working_copy.of(document)
-        )
-    except Clash as clash:
-        return saving.clashed(request, clash, document)
-    stored = shown = copy.outline.get(copy.content, path)
-    if change and copy.outline.is_shared(path):
-        # The inputs do not show a row that someone else added, so the next save must not name it.
-        shown = copy.would_hold(change)
+    if request.method == "GET":
+        copy = kind.working_copy.of(document)
+        stored = shown = copy.outline.get(copy.content, path)
+    else:
+        change = saving.change_in(request.POST, typed_in)
+        try:
+            copy = _edit(request, kind, pk, [change])
+        except Clash as clash:
+            return saving.clashed(request, clash, document)
+        stored = shown = copy.outline.get(copy.content, path)
+        if copy.outline.is_shared(path):
+            # The inputs lack any row that someone else added, so the next save must not name it.
+            shown = copy.outline.get(copy.tidy(copy.outline.apply(copy.content, change)), path)
     form = saving.FieldForm(typed_in, path, shown, kind.save_url(document, tab))
     merged = copy.outline.typed(path, shown) != copy.outline.typed(path, stored)
     return saved(request, document, copy, tab, form, merged=merged)
@@ -88,8 +88,8 @@ def clear(request: Request, kind: Kind, pk: int) -> HttpResponse:
     """Empty fields or remove rows, each as it was seen."""
     seen = zip(request.POST.getlist("path"), request.POST.getlist("was"), strict=False)
     changes = [Change(path, jsontext.read(was, name="was"), None) for path, was in seen]
-    asked = http.on(request, kind.working_copy.model, pk)
-    kind.working_copy.edit(pk, changes, asked["actor"], asked["now"])
+    http.editable_or_404(request, kind.working_copy.model, pk)
+    _edit(request, kind, pk, changes)
     return http.done(request)
 
 
@@ -107,6 +107,11 @@ def preview(request: Request, kind: Kind, pk: int) -> HttpResponse:
     history = listing.history(copy.document)
     files = f"{copy.document.get_absolute_url()}attachments/"
     return HttpResponse(shell.page(*kind.article(copy.signed).html(None, history, files=files)))
+
+
+def _edit(request: Request, kind: Kind, pk: int, changes: list[Change]) -> Copy:
+    edit = kind.edit or partial(edit_plain_document, kind.working_copy)
+    return edit(pk, changes, request.user, timezone.now())
 
 
 def _document(request: Request, kind: Kind, pk: int) -> Any:

@@ -1,12 +1,10 @@
-"""From a frozen revision to all that readers are served of it."""
+"""A frozen revision, arranged for the templates that show it."""
 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from uuid import uuid4
 
 from django.conf import settings
 from django.db.models import Model
@@ -14,8 +12,8 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
-from reviews.models import BaseListing, Bulletin, Entry, Publication
-from reviews.publishing.listings import keys, words
+from reviews.models import BaseListing, Bulletin, Publication
+from reviews.publishing.listings import keys
 from reviews.publishing.pages.shell import ORIGIN
 from scoring.formats import jsontext
 
@@ -124,117 +122,12 @@ class Article:
     def fill(self, row: Any, live: Publication, whole: str) -> None:
         """Set the listing's own columns. `whole` is the JSON of the publication."""
 
-    def rows(self, row: Any) -> list[Any]:
-        """The listing, which now has its id, then any rows of one model that it is found by."""
-        return [row]
-
-    def store(self, row: Any) -> None:
-        row, *found_by = self.rows(row)
-        row.save(force_insert=True)
-        if found_by:
-            type(found_by[0]).objects.bulk_create(found_by)
-
-    @classmethod
-    def listed(cls, history: Sequence[Publication]) -> "Rendered":
-        """Render the last publication at once, so that it all agrees. The result stores it."""
-        live = history[-1]
-        article = cls(next(p.approval for p in reversed(history) if p.approval).revision.data)
-        row = cls.listing(slug=article.slug, retracted=live.is_retraction, rendering=uuid4())
-        if live.is_retraction:
-            article.title = readable_title(cls, history)
-            row.head, row.body = notice(article.title, article.url, live, history)
-            whole = {"detail": f"This {cls.noun()} was retracted.", **imprint(live)}
-        else:
-            row.head, row.body = article.html(live, history)
-            about = {cls.kind: article, "publication": live}
-            row.card = render_to_string(f"{cls.feature}/pages/card.html", about)
-            summary = article.summary() | {"published_at": live.at.isoformat()}
-            row.summary_json = jsontext.dumps(summary)
-            whole = summary | {"history": list(map(imprint, history)), "revision": article.frozen}
-        article.fill(row, live, jsontext.dumps(whole))
-        return Rendered(article, live, row, _entry(article, row, history))
-
-
-@dataclass(frozen=True)
-class Rendered:
-    """A listing that waits for its publication to have an id. Calling it stores it."""
-
-    article: Article
-    live: Publication
-    row: BaseListing
-    entry: Entry
-
-    def __call__(self) -> None:
-        self.row.publication = self.entry.publication = self.live
-        self.article.listing._default_manager.filter(slug=self.row.slug).delete()
-        Entry.objects.filter(url=self.entry.url).delete()
-        self.article.store(self.row)
-        self.entry.save(force_insert=True)
-        for bulletin in [] if self.row.retracted else self.article.bulletins():
-            bulletin.entry = self.entry
-            bulletin.save()
-
-    def rows(self) -> list[Model]:
-        """For a caller that stores many at once."""
-        self.row.publication = self.entry.publication = self.live
-        return [*self.article.rows(self.row), self.entry]
-
-
-def _entry(article: Article, row: BaseListing, history: Sequence[Publication]) -> Entry:
-    live = history[-1]
-    entry = Entry(kind=article.kind, url=article.url, retracted=row.retracted, published_at=live.at)
-    if live.is_retraction:
-        entry.headline, entry.lead = f"{article.title}: retracted", live.note
-        return entry
-    entry.headline, entry.lead = article.headline, article.lead
-    if live.kind != Publication.Kind.FIRST:
-        entry.headline = f"{live.get_kind_display()}: {article.headline}"
-        entry.lead = f"{live.get_kind_display()}: {live.note} {article.lead}".strip()
-    entry.name, entry.card = words.squeezed(article.title), article.found(row, live)
-    notes = (each.note for each in history if each.readable)
-    tokens = map(keys.token, [("kind", article.kind), *article.facets()])
-    entry.search_text = words.indexed(article.title, [*notes, *article.texts()], tokens)
-    return entry
+    def index_rows(self, row: Any) -> list[Model]:
+        """Set a listing's sort keys, and return the unsaved rows by which lists find it."""
+        return []
 
 
 def _as_script(data: dict[str, Any]) -> SafeString:
     # With "<" escaped, no text can close the script element or pose as the origin's marker.
     text = json.dumps(data).replace("<", "\\u003c")
     return mark_safe(text.replace('{"url": "', '{"url": "' + ORIGIN, 1))
-
-
-def notice(
-    title: str, url: str, shown: Publication, history: Sequence[Publication]
-) -> tuple[str, str]:
-    """The head and body that stand in for a retracted document, or for a withheld version."""
-    context = {"title": title, "url": url, "publication": shown, "history": history}
-    head = render_to_string("publishing/pages/retracted_head.html", context)
-    return head, render_to_string("publishing/pages/retracted.html", context)
-
-
-def readable_title(article: type[Article], history: Sequence[Publication]) -> str:
-    """The newest title that is not withheld, or else the address."""
-    revision = next((each.readable for each in reversed(history) if each.readable), None)
-    return article(revision.data).title if revision else history[0].document.slug
-
-
-def imprint(publication: Publication) -> dict[str, Any]:
-    """Who signed a publication, and when. Its note is withheld along with it."""
-    withheld = publication.withheld
-    approval = publication.approval
-    return {
-        "version": publication.number,
-        "kind": str(publication.kind),
-        "note": "" if withheld else publication.note,
-        "published_at": publication.at.isoformat(),
-        "approval": approval
-        and {
-            "sha256": approval.sha256,
-            "mode": str(approval.mode),
-            "submitted_by": approval.submitter_name or None,
-            "approved_by": approval.approver_name or None,
-            "at": approval.at.isoformat(),
-        },
-    } | (
-        {"withheld": {"reason": withheld.reason, "at": withheld.at.isoformat()}} if withheld else {}
-    )

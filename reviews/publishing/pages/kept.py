@@ -15,7 +15,7 @@ from django.views.decorators.http import require_safe
 
 from reviews.publishing.listings import lookup
 from reviews.publishing.pages.article import Article
-from reviews.publishing.pages.shell import Body
+from reviews.publishing.pages.responses import Body
 
 
 class Shelf:

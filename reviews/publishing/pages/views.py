@@ -8,9 +8,10 @@ from reviews.models import Publication
 from reviews.publishing.content.diff import Difference
 from reviews.publishing.listings import lookup
 from reviews.publishing.pages import shell
-from reviews.publishing.pages.article import Article, notice, readable_title
+from reviews.publishing.pages.article import Article
+from reviews.publishing.pages.history import notice, readable_title
 from reviews.publishing.pages.kept import kept
-from reviews.publishing.pages.shell import Body, serve
+from reviews.publishing.pages.responses import Body, serve
 
 
 @require_safe

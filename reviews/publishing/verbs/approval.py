@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from reviews.models import Approval, Comment, Document, Revision, Role, User
-from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.errors import Blocked, Forbidden, Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import notify
@@ -138,16 +137,10 @@ def new_revision(
     """The working copy as an unsaved revision, unless something blocks it."""
     if document.private:
         raise Refused("A private document cannot be published.")
-    revision = revision_of(document, kind_of(document).freeze(document), actor=actor, now=now)
-    _require_hash(revision.sha256, sha256)
-    return revision
-
-
-def revision_of(
-    document: Document, frozen: Frozen, *, actor: User | None, now: datetime
-) -> Revision:
+    frozen = kind_of(document).freeze(document)
     if frozen.blockers:
         raise Blocked(frozen.blockers)
+    _require_hash(frozen.sha256, sha256)
     return Revision(
         document=document,
         text=frozen.text,

@@ -56,16 +56,11 @@ def content_changed(
 ) -> None:
     """Record a change to a locked document's content, which voids any signature on the old."""
     if document.revision_id:
-        log(document, *voided(document), actor=actor, now=now)
+        signature = "approval" if document.state == Document.State.APPROVED else "submission"
+        log(document, f"voided the {signature}", "The content changed.", actor=actor, now=now)
     reopen(document)
     document.edition += 1
     step(document, verb, detail, actor=actor, now=now)
-
-
-def voided(document: Document) -> tuple[str, str]:
-    """What the log says when a change drops the revision under review."""
-    signature = "approval" if document.state == Document.State.APPROVED else "submission"
-    return f"voided the {signature}", "The content changed."
 
 
 @contextmanager

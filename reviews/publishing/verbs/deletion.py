@@ -10,7 +10,7 @@ from django.db.models.functions import Cast
 from reviews.models import Document, Job, Revision, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Forbidden, Refused
-from reviews.publishing.kinds import KINDS, kind_of
+from reviews.publishing.kinds import REGISTERED, kind_of
 from reviews.publishing.verbs.common import locked, log, require
 
 
@@ -25,7 +25,9 @@ def delete(*, document_id: int, actor: User, now: datetime) -> None:
             raise Forbidden("Only its owner may delete a private document.")
         if document.revisions.exists():
             raise Refused("It has been submitted, so its history stays. Shelve it instead.")
-        files = kind_of(document).files_of(document)
+        files = set()
+        for feature in REGISTERED:
+            files |= feature.files_of(document)
         if document.private:
             log(None, f"deleted a private {document.kind}", actor=actor, now=now)
         else:
@@ -41,7 +43,7 @@ def forget_files(files: Iterable[str]) -> None:
     """Remove those of these stored files that nothing names. Equal files are stored only once."""
     for sha256 in filter(None, files):
         if not (
-            any(kind.uses_file(sha256) for kind in KINDS.values())
+            any(feature.uses_file(sha256) for feature in REGISTERED)
             or holding(Job, "args", sha256).exists()
             or holding(Revision, "text", sha256).exists()
         ):

@@ -1,17 +1,18 @@
-"""A working copy, and the one way that its content changes."""
+"""A working copy, and what every edit of one has in common."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from reviews.models import Document, Publication, Revision, Role, User
 from reviews.publishing.content import grounds
+from reviews.publishing.content.changes import apply_changes
 from reviews.publishing.content.diff import Comparison, differences
 from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
 from reviews.publishing.content.grounds import Reliance
 from reviews.publishing.content.outline import PLAIN, C, Change, Outline, join
-from reviews.publishing.errors import Clash, Conflict, Refused
+from reviews.publishing.errors import Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.pages import prose
 from reviews.publishing.verbs import withheld
@@ -19,12 +20,13 @@ from reviews.publishing.verbs.common import content_changed, locked, require, st
 from scoring.scorecard.locks import Notice
 
 D = TypeVar("D", bound=Document)
+W = TypeVar("W", bound="WorkingCopy[Any, Any]")
 
 
 class WorkingCopy(Generic[D, C]):
     """A document with its content. A kind gives `model`, `tidy` and `frozen`, and may give more.
 
-    Unless `of` and `save` say otherwise, the content is the model's JSON column `fields`.
+    Unless `of` says otherwise, the content is the model's JSON column `fields`.
     """
 
     model: type[D]
@@ -70,17 +72,6 @@ class WorkingCopy(Generic[D, C]):
         """
         raise NotImplementedError
 
-    def admit(self, actor: User, changes: Sequence[Change], /) -> None:
-        """Refuse a person who may not edit, or a field that nobody may."""
-        require(actor, Role.EDITOR)
-
-    def changed(self, content: C, change: Change) -> C:
-        return self.outline.put(content, change.path, change.value)
-
-    def retyped(self, content: C) -> C:
-        """What a person's changes come to, once all are made."""
-        return content
-
     @property
     def exposed(self) -> list[int]:
         """The readable versions that show something which is now to be kept from readers."""
@@ -123,76 +114,37 @@ class WorkingCopy(Generic[D, C]):
             *withheld.blockers(self.document, data),
         ]
 
-    def record_grounds(self, before: Iterable[Reliance] = ()) -> None:
-        """Note what its words rest on, given those before the edit. The caller saves."""
-        recorded = self.document.rests_on
-        self.document.rests_on = grounds.recorded_after(recorded, before, self.reliances)
-
-    def save(self, before: C, verb: str, detail: str, actor: User | None, now: datetime) -> None:
-        self.document.fields = self.content  # type: ignore[attr-defined]
-        content_changed(self.document, verb, detail, actor=actor, now=now)
-
     def settle(self) -> None:
         """Note, inside the publishing transaction, that the working copy is now what is live."""
         self.document.fields.pop("change", None)  # type: ignore[attr-defined]
         self.document.save(update_fields=["fields"])
 
-    @classmethod
-    def edit(cls, document_id: int, changes: Sequence[Change], actor: User, now: datetime) -> Self:
-        """Apply all of the changes or none. Raises `Clash` if a field is not as its writer saw."""
-        with locked(document_id):
-            copy = cls.get(document_id)
-            copy.admit(actor, changes)
-            content, conflicts = copy.content, []
-            for change in changes:
-                if (current := cls.outline.get(content, change.path)) == change.value:
-                    continue
-                if (changed := copy._applied(content, change, current)) is None:
-                    conflicts.append(Conflict(change.path, current, change.value))
-                else:
-                    content = changed
-            if conflicts:
-                raise Clash(conflicts, cls.outline)
-            detail = ", ".join(cls.outline.label(change.path) for change in changes)
-            return copy.replace(copy.retyped(content), "edited", detail, actor, now)
 
-    @classmethod
-    def rewrite(
-        cls,
-        document_id: int,
-        revise: Callable[[C], C],
-        verb: str,
-        detail: str,
-        actor: User | None,
-        now: datetime,
-    ) -> Self:
-        """Replace the content with what `revise` makes of it, under the document's lock."""
-        with locked(document_id):
-            copy = cls.get(document_id)
-            return copy.replace(revise(copy.content), verb, detail, actor, now)
-
-    def would_hold(self, change: Change, content: C | None = None) -> Any:
-        """The field as a change would store it, if nobody else had touched it."""
-        return self.outline.get(
-            self.tidy(self.changed(content or self.content, change)), change.path
+def edit_plain_document(
+    copy_type: type[W], document_id: int, changes: Sequence[Change], actor: User, now: datetime
+) -> W:
+    """Change fields of a kind that keeps all of its content in `fields`, and has no more rules."""
+    require(actor, Role.EDITOR)
+    with locked(document_id):
+        before = copy_type.get(document_id)
+        outline = before.outline
+        content = apply_changes(
+            before.content, changes, outline, put=outline.apply, tidy=before.tidy
         )
-
-    def _applied(self, content: C, change: Change, current: Any) -> C | None:
-        typed = partial(self.outline.typed, change.path)
-        if typed(current) == typed(change.was):
-            return self.changed(content, change)
-        if typed(yours := self.would_hold(change, content)) == typed(current):
-            return content
-        both = self.outline.merged(change.path, change.was, current, yours)
-        return None if both is None else self.changed(content, Change(change.path, current, both))
-
-    def replace(self, new: C, verb: str, detail: str, actor: User | None, now: datetime) -> Self:
-        """Store new content, while the document is locked. The same content writes nothing."""
-        after = type(self)(self.document, self.tidy(new))
-        if after.content != self.content:
-            after.record_grounds(self.reliances)
-            after.save(self.content, verb, detail, actor, now)
+        after = copy_type(before.document, before.tidy(content))
+        if after.content != before.content:
+            after.document.fields = after.content
+            record_edit(before, after, "edited", outline.labels(changes), actor, now)
         return after
+
+
+def record_edit(
+    before: W, after: W, action: str, detail: str, actor: User | None, now: datetime
+) -> None:
+    """Save and log a locked document whose content has changed. Any signature on it is void."""
+    document = after.document
+    document.rests_on = grounds.recorded_after(document.rests_on, before.reliances, after.reliances)
+    content_changed(document, action, detail, actor=actor, now=now)
 
 
 def confirm_still_holds(

@@ -1,16 +1,16 @@
 """Storing what readers are served, along with the other pages that speak of it."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 
 from django.db import connection, transaction
 
-from reviews.models import Document, Publication
-from reviews.publishing.kinds import NEIGHBOURS, kind_of
+from reviews.models import Document, Entry, Publication
+from reviews.publishing.kinds import REGISTERED, kind_of
 from reviews.publishing.listings import lookup
-from reviews.publishing.verbs.staging import chunks
+from reviews.publishing.pages.rendered import Rendered, render
 
-_TURN = 0x526F636B79
+# Any number that no other advisory lock uses. This one spells Rocky.
+_LISTINGS_LOCK = 0x526F636B79
 
 
 def history(document: Document) -> list[Publication]:
@@ -18,40 +18,63 @@ def history(document: Document) -> list[Publication]:
 
 
 def neighbours(*document_ids: int) -> set[int]:
-    return {pk for find in NEIGHBOURS for some in chunks(document_ids) for pk in find(some)}
+    """The ids of the published documents whose pages speak of these."""
+    return {pk for feature in REGISTERED for pk in feature.neighbours(document_ids)}
 
 
-def store(document: Document, listing: Callable[[], None]) -> None:
-    """Store a listing that was rendered earlier, inside the transaction that publishes it."""
-    take_turns()
-    listing()
-    render_again(neighbours(document.pk))
+def render_next(document: Document, publication: Publication) -> Rendered:
+    """Number a new publication and render it. Its listing can be stored once it is saved."""
+    earlier = history(document)
+    publication.document = document
+    publication.number = len(earlier) + 1
+    return render(kind_of(document).article, [*earlier, publication])
+
+
+def store_with_neighbours(rendered: Rendered) -> None:
+    """Call it inside the transaction that publishes."""
+    lock_listings()
+    _store(rendered)
+    render_again(neighbours(rendered.live.document_id))
 
 
 def render_again(document_ids: Iterable[int]) -> None:
     """Call it inside a transaction."""
-    take_turns()
+    lock_listings()
     for document in Document.objects.filter(pk__in=document_ids):
-        kind_of(document).render(document, history(document))()
+        _store(render(kind_of(document).article, history(document)))
 
 
 def refresh(document: Document) -> None:
     """Render a listing again, holding no lock. One stored meanwhile is newer, and stays."""
-    kind = kind_of(document)
-    standing = partial(
-        lookup.find, document.slug, "publication_id", "rendering", model=kind.article.listing
-    )
-    before = standing()
+    article = kind_of(document).article
+    stamp = ("publication_id", "rendering")
+    before = lookup.find(document.slug, *stamp, model=article.listing)
     if published := history(document):
-        listing = kind.render(document, published)
+        rendered = render(article, published)
         with transaction.atomic():
-            take_turns()
-            if standing() == before:
-                listing()
+            lock_listings()
+            if lookup.find(document.slug, *stamp, model=article.listing) == before:
+                _store(rendered)
 
 
-def take_turns() -> None:
+def lock_listings() -> None:
     """Two publications at once would each render the other as it was. SQLite has one writer."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_TURN])
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LISTINGS_LOCK])
+
+
+def _store(rendered: Rendered) -> None:
+    article, row, entry = rendered.article, rendered.listing, rendered.entry
+    article.listing._default_manager.filter(slug=row.slug).delete()
+    Entry.objects.filter(url=entry.url).delete()
+    row.publication = entry.publication = rendered.live
+    index_rows = article.index_rows(row)
+    row.save(force_insert=True)
+    entry.save(force_insert=True)
+    if index_rows:
+        type(index_rows[0])._default_manager.bulk_create(index_rows)
+    if not row.retracted:
+        for bulletin in article.bulletins():
+            bulletin.entry = entry
+            bulletin.save()

@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from reviews.models import Document, Role, User
 from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.attempts import Attempt
 
 
 def approvers(document: Document, did: str, *, actor: User, now: datetime) -> None:
@@ -30,7 +31,7 @@ def queue_mail(*, to: str, subject: str, body: str, actor: User | None, now: dat
         jobs.enqueue("mail", {"to": to, "subject": one_line, "body": body}, actor=actor, now=now)
 
 
-def send_mail(attempt: jobs.Attempt) -> None:
+def send_mail(attempt: Attempt) -> None:
     message = attempt.job.args
     mail.send_mail(message["subject"], message["body"], None, [message["to"]])
     with attempt.finishing():

@@ -1,19 +1,17 @@
 """Making an approved revision public, now or later."""
 
 import logging
-from collections.abc import Callable
 from datetime import datetime, timedelta
 from operator import attrgetter
 
 from django.utils import timezone
 
-from reviews.models import Approval, Document, Publication, Revision, Role, Site, User
+from reviews.models import Approval, Document, Publication, Role, Site, User
 from reviews.publishing.errors import Forbidden, Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import approval as signing
-from reviews.publishing.verbs import jobs, listing, notify, schedules
+from reviews.publishing.verbs import attempts, listing, notify, schedules
 from reviews.publishing.verbs.common import locked, log, reopen, require, step
-from reviews.publishing.verbs.listing import history
 from reviews.publishing.verbs.outdated import require_seen
 from scoring.formats import InputError
 
@@ -70,12 +68,15 @@ def publish_alone(
     read = _read(document_id)
     if read.state != State.SETTLED and not (at and read.publish_at == at):
         require_seen(read, seen)
-    _sign_alone(read, actor, now, sha256, at)
+    _sign_alone(read, actor=actor, now=now, sha256=sha256, at=at)
 
 
-def publish_imported(*, document_id: int, now: datetime) -> None:
-    """Publish work that was approved elsewhere. Readers are told that it was imported."""
-    _sign_alone(_read(document_id), None, now, None, None)
+def publish_imported(*, document: Document, now: datetime) -> None:
+    """Publish work that was approved elsewhere, unless it has changed since it was read.
+
+    Readers are told that it was imported.
+    """
+    _sign_alone(document, actor=None, now=now, sha256=None, at=None)
 
 
 def unschedule(*, document_id: int, actor: User, now: datetime, seen: str = "") -> None:
@@ -99,7 +100,7 @@ def publish_due(*, now: datetime) -> None:
             # A document that only moved while it was rendered is read afresh at the next poll.
             if str(refusal) != signing.STALE:
                 schedules.call_off(read, str(refusal), now=now)
-        except jobs.PASSING as error:
+        except attempts.PASSING as error:
             logger.warning("%s waits to be published: %s", read.slug, error)
         except Exception:
             # One document that cannot be published must not hold up those behind it.
@@ -120,12 +121,20 @@ def _approval(document: Document, sha256: str) -> Approval:
 
 
 def _sign_alone(
-    read: Document, actor: User | None, now: datetime, sha256: str | None, at: datetime | None
+    read: Document, *, actor: User | None, now: datetime, sha256: str | None, at: datetime | None
 ) -> None:
+    """With no actor, the signature is an import's."""
     if read.state == State.SETTLED:
         return
     revision = signing.new_revision(read, sha256=sha256, actor=actor, now=now)
-    approval = lone_approval(revision, actor=actor, now=now)
+    approval = Approval(
+        revision=revision,
+        sha256=revision.sha256,
+        mode=Approval.Mode.SOLO if actor else Approval.Mode.IMPORTED,
+        submitter=actor,
+        submitter_name=str(actor or ""),
+        at=now,
+    )
     if at is None:
         _publish(read, approval, actor=actor, now=now)
         return
@@ -138,75 +147,48 @@ def _sign_alone(
 def _sign(document: Document, approval: Approval, *, actor: User | None, now: datetime) -> None:
     approval.revision.save()
     approval.save()
-    document.state, document.revision = State.APPROVED, approval.revision
-    log(document, *signed_alone(approval), actor=actor, now=now)
+    document.state = State.APPROVED
+    document.revision = approval.revision
+    detail = f"Revision {approval.revision}, {approval.mode}"
+    log(document, "signed without a second person", detail, actor=actor, now=now)
 
 
 def _publish(read: Document, approval: Approval, *, actor: User | None, now: datetime) -> None:
-    publication = publication_of(read, approval, actor=actor, now=now)
-    store = render_next(read, publication)
+    """Render with no lock held, and then store it all if the document is still as it was read."""
+    change = approval.revision.data.get("change", {})
+    publication = Publication(
+        approval=approval,
+        kind=change["kind"] if read.live_id else Publication.Kind.FIRST,
+        note=change.get("note", ""),
+        by=actor,
+        at=now,
+    )
+    rendered = listing.render_next(read, publication)
     with locked(read.pk) as document:
         if signing.names_what_is_live(document, approval.sha256):
             return
         if _standing(document) != _standing(read):
             raise Refused(signing.STALE)
-        # A retraction elsewhere takes this turn too, so none can slip in after the check.
-        listing.take_turns()
+        # A retraction elsewhere takes this lock too, so none can slip in after the check.
+        listing.lock_listings()
         schedules.require_publishable(document, approval.revision)
         if approval.pk is None:
             _sign(document, approval, actor=actor, now=now)
         publication.save()
-        listing.store(document, store)
+        listing.store_with_neighbours(rendered)
         notify.authors(document, "published", actor=actor, now=now)
         reopen(document, State.SETTLED)
-        document.live, document.sent_back = publication, False
-        step(document, *published(publication, approval), actor=actor, now=now)
-        kind_of(document).settle(document)
+        document.live = publication
+        document.sent_back = False
+        step(
+            document,
+            "published",
+            f"{publication}, revision {approval.revision}",
+            actor=actor,
+            now=now,
+        )
+        kind_of(document).working_copy.get(document.pk).settle()
     schedules.recheck_schedules(now=now)
-
-
-def lone_approval(revision: Revision, *, actor: User | None, now: datetime) -> Approval:
-    """Unsaved. With no actor it is an import's."""
-    return Approval(
-        revision=revision,
-        sha256=revision.sha256,
-        mode=Approval.Mode.SOLO if actor else Approval.Mode.IMPORTED,
-        submitter=actor,
-        submitter_name=str(actor or ""),
-        at=now,
-    )
-
-
-def publication_of(
-    document: Document, approval: Approval, *, actor: User | None, now: datetime
-) -> Publication:
-    """Unsaved, and with no number yet."""
-    change = approval.revision.data.get("change", {})
-    return Publication(
-        document=document,
-        approval=approval,
-        kind=change["kind"] if document.live_id else Publication.Kind.FIRST,
-        note=change.get("note", ""),
-        by=actor,
-        at=now,
-    )
-
-
-def signed_alone(approval: Approval) -> tuple[str, str]:
-    """The log's verb and detail."""
-    return "signed without a second person", f"Revision {approval.revision}, {approval.mode}"
-
-
-def published(publication: Publication, approval: Approval) -> tuple[str, str]:
-    """The log's verb and detail."""
-    return "published", f"{publication}, revision {approval.revision}"
-
-
-def render_next(document: Document, publication: Publication) -> Callable[[], None]:
-    """Number and render a new publication. The result stores its listing, once it is saved."""
-    earlier = history(document)
-    publication.document, publication.number = document, len(earlier) + 1
-    return kind_of(document).render(document, [*earlier, publication])
 
 
 def _schedule(document: Document, at: datetime, *, actor: User | None, now: datetime) -> None:

@@ -15,7 +15,8 @@ from django.utils import timezone
 
 from reviews.models import Document, Job, Site
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import jobs, listing
+from reviews.publishing.verbs import attempts, jobs, listing
+from reviews.publishing.verbs.attempts import Attempt
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ def start_rendering(*, now: datetime) -> None:
             jobs.enqueue("render_pages", {}, actor=None, now=now)
 
 
-def render_pages(attempt: jobs.Attempt) -> None:
+def render_pages(attempt: Attempt) -> None:
     if _sources() != _SOURCES_AT_START:
         raise Refused("Rocky has been upgraded since this worker started. Restart it.")
     _outdate()
@@ -49,17 +50,11 @@ def render_pages(attempt: jobs.Attempt) -> None:
         pass
 
 
-def rebuild_listings(*, force: bool = False) -> int:
-    """Render every outdated listing here and now. Returns how many there were."""
-    _outdate(force=force)
-    return sum(1 for _ in _render())
-
-
-def _outdate(*, force: bool = False) -> bool:
+def _outdate() -> bool:
     """Mark every listing as outdated, if what makes them has changed since it was last done."""
     made_of = _sources(), settings.SITE_NAME, settings.CONTACT, timezone.get_default_timezone_name()
     stamp = hashlib.sha256("\n".join(made_of).encode()).hexdigest()
-    if Site.current().rendered_with == stamp and not force:
+    if Site.current().rendered_with == stamp:
         return False
     newest = Document.objects.aggregate(newest=Max("live"))["newest"]
     Site.objects.update_or_create(defaults={"rendered_with": stamp, "outdated_up_to": newest})
@@ -79,7 +74,7 @@ def _render() -> Iterator[Document]:
         for document in batch:
             try:
                 listing.refresh(document)
-            except jobs.PASSING:
+            except attempts.PASSING:
                 raise
             except Exception:
                 # One page that cannot be rendered must not hold up those behind it.

@@ -12,7 +12,6 @@ from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import listing, notify, schedules, withheld
 from reviews.publishing.verbs.common import log, reopen, require, step, written
 from reviews.publishing.verbs.outdated import require_seen
-from reviews.publishing.verbs.publication import render_next
 from scoring.formats import InputError
 
 # The approver's own reason is about another document, and may make no sense of this one.
@@ -143,9 +142,9 @@ def _withhold(
 
 def _publish_notice(document: Document, reason: str, actor: User, now: datetime) -> None:
     notice = Publication(kind=Publication.Kind.RETRACTION, note=reason, by=actor, at=now)
-    store = render_next(document, notice)
+    rendered = listing.render_next(document, notice)
     notice.save()
-    listing.store(document, store)
+    listing.store_with_neighbours(rendered)
     document.live = notice
     notify.authors(document, "retracted", reason, actor=actor, now=now)
     if document.revision_id:

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 
 from reviews.publishing.api.public import CURSOR, JSON, DetailView, LatestView, PublicView
 from reviews.publishing.api.shapes import answers
-from reviews.publishing.pages.shell import serve
+from reviews.publishing.pages.responses import serve
 from reviews.roundups.api import shapes
 from reviews.roundups.pages.article import RoundupArticle
 from reviews.roundups.pages.table import MOST_WEIGHT

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from django.db.models import Model
 from django.utils.text import Truncator
 
 from reviews.models import Bulletin, Membership, Publication, RoundupListing
@@ -137,11 +138,15 @@ class RoundupArticle(Article):
                 review.pop("partial_score", None)
             row.roundup_json = jsontext.dumps(jsontext.loads(whole) | {"table": table})
 
-    def store(self, row: RoundupListing) -> None:
-        super().store(row)
-        named = (each.history[each.version - 1] for each in self.members if each.history)
-        rows = [Membership(roundup=row.publication, review=each) for each in named]
-        Membership.objects.bulk_create(rows * (not row.retracted), ignore_conflicts=True)
+    def index_rows(self, row: RoundupListing) -> list[Model]:
+        """Memberships belong to the publication, so they outlast its being rendered again."""
+        if row.retracted or Membership.objects.filter(roundup=row.pk).exists():
+            return []
+        return [
+            Membership(roundup=row.publication, review=member.history[member.version - 1])
+            for member in self.members
+            if member.history
+        ]
 
     @cached_property
     def _calls(self) -> list[Any]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from django.utils.text import get_text_list
 
 from reviews.models import Publication, Review
-from reviews.publishing.pages.article import readable_title
+from reviews.publishing.pages.history import readable_title
 from reviews.roundups.content import MemberData
 from reviews.tool_reviews.pages.article import ReviewArticle
 

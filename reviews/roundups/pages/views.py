@@ -16,7 +16,7 @@ from reviews.models import RoundupListing
 from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import MAX_TEXT, Query
 from reviews.publishing.pages import shell
-from reviews.publishing.pages.shell import serve
+from reviews.publishing.pages.responses import serve
 from reviews.roundups.pages.columns import Column, read
 from reviews.roundups.pages.table import MOST_WEIGHT, Table, weights_in
 from reviews.tool_reviews.pages.views import asked_for

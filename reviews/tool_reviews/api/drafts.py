@@ -1,6 +1,7 @@
 """Reviews' working copies, with their snapshots, findings, files and watch."""
 
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 from drf_spectacular.utils import OpenApiExample, OpenApiRequest, extend_schema
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -33,7 +34,8 @@ class DraftViewSet(DocumentViewSet):
     @extend_schema(request=shapes.NewDraft, responses=answers(shapes.Draft, *REFUSALS, status=201))
     def create(self, request: Request) -> Response:
         """Start a draft. It may be unfinished."""
-        review = editing.create_review(**self.by(shapes.NewDraft))
+        content = read(shapes.NewDraft, request.data)["content"]
+        review = editing.create_review(content=content, actor=self.actor, now=timezone.now())
         return as_draft(WorkingReview.of(review), status=201)
 
     @extend_schema(responses=DRAFT)
@@ -44,23 +46,42 @@ class DraftViewSet(DocumentViewSet):
     @extend_schema(request=Changes, responses=DRAFT)
     def partial_update(self, request: Request, slug: str) -> Response:
         """Change fields, all or none. A field that is no longer as you read it answers 409."""
-        return as_draft(editing.edit_review(**self.on(Changes)))
+        review = self.get_object()
+        changes = read(Changes, request.data)["changes"]
+        copy = editing.edit_review(
+            review_id=review.pk, changes=changes, actor=self.actor, now=timezone.now()
+        )
+        return as_draft(copy)
 
     @endpoint("put", shapes.Measurements, DRAFT)
     def measurements(self, request: Request, slug: str) -> Response:
         """Put sections of a results file. To replace one that has a value, give that in `was`."""
-        return as_draft(editing.put_measurements(**self.on(shapes.Measurements)))
+        review = self.get_object()
+        asked = read(shapes.Measurements, request.data)
+        copy = editing.put_measurements(
+            review_id=review.pk, **asked, actor=self.actor, now=timezone.now()
+        )
+        return as_draft(copy)
 
     @endpoint("post", shapes.GitSource, QUEUED)
     def snapshot(self, request: Request, slug: str) -> Response:
         """Have a job fetch a git URL and pin the review to it."""
-        return _queued(snapshots.request_snapshot(**self.on(shapes.GitSource)))
+        review = self.get_object()
+        asked = read(shapes.GitSource, request.data)
+        job = snapshots.request_snapshot(
+            review_id=review.pk, **asked, actor=self.actor, now=timezone.now()
+        )
+        return _queued(job)
 
     @endpoint("post", shapes.File, QUEUED)
     def archive(self, request: Request, slug: str) -> Response:
         """Have a job unpack a zip or tarball and pin the review to it."""
-        asked = self.on() | {"archive": read(shapes.File, request.data)["file"]}
-        return _queued(snapshots.request_snapshot(**asked))
+        archive = read(shapes.File, request.data)["file"]
+        review = self.get_object()
+        job = snapshots.request_snapshot(
+            archive=archive, review_id=review.pk, actor=self.actor, now=timezone.now()
+        )
+        return _queued(job)
 
     @endpoint("get", None, answers(shapes.JobState(many=True), *REFUSALS))
     def jobs(self, request: Request, slug: str) -> Response:
@@ -79,18 +100,29 @@ class DraftViewSet(DocumentViewSet):
     @endpoint("post", FINDINGS, answers(ANY_OBJECT, *REFUSALS))
     def score_findings(self, request: Request, slug: str) -> Response:
         """The `bs-score` report of a findings file against the snapshot. Nothing is kept."""
-        asked = {"review_id": self.get_object().pk, "actor": self.by()["actor"]}
-        return Response(editing.score_against(payload=request.data, **asked).data())
+        review = self.get_object()
+        report = editing.score_against(review_id=review.pk, payload=request.data, actor=self.actor)
+        return Response(report.data())
 
     @endpoint("post", shapes.CarryOver, DRAFT)
     def carry_over(self, request: Request, slug: str) -> Response:
         """Make a finding count as a safety finding or a wrong README instruction."""
-        return as_draft(editing.carry_over(**self.on(shapes.CarryOver)))
+        review = self.get_object()
+        asked = read(shapes.CarryOver, request.data)
+        copy = editing.carry_over(
+            review_id=review.pk, **asked, actor=self.actor, now=timezone.now()
+        )
+        return as_draft(copy)
 
     @endpoint("post", shapes.File, PROPOSAL)
     def uploads(self, request: Request, slug: str) -> Response:
         """Send a file to import. The answer says what it would do; nothing changes yet."""
-        return _proposal(Importing(uploads.receive(**self.on(shapes.File)), {}))
+        review = self.get_object()
+        file = read(shapes.File, request.data)["file"]
+        upload = uploads.receive(
+            review_id=review.pk, file=file, actor=self.actor, now=timezone.now()
+        )
+        return _proposal(Importing(upload, {}))
 
     @extend_schema(parameters=[shapes.Choices], responses=PROPOSAL)
     @action(["get"], detail=True, url_path=UPLOAD)
@@ -106,18 +138,28 @@ class DraftViewSet(DocumentViewSet):
         upload = get_object_or_404(Upload, review=self.get_object().pk, pk=upload_id)
         choices = read(shapes.Confirmation, request.data)
         replaces = choices.pop("replaces")
-        copy = uploads.confirm(upload=upload, choices=choices, replaces=replaces, **self.by())
+        copy = uploads.confirm(
+            upload=upload, choices=choices, replaces=replaces, actor=self.actor, now=timezone.now()
+        )
         return as_draft(copy)
 
     @endpoint("post", shapes.File, DRAFT)
     def attachments(self, request: Request, slug: str) -> Response:
         """Attach a screenshot or a transcript. It is private until it is marked public."""
-        return as_draft(uploads.attach(**self.on(shapes.File)))
+        review = self.get_object()
+        file = read(shapes.File, request.data)["file"]
+        copy = uploads.attach(review_id=review.pk, file=file, actor=self.actor, now=timezone.now())
+        return as_draft(copy)
 
     @endpoint("post", shapes.File, DRAFT)
     def sources(self, request: Request, slug: str) -> Response:
         """Register a manifest of texts, such as prompts, that findings can quote."""
-        return as_draft(uploads.add_sources(**self.on(shapes.File)))
+        review = self.get_object()
+        file = read(shapes.File, request.data)["file"]
+        copy = uploads.add_sources(
+            review_id=review.pk, file=file, actor=self.actor, now=timezone.now()
+        )
+        return as_draft(copy)
 
     @endpoint("get", None, answers(shapes.Drift, *REFUSALS))
     def watch(self, request: Request, slug: str) -> Response:
@@ -130,18 +172,26 @@ class DraftViewSet(DocumentViewSet):
     @watch.mapping.post
     def request_watch(self, request: Request, slug: str) -> Response:
         """Look for every published quote at the subject's newest commit."""
-        return _queued(watch.request_watch(**self.on()))
+        review = self.get_object()
+        job = watch.request_watch(review_id=review.pk, actor=self.actor, now=timezone.now())
+        return _queued(job)
 
     @endpoint("post", None, QUEUED)
     def retest(self, request: Request, slug: str) -> Response:
         """Move the working copy to the commit that the last watch saw."""
-        return _queued(watch.start_retest(**self.on()))
+        review = self.get_object()
+        job = watch.start_retest(review_id=review.pk, actor=self.actor, now=timezone.now())
+        return _queued(job)
 
     @endpoint("post", shapes.NewLink, answers(shapes.Link, *REFUSALS, status=201))
     def reply_links(self, request: Request, slug: str) -> Response:
         """Make a private link for the tool's maker. Its address is never shown again."""
-        url = replies.make_link(**(asked := self.on(shapes.NewLink)))
-        made = ReplyLink.objects.filter(review=asked["review_id"], made_by=asked["actor"])[0]
+        review = self.get_object()
+        sent_to = read(shapes.NewLink, request.data)["sent_to"]
+        url = replies.make_link(
+            review_id=review.pk, sent_to=sent_to, actor=self.actor, now=timezone.now()
+        )
+        made = ReplyLink.objects.filter(review__slug=slug, made_by=self.actor)[0]
         return Response(
             {"id": made.pk, "url": url, "expires_at": made.expires_at.isoformat()}, status=201
         )
@@ -149,7 +199,10 @@ class DraftViewSet(DocumentViewSet):
     @endpoint("delete", None, answers(None, *REFUSALS, status=204), url_path=LINK)
     def revoke_link(self, request: Request, slug: str, link_id: str) -> Response:
         """End a maker's link. The answers that came through it stay."""
-        replies.revoke_link(link_id=int(link_id), **self.on())
+        review = self.get_object()
+        replies.revoke_link(
+            link_id=int(link_id), review_id=review.pk, actor=self.actor, now=timezone.now()
+        )
         return Response(status=204)
 
     @endpoint("get", None, answers(shapes.Answer(many=True), *REFUSALS), url_path="answers")
@@ -161,7 +214,16 @@ class DraftViewSet(DocumentViewSet):
     @endpoint("post", shapes.Inclusion, DRAFT, url_path=f"{ANSWER}/include")
     def include(self, request: Request, slug: str, answer_id: str) -> Response:
         """Put a maker's answer in the working copy, with a status and the site's reply."""
-        return as_draft(replies.include(answer_id=int(answer_id), **self.on(shapes.Inclusion)))
+        review = self.get_object()
+        asked = read(shapes.Inclusion, request.data)
+        copy = replies.include(
+            answer_id=int(answer_id),
+            review_id=review.pk,
+            **asked,
+            actor=self.actor,
+            now=timezone.now(),
+        )
+        return as_draft(copy)
 
 
 def as_draft(copy: WorkingReview, status: int = 200) -> Response:

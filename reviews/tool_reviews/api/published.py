@@ -15,7 +15,7 @@ from reviews.publishing.api.public import JSON, DetailView, PublicView, page_of,
 from reviews.publishing.api.shapes import ANY_OBJECT, answers
 from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import FILTERS, MAX_TEXT, ORDERS, Query, seconds_to_wait
-from reviews.publishing.pages.shell import serve
+from reviews.publishing.pages.responses import serve
 from reviews.tool_reviews.api import shapes
 from reviews.tool_reviews.pages.article import ReviewArticle
 from scoring.findings.payload import json_schema

@@ -26,7 +26,7 @@ def carry(content: ReviewContent, finding: FindingData, to: str) -> ReviewConten
     return _with_rows(content, name, [*_rows(content, name), row])
 
 
-def in_step(before: ReviewContent, after: ReviewContent) -> ReviewContent:
+def sync_charges(before: ReviewContent, after: ReviewContent) -> ReviewContent:
     """Bring the charges into line with their findings: retitled, dismissed, restored or removed."""
     for name in SECTIONS:
         rows = _rows(after, name)

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_http_methods
 
 from reviews.models import ReplyLink
 from reviews.publishing.errors import Refused
-from reviews.publishing.pages import shell
+from reviews.publishing.pages import responses, shell
 from reviews.tool_reviews.content.revision import answerable
 from reviews.tool_reviews.pages.article import ReviewArticle
 from reviews.tool_reviews.verbs import replies
@@ -99,7 +99,7 @@ def page(request: HttpRequest, link: ReplyLink, url: str) -> HttpResponse:
 def picture(request: HttpRequest, link: ReplyLink, url: str, sha256: str) -> HttpResponseBase:
     for name, shown in ReviewArticle(link.revision.data).pictures.items():
         if shown == sha256:
-            return shell.download(sha256, name, is_picture=True)
+            return responses.download(sha256, name, is_picture=True)
     raise Http404
 
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 from reviews.models import Answer, Review
 from reviews.publishing.content.grounds import is_same
 from reviews.publishing.content.outline import join
-from reviews.publishing.desk.http import Request, action, fragment, on, step
+from reviews.publishing.desk.http import Request, action, fragment, step, visible_or_404
 from reviews.publishing.kinds import Context, Params
 from reviews.tool_reviews.content.records import REPLY_STATUSES
 from reviews.tool_reviews.content.revision import answerable
@@ -32,8 +32,13 @@ def tab(copy: WorkingReview, params: Params) -> Context:
 
 @action()
 def make_link(request: Request, pk: int) -> HttpResponse:
-    asked = on(request, Review, pk, edits=False)
-    link = replies.make_link(sent_to=request.POST.get("sent_to", ""), **asked)
+    review = visible_or_404(request, Review, pk)
+    link = replies.make_link(
+        sent_to=request.POST.get("sent_to", ""),
+        review_id=review.pk,
+        actor=request.user,
+        now=timezone.now(),
+    )
     context = _links(copy := WorkingReview.get(pk)) | {"secret": link, "document": copy.review}
     return fragment(request, "tool_reviews/desk/parts/new_link.html", context)
 

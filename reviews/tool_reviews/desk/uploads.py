@@ -6,10 +6,21 @@ from django import forms
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_list_or_404, get_object_or_404, render
 from django.urls import reverse
+from django.utils import timezone
 
 from reviews.models import Attachment, Review, Upload
-from reviews.publishing.desk.http import Request, action, done, on, page, step, takes_uploads, valid
-from reviews.publishing.pages.shell import download
+from reviews.publishing.desk.http import (
+    Request,
+    action,
+    done,
+    editable_or_404,
+    page,
+    step,
+    takes_uploads,
+    valid,
+    visible_or_404,
+)
+from reviews.publishing.pages.responses import download
 from reviews.tool_reviews.imports.registry import FORMATS
 from reviews.tool_reviews.verbs import uploads
 from reviews.tool_reviews.verbs.proposals import Importing
@@ -28,8 +39,11 @@ add_sources = step(uploads.add_sources, Review, form=FileForm, said=_REGISTERED)
 @takes_uploads
 @action()
 def upload(request: Request, pk: int) -> HttpResponse:
+    review = visible_or_404(request, Review, pk)
     asked = valid(FileForm(request.POST, request.FILES)).cleaned_data
-    received = uploads.receive(**asked, **on(request, Review, pk, edits=False))
+    received = uploads.receive(
+        file=asked["file"], review_id=review.pk, actor=request.user, now=timezone.now()
+    )
     return done(request, to=reverse("desk:proposal", args=[pk, received.pk]))
 
 
@@ -47,9 +61,15 @@ def proposal(request: Request, pk: int, upload_id: int) -> HttpResponse:
 
 @action()
 def confirm(request: Request, pk: int, upload_id: int) -> HttpResponse:
-    asked, replaces = on(request, Review, pk), request.POST.get("replaces", "")
-    upload = get_object_or_404(Upload, review_id=asked.pop("review_id"), pk=upload_id)
-    copy = uploads.confirm(upload=upload, choices=request.GET.dict(), replaces=replaces, **asked)
+    upload = get_object_or_404(editable_or_404(request, Review, pk).uploads, pk=upload_id)
+    replaces = request.POST.get("replaces", "")
+    copy = uploads.confirm(
+        upload=upload,
+        choices=request.GET.dict(),
+        replaces=replaces,
+        actor=request.user,
+        now=timezone.now(),
+    )
     formats = (file.format for file in copy.draft.attachments if file.sha256 == upload.sha256)
     tab = next((FORMATS[name].tab for name in formats if name in FORMATS), "measurements")
     return done(request, f"Imported {upload}.", to=reverse("desk:review", args=[pk, tab]))

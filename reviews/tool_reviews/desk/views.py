@@ -6,21 +6,31 @@ from uuid import uuid4
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils import timezone
 
 from reviews.models import Review
 from reviews.publishing.content.outline import Change
-from reviews.publishing.desk.http import Request, action, done, fragment, on, page, step, valid
+from reviews.publishing.desk.http import (
+    Request,
+    action,
+    done,
+    editable_or_404,
+    fragment,
+    page,
+    step,
+    valid,
+)
 from reviews.publishing.verbs.common import git_hosts
 from reviews.tool_reviews.content import archive
 from reviews.tool_reviews.desk import forms
-from reviews.tool_reviews.verbs import editing, snapshots, trees, watch
+from reviews.tool_reviews.verbs import editing, rows, snapshots, trees, watch
 from scoring.formats import jsontext
 
 create = step(snapshots.start_review, None, form=forms.NewReviewForm)
 retest = step(watch.start_retest, Review, tab="claims")
 snapshot = step(snapshots.request_snapshot, Review, form=forms.PinForm)
-lead_with = step(editing.lead_with, Review, "kind", "note")
-retaken = step(editing.mark_retaken, Review, "path")
+lead_with = step(rows.lead_with, Review, "kind", "note")
+retaken = step(rows.mark_retaken, Review, "path")
 check_for_changes = step(watch.request_watch, Review, edits=False)
 
 
@@ -39,8 +49,9 @@ def new(request: Request) -> HttpResponse:
 
 @action()
 def add_claim(request: Request, pk: int) -> HttpResponse:
+    review = editable_or_404(request, Review, pk)
     claim: Any = valid(forms.ClaimForm(request.POST)).cleaned_data
-    editing.add_claim(claim=claim, **on(request, Review, pk))
+    rows.add_claim(claim=claim, review_id=review.pk, actor=request.user, now=timezone.now())
     if (
         "turn" in request.POST
     ):  # The new claim is on the last page, which any number out of range gives.
@@ -51,27 +62,40 @@ def add_claim(request: Request, pk: int) -> HttpResponse:
 
 @action()
 def add_finding(request: Request, pk: int) -> HttpResponse:
+    review = editable_or_404(request, Review, pk)
     finding: Any = valid(forms.FindingForm(request.POST)).cleaned_data
-    editing.add_finding(finding=finding, was_read="stay" in request.POST, **on(request, Review, pk))
+    rows.add_finding(
+        finding=finding,
+        was_read="stay" in request.POST,
+        review_id=review.pk,
+        actor=request.user,
+        now=timezone.now(),
+    )
     return added(request, "finding", pk)
 
 
 @action()
 def take_real_text(request: Request, pk: int) -> HttpResponse:
+    review = editable_or_404(request, Review, pk)
     asked = valid(forms.TakeForm(request.POST)).cleaned_data
     changes = [
         Change(f"{asked['row']}.{key}", was, asked[key])
         for key, was in zip(("quote", "path"), asked["was"], strict=False)
         if asked[key]
     ]
-    editing.take_real_text(changes=changes, **on(request, Review, pk))
+    rows.take_real_text(
+        changes=changes, review_id=review.pk, actor=request.user, now=timezone.now()
+    )
     return done(request)
 
 
 @action()
 def carry_over(request: Request, pk: int) -> HttpResponse:
+    review = editable_or_404(request, Review, pk)
     key, to = request.POST.get("finding", ""), request.POST.get("to", "")
-    editing.carry_over(finding_id=key, to=to, **on(request, Review, pk))
+    editing.carry_over(
+        finding_id=key, to=to, review_id=review.pk, actor=request.user, now=timezone.now()
+    )
     return done(request)
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from django.db.models import Model
 from django.utils.text import Truncator
 
 from reviews.models import Facet, Listing, Publication
@@ -13,6 +14,7 @@ from reviews.publishing.listings import keys
 from reviews.publishing.pages import prose
 from reviews.publishing.pages.article import Article
 from reviews.tool_reviews.content import Json, ReviewRevision, origins
+from reviews.tool_reviews.extensions import extensions
 from reviews.tool_reviews.pages import credits, plots, sayings
 from reviews.tool_reviews.pages.quotes import QuotesView
 from scoring.formats import jsontext
@@ -24,8 +26,6 @@ _BANDS = {"A": "good", "B": "good", "C": "mixed", "D": "bad", "F": "bad"}
 class ReviewArticle(Article):
     kind, feature, listing = "review", "tool_reviews", Listing
     unsearched = Article.unsearched | {"score"}
-    fillers: list[Callable[["ReviewArticle", Listing, Publication], None]] = []
-    """How features that reviews cannot import set their columns of a live review's listing."""
 
     def __init__(self, frozen: ReviewRevision) -> None:
         self.frozen: ReviewRevision = frozen
@@ -268,16 +268,17 @@ class ReviewArticle(Article):
             row.score_json = jsontext.dumps(self.marked(self.score))
             label = "Rocky Score" + " example" * self.frozen.get("example", False)
             row.badge = plots.badge(label, "unsafe · " * self.unsafe + self.standing, self.band)
-            for fill in self.fillers:
-                fill(self, row, live)
+            for extension in extensions():
+                extension.fill_listing(self, row, live)
 
-    def rows(self, row: Listing) -> list[Listing | Facet]:
+    def index_rows(self, row: Listing) -> list[Model]:
         row.best, row.worst = keys.by_score(None if row.retracted else self.score["score"], row.pk)
-        facets = (
+        if row.retracted:
+            return []
+        return [
             Facet(listing_id=row.pk, kind=kind, value=value, best=row.best, worst=row.worst)
-            for kind, value in ([] if row.retracted else keys.facets(self.facets()))
-        )
-        return [row, *facets]
+            for kind, value in keys.facets(self.facets())
+        ]
 
     def structured_data(self, history: Sequence[Publication]) -> Json:
         data = super().structured_data(history) | {

@@ -13,9 +13,9 @@ from django.views.decorators.http import require_safe
 from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import FILTERS, Query, seconds_to_wait
 from reviews.publishing.pages import shell
-from reviews.publishing.pages.article import imprint
+from reviews.publishing.pages.history import imprint
 from reviews.publishing.pages.kept import kept
-from reviews.publishing.pages.shell import Body, download, serve
+from reviews.publishing.pages.responses import Body, download, serve
 from reviews.publishing.pages.views import published
 from reviews.tool_reviews.content import receipt, revision
 from reviews.tool_reviews.pages import spreadsheet

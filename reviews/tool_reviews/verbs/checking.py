@@ -3,12 +3,12 @@
 from datetime import datetime
 from functools import cached_property, lru_cache
 
-from reviews.evidence.snapshots import About, describe
 from reviews.evidence.sources import read_manifest
 from reviews.evidence.tree import FolderTree
 from reviews.models import Job, Review, Revision, User
 from reviews.publishing import blobs
 from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.attempts import Attempt
 from reviews.tool_reviews.content import PinData, StoredChecks
 from reviews.tool_reviews.content.draft import Draft, read
 from reviews.tool_reviews.content.quotes import checks
@@ -47,11 +47,6 @@ class StoredFiles:
 def pinned_tree(pin: PinData) -> FolderTree | None:
     """A snapshot's files, unless they stayed on the site that its review was imported from."""
     return blobs.tree(pin["archive"]) if pin and blobs.exists(pin["archive"]) else None
-
-
-@lru_cache(maxsize=64)
-def about(archive: str) -> About:
-    return describe(blobs.tree(archive).root)
 
 
 def exposed(review: Review, secrets: Secrets) -> list[int]:
@@ -97,7 +92,7 @@ def queue_if_slow(review: Review, draft: Draft, *, actor: User | None, now: date
         jobs.enqueue("quote_check", {}, document=review, actor=actor, now=now)
 
 
-def run_check(attempt: jobs.Attempt) -> None:
+def run_check(attempt: Attempt) -> None:
     attempt.report("Looking for each quote")
     reviews = Review.objects.filter(pk=attempt.job.document_id or 0)
     review = reviews.get()

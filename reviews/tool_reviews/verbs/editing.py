@@ -1,70 +1,115 @@
-"""Starting and changing a review's working copy, and an editor's decisions on its findings."""
+"""Starting and changing a review's working copy. Every saved field goes through `edit_review`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
 
-from reviews.models import Review, Role, User
-from reviews.publishing.content.grounds import is_same
+from reviews.models import Document, Review, Role, User
+from reviews.publishing.content.changes import apply_changes
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
-from reviews.publishing.pages.prose import to_plain
 from reviews.publishing.verbs.common import claiming, locked, log, require
+from reviews.publishing.verbs.editing import record_edit
 from reviews.tool_reviews.content import (
-    ClaimData,
-    FindingData,
+    BOOKKEEPING,
     ResultsData,
     ReviewContent,
     carrying,
     draft,
     origins,
     paths,
+    reliances,
 )
+from reviews.tool_reviews.extensions import extensions
 from reviews.tool_reviews.verbs import checking, storage
-from reviews.tool_reviews.verbs.changes import require_typed
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
-from scoring.findings.locators import parse_locator
 from scoring.findings.report import Report
 from scoring.findings.score import score_findings
 from scoring.formats import InputError
-from scoring.scorecard.results import Results
+from scoring.scorecard.results import SECTIONS, Results
 
 _STANDING = ("kept", "merged", "unchecked")
-
-Revise = Callable[[ReviewContent], ReviewContent]
-
-
-def create_review(*, content: ReviewContent, actor: User, now: datetime) -> Review:
-    """Start a draft. Without a slug it gets a free one, made from its title."""
-    require(actor, Role.EDITOR)
-    require_typed([Change(join(key or "?"), None, value) for key, value in content.items()])
-    title = content.get("title")
-    slug = content.get("slug") or Review.free_slug(title if isinstance(title, str) else "")
-    typed = draft.tidy({"byline": actor.name, **content, "slug": slug})
-    return add_review(origins.retyped({}, typed), actor=actor, now=now)
+# Rocky writes these. A person may clear the first three, and can type none.
+_CLEARABLE = frozenset({"lab", "openssf", "rules"})
+_NOT_TYPED = _CLEARABLE | {"example", "provenance", "snapshot", "frozen_evidence", *BOOKKEEPING}
 
 
 def edit_review(
     *, review_id: int, changes: Sequence[Change], actor: User, now: datetime
 ) -> WorkingReview:
     """Apply all of the changes or none. Raises `Clash` if a field is not as its writer saw it."""
-    return WorkingReview.edit(review_id, changes, actor, now)
+    require(actor, Role.EDITOR)
+    _require_typed(changes)
+    with locked(review_id):
+        copy = WorkingReview.get(review_id)
+        content = apply_changes(copy.content, changes, paths.OUTLINE, put=_put, tidy=copy.tidy)
+        if any(content.get(name) != copy.content.get(name) for name in SECTIONS):
+            content = origins.retyped(copy.content, draft.tidy(content))
+        return save_content(copy, content, "edited", paths.OUTLINE.labels(changes), actor, now)
 
 
-def take_real_text(
-    *, review_id: int, changes: Sequence[Change], actor: User, now: datetime
+def save_content(
+    copy: WorkingReview,
+    content: ReviewContent,
+    action: str,
+    detail: str,
+    actor: User | None,
+    now: datetime,
 ) -> WorkingReview:
-    """Mend a row's quote and place. A claim that is its quote, word for word, follows it."""
-    content, following = WorkingReview.get(review_id).content, []
-    for change in changes:
-        match paths.split(change.path):
-            case ["claims", key, "quote"] if isinstance(change.was, str):
-                text = paths.get(content, path := join("claims", key, "text")) or ""
-                if is_same(text, change.was) or is_same(text, to_plain(change.was)):
-                    following.append(Change(path, text, to_plain(change.value) or change.value))
-    return edit_review(review_id=review_id, changes=[*changes, *following], actor=actor, now=now)
+    """Store a locked review's new content, and log the action. The same content writes nothing."""
+    review = copy.review
+    after = WorkingReview(review, copy.tidy(content))
+    if after.content == copy.content:
+        return after
+    storage.store(review, copy.content, after.content)
+    record_edit(copy, after, action, detail, actor, now)
+    if review.settled_as and review.settled_as == storage.content_hash(after.content):
+        # The edit has undone all changes since the last publication.
+        review.state = Document.State.SETTLED
+        review.save(update_fields=["state"])
+    if removed := reliances.removed_claims(copy.content, after.content):
+        for extension in extensions():
+            extension.after_claims_removed(review, removed, actor, now)
+    checking.queue_if_slow(review, after.draft, actor=actor, now=now)
+    # Looking for the quotes must not hold the lock.
+    transaction.on_commit(lambda: checking.remember(review, after.evidence), robust=True)
+    return after
+
+
+def rewrite(
+    review_id: int,
+    revise: Callable[[ReviewContent], ReviewContent],
+    action: str,
+    detail: str,
+    actor: User | None,
+    now: datetime,
+) -> WorkingReview:
+    """Replace a review's content with what `revise` makes of it, under its lock."""
+    with locked(review_id):
+        copy = WorkingReview.get(review_id)
+        return save_content(copy, revise(copy.content), action, detail, actor, now)
+
+
+def create_review(*, content: ReviewContent, actor: User, now: datetime) -> Review:
+    """Start a draft. Without a slug it gets a free one, made from its title."""
+    require(actor, Role.EDITOR)
+    _require_typed([Change(join(key or "?"), None, value) for key, value in content.items()])
+    title = content.get("title")
+    slug = content.get("slug") or Review.free_slug(title if isinstance(title, str) else "")
+    typed = draft.tidy({"byline": actor.name, **content, "slug": slug})
+    return add_review(origins.retyped({}, typed), actor=actor, now=now)
+
+
+def add_review(content: ReviewContent, *, actor: User | None, now: datetime) -> Review:
+    content = draft.tidy(content)
+    content = carrying.sync_charges(content, content)
+    review = Review(kind=Review.KIND, owner=actor, updated_at=now)
+    with claiming(content["slug"], "review"):
+        storage.store(review, {}, content)
+        log(review, "created", actor=actor, now=now)
+    return review
 
 
 def put_measurements(
@@ -84,55 +129,6 @@ def put_measurements(
     return edit_review(review_id=review_id, changes=changes, actor=actor, now=now)
 
 
-def add_claim(*, review_id: int, claim: ClaimData, actor: User, now: datetime) -> WorkingReview:
-    return add_row(review_id, "claims", claim, actor, now)
-
-
-def add_row(
-    review_id: int, rows: str, row: Mapping[str, Any], actor: User, now: datetime
-) -> WorkingReview:
-    """Add a claim or a finding under the next free id, unless that very one is there."""
-    require(actor, Role.EDITOR)
-    row = {key: value for key, value in row.items() if value}
-
-    def append(content: ReviewContent) -> ReviewContent:
-        if any(row.items() <= other.items() for other in paths.get(content, rows) or []):
-            return content
-        return paths.put(content, join(rows, next(paths.new_ids(content, rows))), row)
-
-    verb = f"added a {paths.NAMES[rows]}"
-    return rewrite(review_id, append, verb, row.get("text") or row.get("title", ""), actor, now)
-
-
-def add_review(content: ReviewContent, *, actor: User | None, now: datetime) -> Review:
-    content = draft.tidy(content)
-    review = Review(kind=Review.KIND, owner=actor, updated_at=now)
-    with claiming(content["slug"], "review"):
-        storage.store(review, {}, content)
-        log(review, "created", actor=actor, now=now)
-    return review
-
-
-def rewrite(
-    review_id: int, revise: Revise, verb: str, detail: str, actor: User | None, now: datetime
-) -> WorkingReview:
-    """Replace a review's content with what `revise` makes of it, under its lock."""
-    return WorkingReview.rewrite(review_id, revise, verb, detail, actor, now)
-
-
-@transaction.atomic
-def add_finding(
-    *, review_id: int, finding: FindingData, was_read: bool = False, actor: User, now: datetime
-) -> WorkingReview:
-    """`was_read` says that the editor had the quoted file open, and lists it as read."""
-    copy = add_row(review_id, "findings", finding, actor, now)
-    place, read = parse_locator(finding["path"]), paths.get(copy.content, "audit.files_read")
-    if not was_read or place.is_source or place.name in (read or []):
-        return copy
-    change = Change("audit.files_read", read, [*(read or []), place.name])
-    return edit_review(review_id=review_id, changes=[change], actor=actor, now=now)
-
-
 def carry_over(
     *, review_id: int, finding_id: str, to: str, actor: User, now: datetime
 ) -> WorkingReview:
@@ -146,38 +142,7 @@ def carry_over(
         if not finding or "dismissed" in finding or "title" not in finding:
             raise Refused("Only a finding that stands can be carried over.")
         carried = carrying.carry(copy.content, finding, to)
-        return copy.replace(carried, "carried a finding over", finding["title"], actor, now)
-
-
-def lead_with(*, review_id: int, kind: str, note: str, actor: User, now: datetime) -> WorkingReview:
-    """Put one safety finding first, where an unsafe review's banner takes it from."""
-    require(actor, Role.EDITOR)
-
-    def reorder(content: ReviewContent) -> ReviewContent:
-        parts = origins.split(content, "safety")
-        chosen = [each for each in parts if each.value == {"kind": kind, "note": note}][:1]
-        if not chosen:
-            raise Refused("That safety finding has been changed or removed. Load the page again.")
-        parts.remove(chosen[0])
-        return origins.with_section(content, "safety", chosen + parts)
-
-    return rewrite(review_id, reorder, "chose the leading safety finding", note, actor, now)
-
-
-def mark_retaken(*, review_id: int, path: str, actor: User, now: datetime) -> WorkingReview:
-    """Vouch that the older measurements of a section, or of `checks.ID`, came out the same."""
-    require(actor, Role.EDITOR)
-    section, *claim = paths.split(path)
-
-    def retake(content: ReviewContent) -> ReviewContent:
-        def revise(name: str, each: origins.Taken) -> origins.Taken:
-            meant = claim == [each.value.get("claim")] if section == "checks" else name == section
-            is_older = each.origin.get("commit") not in origins.reviewed(content)
-            return each.of({}) if meant and is_older else each
-
-        return origins.revised(content, revise)
-
-    return rewrite(review_id, retake, "took a measurement again", paths.label(path), actor, now)
+        return save_content(copy, carried, "carried a finding over", finding["title"], actor, now)
 
 
 def score_against(*, review_id: int, payload: Any, actor: User) -> Report:
@@ -187,3 +152,55 @@ def score_against(*, review_id: int, payload: Any, actor: User) -> Report:
     if not (files.pin or files.source_files):
         raise Refused("This review has no snapshot to check quotes against.")
     return score_findings(payload, files.tree, files.sources, name="request body")
+
+
+def _require_typed(changes: Sequence[Change]) -> None:
+    for change in changes:
+        match paths.split(change.path):
+            case [key] if key in _CLEARABLE and change.value is None:
+                pass
+            case ["attachments", _, "caption" | "public"] | ["replies", _, "status" | "reply"]:
+                pass
+            case ["attachments" | "hides" | "replies", _] if change.value is None:
+                pass
+            case [key, *_] if key in _NOT_TYPED or key in ("attachments", "replies"):
+                raise InputError(f"{change.path}: Rocky fills this in; it cannot be typed")
+
+
+def _put(content: ReviewContent, change: Change) -> ReviewContent:
+    if change.path in ("repo", "commit") and paths.get(content, "snapshot.commit"):
+        raise InputError(f"{change.path}: it comes from the snapshot; pin another to change it")
+    _require_row(content, change.path)
+    draft.require_rows(content := paths.put(content, change.path, change.value))
+    return _mended(content, change.path)
+
+
+def _require_row(content: ReviewContent, path: str) -> None:
+    """A page that is out of date may still show a row that has gone."""
+    match paths.split(path):
+        case ["checks", key] if not paths.get(content, path):
+            row = join("claims", key)
+        case [rows, key, _, *_] if rows in paths.ROWS_BY_ID:
+            row = join(rows, key)
+        case _:
+            return
+    if paths.get(content, row) is None:
+        raise Refused(f"{paths.label(row)} is not there. Someone may have removed it.")
+
+
+def _mended(content: ReviewContent, path: str) -> ReviewContent:
+    """Note the fields of an imported row that a person changes, so that no later file undoes it."""
+    match paths.split(path):
+        case ["claims" | "findings" as rows, key, field] if field not in ("source", "mended"):
+            row = dict(paths.get(content, join(rows, key)))
+        case _:
+            return content
+    if (
+        field != "dismissed"
+        and "identity" in row
+        and (row.keys() & {"source", "mended"} or rows == "claims")
+    ):
+        row["mended"] = " ".join(sorted({field, *row.get("mended", "").split()}))
+    if field not in ("dismissed", "redacted"):
+        row = {name: value for name, value in row.items() if name not in ("source", "malformed")}
+    return paths.put(content, join(rows, key), row)

@@ -10,7 +10,8 @@ from reviews.models import Document, Review, Role, User
 from reviews.publishing.verbs import approval, listing, publication
 from reviews.publishing.verbs.common import locked, log, require, step
 from reviews.tool_reviews.content.tree import ResultsTree
-from reviews.tool_reviews.verbs import editing, hooks
+from reviews.tool_reviews.extensions import extensions
+from reviews.tool_reviews.verbs import editing
 
 LEFT_IN_REVIEW = "example-tidewatch"
 
@@ -21,7 +22,9 @@ def add_examples(*, actor: User | None, now: datetime) -> int:
         require(actor, Role.ADMIN)
     with transaction.atomic():
         added = add_tree(Path(str(files("reviews.tool_reviews") / "examples")), now)
-        if added := added + sum(add(now) for add in hooks.EXAMPLES):
+        for extension in extensions():
+            added += extension.add_examples(now)
+        if added:
             log(None, "added the examples", actor=actor, now=now)
     return added
 
@@ -38,7 +41,7 @@ def add_tree(folder: Path, now: datetime) -> int:
         if slug == LEFT_IN_REVIEW:
             _leave_in_review(review, now)
         else:
-            publication.publish_imported(document_id=review.pk, now=now)
+            publication.publish_imported(document=review, now=now)
     return len(missing)
 
 

@@ -1,22 +1,20 @@
-"""What a tree does to each review, prepared while editors go on working."""
+"""Loading one review of a tree, through the verbs that the desk uses."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from operator import attrgetter
-from typing import Any, Literal
+from typing import Literal
 
-from django.db import IntegrityError
+from django.db import transaction
 
 from reviews.evidence.leaks import finder_for
 from reviews.models import Document, Review
 from reviews.publishing.content.outline import quoted
-from reviews.publishing.errors import Blocked
-from reviews.publishing.verbs import listing, withheld
-from reviews.publishing.verbs.staging import Stage, chunks
+from reviews.publishing.errors import Blocked, Refused
+from reviews.publishing.verbs import publication, withheld
+from reviews.publishing.verbs.common import locked
 from reviews.tool_reviews.content import ReviewContent, merging, paths, revision
 from reviews.tool_reviews.content.tree import IN_FILES
-from reviews.tool_reviews.verbs.staged import StagedReview
+from reviews.tool_reviews.verbs import editing
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError
 from scoring.formats.jsontext import strings
@@ -24,153 +22,142 @@ from scoring.models import WeightSet
 
 UPDATE_NOTE = {"kind": "update", "note": "Updated by an import."}
 
-# Among the hashes of what the last import brought, the revision that it was exported from.
+# `Review.imported` has these beside the hashes of what the last import brought: the revision that
+# the tree was exported from, and the edition at which nothing from the desk awaited approval.
 _EXPORT = "exported_from"
-_STANDING = [each.attname for each in Document._meta.concrete_fields]
+_CLEAN_EDITION = "clean_edition"
+
+
+@dataclass(frozen=True)
+class Incoming:
+    content: ReviewContent
+    exported_from: str
 
 
 @dataclass
 class Outcome:
-    seen: tuple[Any, ...] | None
-    """The document's columns when it was read, its id first. A new one had none."""
-    fate: Literal["created", "updated", "unchanged"] = "created"
+    fate: Literal["created", "updated", "unchanged"]
     published: bool = False
     held_back: str = ""
-    writes: bool = False
-    afterwards: list[Callable[[], object]] = field(default_factory=list)
 
 
-@dataclass
-class Load:
-    stage: Stage
-    contents: Mapping[str, ReviewContent]
-    exports: Mapping[str, str]
-    """By slug, the hash of the revision that it was exported from, if it was."""
-    in_force: WeightSet
-    publish: bool
-    now: datetime
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
+def check(review: Review, incoming: Incoming) -> None:
+    """Raise `InputError` if the tree clashes with what was done to its review here."""
+    copy = WorkingReview.of(review)
+    copy.tidy(_merged(copy, incoming))
 
-    def prepare(self, slugs: Sequence[str]) -> None:
-        found = Review.objects.filter(kind=Review.KIND, slug__in=slugs)
-        reviews = {each.slug: each for each in found.select_related("live__approval__revision")}
-        self.stage.begin_batch(len(slugs))
-        for slug in slugs:
-            self.outcomes[slug] = self._prepare(self.contents[slug], reviews.get(slug))
-        self.stage.flush()
 
-    def catch_up(self, *, locking: bool = False) -> None:
-        """Prepare again the reviews that someone has touched since they were read."""
-        documents = Document.objects.filter(kind=Review.KIND).order_by("pk")
-        documents = documents.select_for_update() if locking else documents
-        for slugs in chunks([slug for slug, outcome in self.outcomes.items() if outcome.writes]):
-            rows = documents.filter(slug__in=slugs).values_list("slug", *_STANDING)
-            standing = {row[0]: row[1:] for row in rows}
-            if moved := [slug for slug in slugs if standing.get(slug) != self.outcomes[slug].seen]:
-                self.stage.discard(moved)
-                self.prepare(moved)
-
-    def write(self) -> None:
-        """Call it inside a transaction."""
-        self.catch_up(locking=True)
-        # Nobody else can be rendering a new review, so only older ones wait for their turn.
-        older = [each.seen[0] for each in self.outcomes.values() if each.seen and each.published]
-        if older:
-            listing.take_turns()
-        try:
-            self.stage.write()
-        except IntegrityError as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"Nothing was loaded, so run the import again: {cause}") from None
-        if older:
-            listing.render_again(listing.neighbours(*older))
-        for outcome in self.outcomes.values():
-            for step in outcome.afterwards:
-                step()
-
-    def _prepare(self, content: ReviewContent, review: Review | None) -> Outcome:
-        staged = StagedReview(content["slug"], self.stage, self.in_force, self.now)
-        seen = attrgetter(*_STANDING)(review) if review else None
-        outcome = Outcome(seen, afterwards=staged.afterwards)
-        brought, only_the_trees = merging.fingerprints(content), True
-        if review is None:
-            staged.create(self._unpinned(content))
+def load(incoming: Incoming, *, publish: bool, now: datetime) -> Outcome:
+    """Save, and then publish, in two short transactions. Run again, it does what is left to do."""
+    existing = Review.objects.filter(kind=Review.KIND, slug=incoming.content["slug"]).first()
+    try:
+        if existing:
+            review, outcome = _update(existing.pk, incoming, publish, now)
         else:
-            edition, was_settled = review.edition, review.state == Document.State.SETTLED
-            staged.open(review)
-            merged = self._merged(review, staged.copy.content, content)
-            if text := _withheld_text_in(staged.copy, merged):
-                said = f"It was left out, since it would bring back withheld text: {text}."
-                return Outcome(seen, fate="unchanged", held_back=said)
-            staged.replace(merged)
-            outcome.fate = "unchanged" if review.edition == edition else "updated"
-            only_the_trees = was_settled or _holds_only(staged, content, brought)
-        edition = staged.review.edition
-        if self.publish and staged.review.state != Document.State.SETTLED:
-            outcome.held_back = _publish(staged, only_the_trees)
-            outcome.published = not outcome.held_back
-        imported = brought | {_EXPORT: self.exports[content["slug"]]}
-        outcome.writes = (
-            outcome.fate != "unchanged"
-            or outcome.published
-            or (staged.review.edition, staged.review.imported) != (edition, imported)
-        )
-        if outcome.writes:
-            staged.review.imported = imported
-            staged.save()
-        return outcome
+            review, outcome = _create(incoming, now), Outcome("created")
+    except (InputError, Refused) as error:
+        # An editor has got there first, since the tree was checked.
+        return Outcome("unchanged", held_back=str(error))
+    if publish and not outcome.held_back and review.state != Document.State.SETTLED:
+        try:
+            publication.publish_imported(document=review, now=now)
+            outcome.published = True
+        except Blocked as blocked:
+            outcome.held_back = " ".join(notice.message for notice in blocked.blockers)
+        except Refused as refusal:
+            outcome.held_back = str(refusal)
+    return outcome
 
-    def _merged(self, review: Review, current: ReviewContent, tree: ReviewContent) -> ReviewContent:
-        live = review.live.approval if review.live else None
-        published = merging.fingerprints(revision.thaw(live.revision.data)) if live else {}
-        export = self.exports[review.slug]
-        own = review.publications.filter(approval__sha256=export).signed().last()
-        last = dict(review.imported or published)
-        if last.pop(_EXPORT, None) != export and own and own.approval:
-            # An export of one of this site's own versions brings only what was edited in it.
-            last = merging.fingerprints(revision.thaw(own.approval.revision.data))
-        elif not (export and review.imported):
-            # Nothing shows that the tree ever had the rest, such as a maker's answers.
-            last = {key: value for key, value in last.items() if key in IN_FILES or key in tree}
-        is_behind = own is not None and own.pk != review.live_id
-        merged = merging.merge(
-            current, tree, last=last, published=published, may_replace_published=not is_behind
-        )
-        return self._unpinned(merged) if merged.get("rules") != current.get("rules") else merged
 
-    def _unpinned(self, work: ReviewContent) -> ReviewContent:
-        own = work.get("rules") == self.in_force.rules_for(work.get("category", "")).data()
-        return paths.put(work, "rules", None) if own else work
+@transaction.atomic
+def _create(incoming: Incoming, now: datetime) -> Review:
+    review = editing.add_review(_without_the_sites_rules(incoming.content), actor=None, now=now)
+    _note_import(review, incoming, is_clean=True)
+    return review
+
+
+def _update(
+    review_id: int, incoming: Incoming, publish: bool, now: datetime
+) -> tuple[Review, Outcome]:
+    with locked(review_id):
+        before = WorkingReview.get(review_id)
+        review = before.review
+        merged = _merged(before, incoming)
+        if text := _withheld_text_in(before, merged):
+            said = f"It was left out, since it would bring back withheld text: {text}."
+            return review, Outcome("unchanged", held_back=said)
+
+        was_settled = review.state == Document.State.SETTLED
+        was_clean = was_settled or (review.imported or {}).get(_CLEAN_EDITION) == review.edition
+        after = editing.save_content(before, merged, "imported", "", None, now)
+        outcome = Outcome("unchanged" if after.content == before.content else "updated")
+        is_clean = was_clean or _holds_only(after, incoming.content)
+        if publish and review.state != Document.State.SETTLED:
+            if not is_clean:
+                outcome.held_back = "It has edits from the desk, which need an approval."
+            elif review.live and review.live.is_retraction:
+                outcome.held_back = "It was retracted here, so it needs an approval."
+            elif review.live:
+                noted = after.content | ReviewContent(change=UPDATE_NOTE)
+                editing.save_content(after, noted, "imported", "", None, now)
+        _note_import(review, incoming, is_clean=is_clean)
+    return review, outcome
+
+
+def _note_import(review: Review, incoming: Incoming, *, is_clean: bool) -> None:
+    review.imported = merging.fingerprints(incoming.content) | {
+        _EXPORT: incoming.exported_from,
+        _CLEAN_EDITION: review.edition if is_clean else None,
+    }
+    review.save(update_fields=["imported"])
+
+
+def _merged(copy: WorkingReview, incoming: Incoming) -> ReviewContent:
+    """The working copy, with the fields that have changed in the tree."""
+    review, tree = copy.review, incoming.content
+    live = review.live.approval if review.live else None
+    published = merging.fingerprints(revision.thaw(live.revision.data)) if live else {}
+    own = review.publications.filter(approval__sha256=incoming.exported_from).signed().last()
+
+    last = dict(review.imported or published)
+    last.pop(_CLEAN_EDITION, None)
+    if last.pop(_EXPORT, None) != incoming.exported_from and own and own.approval:
+        # An export of one of this site's own versions brings only what was edited in it.
+        last = merging.fingerprints(revision.thaw(own.approval.revision.data))
+    elif not (incoming.exported_from and review.imported):
+        # Nothing shows that the tree ever had the rest, such as a maker's answers.
+        last = {key: value for key, value in last.items() if key in IN_FILES or key in tree}
+
+    is_behind = own is not None and own.pk != review.live_id
+    merged = merging.merge(
+        copy.content, tree, last=last, published=published, may_replace_published=not is_behind
+    )
+    if merged.get("rules") == copy.content.get("rules"):
+        return merged
+    return _without_the_sites_rules(merged)
+
+
+def _without_the_sites_rules(content: ReviewContent) -> ReviewContent:
+    """A review keeps the tree's weights only where they differ from those in force."""
+    in_force = WeightSet.in_force().rules_for(content.get("category", ""))
+    return paths.put(content, "rules", None) if content.get("rules") == in_force.data() else content
 
 
 def _withheld_text_in(copy: WorkingReview, merged: ReviewContent) -> str | None:
     """A text that the tree would add to the working copy, and that only withheld versions have."""
-    if merged == copy.content or not (values := withheld.withheld_values(copy.review)):
+    if merged == copy.content:
         return None
-    finder = finder_for(values)
-    before, after = (set(finder.found_in("\n".join(strings(c)))) for c in (copy.content, merged))
-    return quoted(min(after - before), 60) if after - before else None
+    finder = finder_for(withheld.withheld_values(copy.review))
+    added = set(finder.found_in("\n".join(strings(merged))))
+    added -= set(finder.found_in("\n".join(strings(copy.content))))
+    return quoted(min(added), 60) if added else None
 
 
-def _holds_only(staged: StagedReview, tree: ReviewContent, brought: merging.Prints) -> bool:
+def _holds_only(copy: WorkingReview, tree: ReviewContent) -> bool:
     """Whether all that the working copy would publish came from the tree."""
-    copy = staged.copy
-    rules = ReviewContent(rules=copy.rules.data()) if "rules" in tree else {}
-    note = copy.content.get("change") in (None, UPDATE_NOTE, tree.get("change"))
-    return note and merging.fingerprints(copy.content | rules) == brought
-
-
-def _publish(staged: StagedReview, only_the_trees: bool) -> str:
-    """Returns why it is held back, if it is."""
-    live = staged.review.live
-    if not only_the_trees:
-        return "It has edits from the desk, which need an approval."
-    if live and live.is_retraction:
-        return "It was retracted here, so it needs an approval."
-    if live:
-        staged.replace(staged.copy.content | ReviewContent(change=UPDATE_NOTE))
-    try:
-        staged.publish()
-    except Blocked as blocked:
-        return " ".join(notice.message for notice in blocked.blockers)
-    return ""
+    if copy.content.get("change") not in (None, UPDATE_NOTE, tree.get("change")):
+        return False
+    content = copy.content.copy()
+    if "rules" in tree:
+        content["rules"] = copy.rules.data()
+    return merging.fingerprints(content) == merging.fingerprints(tree)

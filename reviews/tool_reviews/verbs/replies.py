@@ -16,6 +16,7 @@ from reviews.tool_reviews.content import paths
 from reviews.tool_reviews.content.quotes.exposure import Secrets
 from reviews.tool_reviews.content.records import REPLY_STATUSES
 from reviews.tool_reviews.content.revision import answerable
+from reviews.tool_reviews.verbs.editing import save_content
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError, jsontext
 
@@ -128,7 +129,7 @@ def include(
         content = paths.put(copy.content, path, row)
         # It rests on the words that the maker read, which may have changed since.
         copy.review.rests_on[path] = given.wording
-        return copy.replace(content, "included an answer", f"From {given.by}", actor, now)
+        return save_content(copy, content, "included an answer", f"From {given.by}", actor, now)
 
 
 def set_aside(*, review_id: int, answer_id: int, actor: User, now: datetime) -> None:

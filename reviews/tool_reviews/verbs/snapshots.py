@@ -18,11 +18,13 @@ from reviews.evidence.snapshots.limits import amount
 from reviews.models import Document, Job, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import git_hosts, locked, log, require
 from reviews.tool_reviews.content import ReviewContent, paths, pinning, subject
 from reviews.tool_reviews.content.pinning import Pinning
 from reviews.tool_reviews.content.records import Pin
-from reviews.tool_reviews.verbs import checking, editing, hooks, storage
+from reviews.tool_reviews.extensions import extensions
+from reviews.tool_reviews.verbs import checking, editing, storage
 from reviews.tool_reviews.verbs.uploads import file_name
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError, jsontext
@@ -115,7 +117,7 @@ def queue_snapshot(document: Document, wanted: Wanted, *, actor: User, now: date
     return jobs.enqueue("snapshot", dict(wanted), document=document, actor=actor, now=now)
 
 
-def fetch_snapshot(attempt: jobs.Attempt) -> None:
+def fetch_snapshot(attempt: Attempt) -> None:
     job, wanted = attempt.job, attempt.job.args
     review = Review.objects.get(pk=job.document_id or 0)
     content = storage.load(review)
@@ -219,8 +221,11 @@ def _prepared(
             review.about |= {"omissions": snapshot.omissions} if snapshot.omissions else {}
             review.save(update_fields=["about"])
             after = paths.put(after, "change.kind", "retest") if "retest" in wanted else after
-            copy = copy.replace(after, "pinned a snapshot", pin.commit or pin.sha256, actor, now)
-            for retested in hooks.RETESTED if old and old["sha256"] != pin.sha256 else ():
-                retested(copy, actor, now)
+            copy = editing.save_content(
+                copy, after, "pinned a snapshot", pin.commit or pin.sha256, actor, now
+            )
+            if old and old["sha256"] != pin.sha256:
+                for extension in extensions():
+                    extension.after_retest(copy, actor, now)
 
     return apply

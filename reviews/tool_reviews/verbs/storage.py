@@ -74,7 +74,7 @@ def changed_rows(
     ]
 
 
-def settled_as(content: ReviewContent) -> str:
+def content_hash(content: ReviewContent) -> str:
     """A hash of all that an editor can change."""
     return fingerprint({key: value for key, value in content.items() if key not in BOOKKEEPING})
 

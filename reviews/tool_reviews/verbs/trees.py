@@ -4,23 +4,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db import transaction
-
-from reviews.models import Listing
+from reviews.models import Listing, Review
 from reviews.publishing import blobs
 from reviews.publishing.content.outline import as_text
-from reviews.publishing.verbs.staging import Stage, chunks
 from reviews.tool_reviews.content import ReviewContent, draft, tree
 from reviews.tool_reviews.content.comparison import differences
 from reviews.tool_reviews.content.tree import ResultsTree
-from reviews.tool_reviews.verbs import weights
-from reviews.tool_reviews.verbs.loading import Load
+from reviews.tool_reviews.verbs import loading, weights
+from reviews.tool_reviews.verbs.loading import Incoming
 from scoring.formats import InputError
 from scoring.models import WeightSet
 from scoring.scorecard import rollup
 from scoring.scorecard.rules import WeightTable
 
-BATCH = 100
+REPORT_EVERY = 100
 
 
 @dataclass
@@ -41,42 +38,35 @@ def import_tree(
     now: datetime,
     progress: Callable[[str], None] = lambda line: None,
 ) -> ImportReport:
-    """Load every review, or none. What was edited on the desk is never overwritten.
+    """Check the whole tree, and then load its reviews one at a time.
 
-    All is checked, scored and rendered first, so that editors wait only while the rows are copied.
+    Bad input loads nothing, and what was edited on the desk is never overwritten.
     """
-    report, current = ImportReport(), WeightSet.in_force()
-    in_force = _with_its_weights(source, current)
-    contents, exports = {}, {}
+    report = ImportReport()
+    current = WeightSet.in_force()
+    wanted = _with_its_weights(source, current)
+    reviews = {}
     for slug in source.slugs:
-        entry = source.entry(slug)
-        content = contents[slug] = draft.tidy(entry.content)
-        exports[slug] = entry.exported_from
-        if source.weights or source.friction:
-            content["rules"] = entry.rules.data()
-        report.score_differences += _score_differences(source, content, in_force)
-        if len(contents) % (10 * BATCH) == 0:
-            progress(f"Read {len(contents):,} reviews")
-    for attachment in (each for c in contents.values() for each in c.get("attachments", [])):
-        if not blobs.exists(attachment["sha256"]):
-            blobs.put(source.attachment(attachment["sha256"]))
+        reviews[slug] = _checked(source, slug)
+        report.score_differences += _score_differences(source, reviews[slug].content, wanted)
+        if len(reviews) % (10 * REPORT_EVERY) == 0:
+            progress(f"Checked {len(reviews):,} reviews")
+    for incoming in reviews.values():
+        for attachment in incoming.content.get("attachments", []):
+            if not blobs.exists(attachment["sha256"]):
+                blobs.put(source.attachment(attachment["sha256"]))
 
-    with Stage() as stage:
-        load = Load(stage, contents, exports, in_force, publish, now)
-        for slugs in chunks(list(contents), BATCH):
-            load.prepare(slugs)
-            progress(f"Prepared {len(load.outcomes):,} of {len(contents):,} reviews")
-        load.catch_up()
-        progress("Storing them, in one transaction")
-        with transaction.atomic():
-            report.new_weights = _adopt(in_force, current, now)
-            load.write()
-
-    for slug in contents:
-        outcome = load.outcomes[slug]
+    progress(f"Loading {len(reviews):,} reviews")
+    report.new_weights = _adopt(wanted, current, now)
+    for done, (slug, incoming) in enumerate(reviews.items(), start=1):
+        outcome = loading.load(incoming, publish=publish, now=now)
         getattr(report, outcome.fate).append(slug)
-        report.published += [slug] * outcome.published
-        report.held_back |= {slug: outcome.held_back} if outcome.held_back else {}
+        if outcome.published:
+            report.published.append(slug)
+        if outcome.held_back:
+            report.held_back[slug] = outcome.held_back
+        if done % REPORT_EVERY == 0:
+            progress(f"Loaded {done:,} of {len(reviews):,} reviews")
     return report
 
 
@@ -94,6 +84,17 @@ def _live_revisions() -> Iterator[str]:
     while batch:
         yield from (text for _, text in batch)
         batch = list(texts.filter(slug__gt=batch[-1][0])[:200])
+
+
+def _checked(source: ResultsTree, slug: str) -> Incoming:
+    entry = source.entry(slug)
+    content = draft.tidy(entry.content)
+    if source.weights or source.friction:
+        content["rules"] = entry.rules.data()
+    incoming = Incoming(content, entry.exported_from)
+    if review := Review.objects.filter(kind=Review.KIND, slug=slug).first():
+        loading.check(review, incoming)
+    return incoming
 
 
 def _with_its_weights(source: ResultsTree, current: WeightSet) -> WeightSet:

@@ -10,10 +10,12 @@ from reviews.models import Document, Job, Review, Role, User, Watch
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs, notify
+from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import git_hosts, locked, log, require
 from reviews.tool_reviews.content import PinData, ReviewRevision, subject
 from reviews.tool_reviews.content.quotes.drift import Drift, drift
-from reviews.tool_reviews.verbs import checking, hooks
+from reviews.tool_reviews.extensions import extensions
+from reviews.tool_reviews.verbs import checking
 from reviews.tool_reviews.verbs.snapshots import Wanted, queue_snapshot
 
 
@@ -58,7 +60,7 @@ def current_watch(document: Document) -> Watch | None:
     return Watch.objects.filter(review_id=document.pk).first() if document.is_live else None
 
 
-def run_watch(attempt: jobs.Attempt) -> None:
+def run_watch(attempt: Attempt) -> None:
     if attempt.job.document is None:
         _queue_all(attempt)
         return
@@ -83,7 +85,8 @@ def run_watch(attempt: jobs.Attempt) -> None:
                 progress=attempt.report,
             )
             changes = _changes(document.live.approval.revision.data, newest)
-            changes += [change for look in hooks.WATCHED for change in look(document, newest)]
+            for extension in extensions():
+                changes += extension.changes_at(document, newest)
     with attempt.finishing():
         _record(document, commit, changes, last, timezone.now())
 
@@ -125,7 +128,7 @@ def _record(
         notify.authors(document, "found changes in the subject of", actor=None, now=now)
 
 
-def _queue_all(attempt: jobs.Attempt) -> None:
+def _queue_all(attempt: Attempt) -> None:
     pinned = Review.objects.filter(live__approval__revision__text__contains='"snapshot":{')
     reviews = pinned.select_related("live__approval__revision").iterator()
     ids = [review.pk for review in reviews if watched_pin(review)]

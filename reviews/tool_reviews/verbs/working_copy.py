@@ -1,48 +1,43 @@
 """A review's working copy, scored as it stands."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from functools import cached_property
 from typing import Any, Self, cast
 
-from django.db import transaction
-
-from reviews.models import Document, Publication, Review, User, Watch
+from reviews.models import Publication, Review, Watch
 from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.content.grounds import Reliance
-from reviews.publishing.content.outline import Change, join
-from reviews.publishing.verbs.common import content_changed
+from reviews.publishing.content.outline import join
 from reviews.publishing.verbs.editing import WorkingCopy, note_blockers
 from reviews.tool_reviews.content import (
     ReviewContent,
     ReviewRevision,
     StoredChecks,
-    carrying,
-    origins,
     reliances,
     revision,
     subject,
 )
 from reviews.tool_reviews.content.comparison import compare
-from reviews.tool_reviews.content.draft import Draft, Finished, read, tidy
-from reviews.tool_reviews.content.paths import OUTLINE, put, retiring
+from reviews.tool_reviews.content.draft import Draft, Finished, read
+from reviews.tool_reviews.content.paths import OUTLINE, put
 from reviews.tool_reviews.content.quotes import leaks
 from reviews.tool_reviews.content.quotes.exposure import Secrets
 from reviews.tool_reviews.content.quotes.redaction import Redaction
 from reviews.tool_reviews.content.quotes.standing import Standing
-from reviews.tool_reviews.verbs import answered, cautions, changes, checking, hooks, storage
+from reviews.tool_reviews.content.tidying import tidied
+from reviews.tool_reviews.extensions import extensions
+from reviews.tool_reviews.verbs import answered, cautions, checking, storage
 from scoring.models import WeightSet
 from scoring.scorecard import locks, rollup
 from scoring.scorecard.locks import Notice
-from scoring.scorecard.results import SECTIONS
 from scoring.scorecard.rollup import Scorecard
 from scoring.scorecard.rules import Rules
 
 
 class WorkingReview(WorkingCopy[Review, ReviewContent]):
-    model, outline = Review, OUTLINE
+    model = Review
+    outline = OUTLINE
     compare = staticmethod(compare)
-    changed = staticmethod(changes.changed)
 
     def __init__(self, review: Review, content: ReviewContent) -> None:
         self.review = self.document = review
@@ -50,8 +45,7 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
 
     @classmethod
     def of(cls, review: Review) -> Self:
-        # An earlier release left a finding's charge in place when the finding was dismissed.
-        return cls(review, carrying.in_step(content := storage.load(review), content))
+        return cls(review, storage.load(review))
 
     @property
     def draft(self) -> Draft:
@@ -87,25 +81,19 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
             *self.quotes.blockers(),
             *leaks.blockers(self.quotes, self.public_data),
             *self.shared_blockers(self.public_data),
-            *(notice for check in hooks.BLOCKERS for notice in check(self)),
         ]
+        for extension in extensions():
+            found += extension.blockers(self)
         return found + note_blockers(self.review, self.content)
 
     @cached_property
     def warnings(self) -> list[Notice]:
         return [notice for check in cautions.CHECKS for notice in check(self)]
 
-    @cached_property
+    @property
     def facts(self) -> subject.Facts:
-        """What the snapshot says of the tool. A review that an older release pinned kept none."""
-        if self.review.about or not checking.is_quick(self.draft):
-            return cast(subject.Facts, self.review.about)
-        pin = self.content.get("snapshot", {})
-        return (
-            {"now": subject.said(checking.about(pin["archive"]), None, {})}
-            if self.draft.frozen_evidence is None and pin
-            else {}
-        )
+        """What the snapshot says of the tool."""
+        return cast(subject.Facts, self.review.about)
 
     @cached_property
     def exposed(self) -> list[int]:
@@ -134,7 +122,7 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
 
     @cached_property
     def reliances(self) -> list[Reliance]:
-        in_the_lab = {key for checked in hooks.CHECKED for key in checked(self.review)}
+        in_the_lab = {key for each in extensions() for key in each.checked_claims(self.review)}
         return list(reliances.of(self.content, in_the_lab, self._quote_stands))
 
     def _quote_stands(self, claim_id: str) -> bool:
@@ -155,63 +143,19 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
             unsafe=self.draft.unsafe,
         )
 
-    def admit(self, actor: User, asked: Sequence[Change], /) -> None:
-        super().admit(actor, asked)
-        changes.require_typed(asked)
-
     def tidy(self, content: ReviewContent) -> ReviewContent:
-        content = reliances.without_orphaned_checks(self.content, tidy(content))
-        content = carrying.in_step(self.content, content)
-        if hides := content.get("hides"):
-            ids = {finding["id"] for finding in content.get("findings", [])}
-            content = put(content, "hides", {k: v for k, v in hides.items() if k in ids} or None)
-        return retiring(self.content, content)
-
-    def retyped(self, content: ReviewContent) -> ReviewContent:
-        measured = any(content.get(name) != self.content.get(name) for name in SECTIONS)
-        return origins.retyped(self.content, tidy(content)) if measured else content
-
-    def save(
-        self, before: ReviewContent, verb: str, detail: str, actor: User | None, now: datetime
-    ) -> None:
-        review = self.review
-        storage.store(review, before, self.content)
-        content_changed(review, verb, detail, actor=actor, now=now)
-        if self.is_as_settled:
-            review.state = Document.State.SETTLED
-            review.save(update_fields=["state"])
-        if removed := reliances.removed_claims(before, self.content):
-            for follow in hooks.CLAIMS_REMOVED:
-                follow(review, removed, actor, now)
-        checking.queue_if_slow(review, self.draft, actor=actor, now=now)
-        # Sweeping the snapshot must not hold the lock.
-        transaction.on_commit(lambda: checking.remember(review, self.evidence), robust=True)
-
-    @property
-    def is_as_settled(self) -> bool:
-        """Whether the content is what was last published."""
-        settled_as = self.review.settled_as
-        return bool(settled_as) and settled_as == storage.settled_as(self.content)
+        return tidied(self.content, content)
 
     def settle(self) -> None:
-        self.mark_settled()
-        self.review.save(update_fields=["fields", "settled_as", "about"])
-        if watch := self.outdated_watch():
-            watch.delete()
-
-    def mark_settled(self) -> None:
-        """The caller saves."""
         review = self.review
         review.fields.pop("change", None)
-        review.settled_as = storage.settled_as(put(self.content, "change", None))
+        review.settled_as = storage.content_hash(put(self.content, "change", None))
         review.about.pop("was", None)
-
-    def outdated_watch(self) -> Watch | None:
-        """What the last watch found holds, unless the live version is of other files or quotes."""
-        watch = Watch.objects.filter(review=self.review).select_related("publication").first()
-        return (
-            watch if watch and _watched(watch.publication) != _watched(self.review.live) else None
-        )
+        review.save(update_fields=["fields", "settled_as", "about"])
+        # What the last watch found still holds, unless this version is of other files or quotes.
+        watch = Watch.objects.filter(review=review).select_related("publication").first()
+        if watch and _watched(watch.publication) != _watched(review.live):
+            watch.delete()
 
     @cached_property
     def public_data(self) -> ReviewRevision:

@@ -7,15 +7,15 @@ from reviews.audits.engine.checklists import CHECKLISTS
 from reviews.audits.engine.gates import TIMED
 from reviews.audits.pages.article import AuditArticle
 from reviews.audits.verbs import judging, repositories, starting
-from reviews.models import BoardEntry
+from reviews.models import AuditListing, BoardEntry
 from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import rendering, retraction
+from reviews.publishing.verbs import retraction
 from scoring.dx.judge import judge
 from scoring.dx.record import Record
 from scoring.formats import InputError
 from tests.support.projects import make_project
-from tests.support.team import CORRECTION, step
+from tests.support.team import CORRECTION, start_up_after_an_upgrade, step
 
 ROUTES = [
     "/",
@@ -67,7 +67,8 @@ def test_a_correction_keeps_the_old_version_and_a_retraction_leaves_a_notice(lab
     assert "&lt;b&gt;Slow" in live and "<code>&lt;i&gt;</code>" in live
     assert CORRECTION["note"] in live
     assert "Slow" not in old and "has since been replaced" in old
-    assert rendering.rebuild_listings(force=True) == 1
+    AuditListing.objects.update(body="From an older release")
+    start_up_after_an_upgrade()
     assert client.get("/audits/acme-tool/").text == live
 
     retraction.retract(note="Wrong repository.", **step(audit, approver))

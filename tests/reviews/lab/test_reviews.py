@@ -16,9 +16,11 @@ from reviews.models import Job, LabRun, Watch
 from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Clash, Forbidden, Refused
 from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs.attempts import Attempt
 from reviews.tool_reviews.content import archive, receipt
 from reviews.tool_reviews.content.tree import ResultsTree
 from reviews.tool_reviews.verbs import trees, watch
+from reviews.tool_reviews.verbs.editing import save_content
 from rocky.commands.main import main
 from scoring.formats import jsontext
 from tests.support.lab import INSTALL, bash, check, require_a_lab
@@ -272,14 +274,14 @@ def test_a_second_try_finds_the_tool_installed_and_another_review_does_not(lab, 
 def test_cancelling_stops_a_run_and_keeps_what_was_confirmed(lab, monkeypatch):
     before = lab.measure().content
     lab.write(INSTALL + check("echo under way; sleep 500"))
-    run, report = running.start_run(**lab.asked), jobs.Attempt.report
+    run, report = running.start_run(**lab.asked), Attempt.report
 
     def cancel_on_seeing_output(attempt, progress):
         if "under way" in LabRun.objects.get(pk=run.pk).live.get("output", ""):
             jobs.cancel_job(job_id=run.job_id, actor=lab.team.editor, now=timezone.now())
         report(attempt, progress)
 
-    monkeypatch.setattr(jobs.Attempt, "report", cancel_on_seeing_output)
+    monkeypatch.setattr(Attempt, "report", cancel_on_seeing_output)
     run_jobs()
     run.refresh_from_db()
     assert (run.job.state, run.report, lab.subject.copy.content) == ("cancelled", None, before)
@@ -361,7 +363,9 @@ def test_an_ab_of_long_numbers_is_published_as_printed_and_a_misread_one_does_no
     with pytest.raises(Refused, match="earlier version of the lab"):
         confirming.proposal(copy, content.Record.model_validate(record))
     misread = content.applied(copy.content, content.Record.model_validate(record), ())
-    copy.replace(copy.tidy(misread), "confirmed a lab run", "", lab.team.editor, timezone.now())
+    save_content(
+        copy, copy.tidy(misread), "confirmed a lab run", "", lab.team.editor, timezone.now()
+    )
     lab.subject.republish()
     code, said = replayed()
     assert code == 1 and "The same" not in said

@@ -1,6 +1,5 @@
 """No job is lost, and none takes effect twice."""
 
-import sys
 from contextlib import suppress
 from datetime import timedelta
 
@@ -12,8 +11,8 @@ from django.utils import timezone
 
 from reviews.models import Event, Job, Site
 from reviews.publishing.errors import Forbidden, Refused
-from reviews.publishing.kinds import HANDLERS
-from reviews.publishing.verbs import jobs
+from reviews.publishing.kinds import JOB_TYPES, JobType
+from reviews.publishing.verbs import attempts, jobs, upkeep
 from reviews.publishing.verbs.common import log
 from scoring.formats.errors import InputError
 from tests.support.site import free_port, wait_for
@@ -26,16 +25,17 @@ def take_effect(attempt):
         log(None, "took effect", f"attempt {attempt.job.attempt}", actor=None, now=timezone.now())
 
 
-handler = take_effect
-
-
 @pytest.fixture(autouse=True)
 def handle(monkeypatch):
     """Adds a kind of job, and returns a decorator that replaces its handler."""
-    monkeypatch.setitem(HANDLERS, "probe", ("default", f"{__name__}.handler"))
-    monkeypatch.setitem(HANDLERS, "slow_probe", ("audits", f"{__name__}.handler"))
+
+    def handle(handler):
+        monkeypatch.setitem(JOB_TYPES, "probe", JobType(handler))
+
+    handle(take_effect)
+    monkeypatch.setitem(JOB_TYPES, "slow_probe", JobType(take_effect, "audits"))
     sent("default"), sent("audits")
-    return lambda function: monkeypatch.setattr(sys.modules[__name__], "handler", function)
+    return handle
 
 
 def sent(queue="default"):
@@ -50,13 +50,13 @@ def enqueue(kind="probe", actor=None, **options):
 
 
 def run(job):
-    jobs.run_job(job_id=job.pk, now=timezone.now())
+    attempts.run_job(job_id=job.pk, now=timezone.now())
     job.refresh_from_db()
 
 
 def sweep_when_due(job):
     job.refresh_from_db()
-    jobs.sweep(now=job.due_at)
+    upkeep.resend_overdue_jobs(now=job.due_at)
     job.refresh_from_db()
 
 
@@ -106,7 +106,7 @@ def test_a_second_message_finds_nothing_to_do(handle):
 def test_a_message_for_a_deleted_job_is_dropped():
     job = enqueue()
     Job.objects.all().delete()
-    jobs.run_job(job_id=job.pk, now=timezone.now())
+    attempts.run_job(job_id=job.pk, now=timezone.now())
     assert effects() == []
 
 
@@ -130,10 +130,10 @@ def test_a_job_waits_for_a_broker_that_is_down(monkeypatch, caplog):
 def test_an_unclaimed_job_is_sent_again_once_a_lease_and_uses_up_no_try():
     job = enqueue()
     assert sent() == [job.pk]
-    jobs.sweep(now=job.due_at - timedelta(microseconds=1))
+    upkeep.resend_overdue_jobs(now=job.due_at - timedelta(microseconds=1))
     assert sent() == []
-    jobs.sweep(now=job.due_at)
-    jobs.sweep(now=job.due_at)
+    upkeep.resend_overdue_jobs(now=job.due_at)
+    upkeep.resend_overdue_jobs(now=job.due_at)
     assert sent() == [job.pk]
     assert Job.objects.get().tries_left == jobs.TRIES
 
@@ -193,7 +193,7 @@ def test_a_worker_renews_its_lease(handle, settings):
         wait_for(lambda: wait_for(lease, "a read") > attempt.job.due_at, "a renewal")
 
     job = enqueue()
-    jobs.run_job(job_id=job.pk, now=(claimed := timezone.now()))
+    attempts.run_job(job_id=job.pk, now=(claimed := timezone.now()))
     assert wait_for(lease, "a read") > claimed + timedelta(seconds=0.2)
 
 
@@ -305,5 +305,5 @@ def test_someone_with_no_role_may_touch_only_their_own_jobs(verb, visitor, edito
 
 
 def test_a_sweep_shows_that_a_worker_is_alive():
-    jobs.sweep(now=(now := timezone.now()))
+    upkeep.resend_overdue_jobs(now=(now := timezone.now()))
     assert Site.current().worker_seen_at == now

@@ -8,17 +8,16 @@ from django.utils import timezone
 
 from reviews.models import Entry, Job, Listing
 from reviews.publishing.verbs import listing, rendering, retraction
-from reviews.tool_reviews.kind import REVIEWS
 from tests.support.cases import write_files
 from tests.support.roundups import correct
-from tests.support.team import run_jobs, step
+from tests.support.team import run_jobs, start_up, start_up_after_an_upgrade, step
 
 
 def test_a_new_site_name_reaches_stored_pages(team, settings, client):
     review = team.published()
-    rendering.rebuild_listings()
+    start_up()
     settings.SITE_NAME = "Bench Notes"
-    rendering.rebuild_listings()
+    start_up()
     assert "· Bench Notes" in client.get(review.public_url).text.partition("</title>")[0]
 
 
@@ -87,7 +86,7 @@ def test_a_worker_of_the_release_before_renders_nothing(team, behind, monkeypatc
 @pytest.mark.parametrize("version", [1, 2], ids=["withheld", "retracted"])
 def test_what_is_taken_back_while_it_is_rendered_stays_away(team, client, monkeypatch, version):
     review = correct(team, team.published(), {"why": "Second words."})
-    render, waiting = REVIEWS.render, [version]
+    render, waiting = listing.render, [version]
 
     def overtaken(document, history):
         store = render(document, history)
@@ -96,8 +95,8 @@ def test_what_is_taken_back_while_it_is_rendered_stays_away(team, client, monkey
             retraction.withhold(**why, **step(review, team.approver))
         return store
 
-    monkeypatch.setattr(REVIEWS, "render", overtaken)
-    rendering.rebuild_listings(force=True)
+    monkeypatch.setattr(listing, "render", overtaken)
+    start_up_after_an_upgrade()
     page = client.get(review.public_url).text
     assert "It named someone." in page and f"Read version {version}" not in page
     assert ("Second words" in page) == (version == 1)
@@ -141,8 +140,11 @@ def test_a_release_that_rewords_any_one_file_renders_again(
     monkeypatch.setattr(rendering, "files", tmp_path.joinpath)
     settings.TEMPLATE_DIR = tmp_path / "templates"
     write_files(tmp_path, {name: "Old words"})
-    rendering.rebuild_listings()
+    start_up()
     write_files(tmp_path, {"reviews/__pycache__/apps.pyc": "Written as Python runs"})
-    assert rendering.rebuild_listings() == 0
+    Listing.objects.update(body="Old")
+    start_up()
+    assert Listing.objects.get().body == "Old"
     write_files(tmp_path, {name: "New words"})
-    assert rendering.rebuild_listings() == 1
+    start_up()
+    assert Listing.objects.get().body != "Old"

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviews.publishing.pages.kept import Shelf
-from reviews.publishing.pages.shell import Body
+from reviews.publishing.pages.responses import Body
 from reviews.publishing.verbs import retraction
 from tests.support import roundups
 from tests.support.roundups import correct

@@ -10,7 +10,7 @@ from django.test import Client
 
 from reviews.models import Listing
 from reviews.publishing.listings import lookup
-from reviews.publishing.verbs import rendering
+from tests.support.team import start_up
 
 UNSAFE = {
     "safety": {"findings": [{"kind": "exfil", "note": "It posts your keys."}]},
@@ -186,9 +186,12 @@ def test_listings_are_rebuilt_when_the_pages_change_and_not_otherwise(team, clie
     review = team.published()
     before = client.get(review.public_url).text
     Listing.objects.update(body="From an older release")
-    assert [rendering.rebuild_listings() for _ in range(2)] == [1, 0]
+    start_up()
     assert client.get(review.public_url).text == before
     assert listed(client, "q=skills") == [review.slug]
+    Listing.objects.update(body="Left alone")
+    start_up()
+    assert Listing.objects.get().body == "Left alone"
 
 
 def test_a_database_that_is_away_is_a_503(db, monkeypatch):

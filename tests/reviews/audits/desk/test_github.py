@@ -16,7 +16,7 @@ from django.utils import timezone
 from reviews.models import Audit, Journey, RepoToken, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import approval, jobs
+from reviews.publishing.verbs import approval, jobs, upkeep
 from tests.support.projects import make_project
 from tests.support.team import run_jobs, send, signed_in, step, with_token
 
@@ -126,7 +126,7 @@ def test_the_token_and_the_grant_go_when_its_download(
         elif fate == "is cancelled":
             desk.post(f"{audit.get_absolute_url()}access/cancel/")
         elif fate == "is never claimed":
-            jobs.start_nightly_jobs(now=timezone.now() + timedelta(minutes=11))
+            upkeep.start_nightly_jobs(now=timezone.now() + timedelta(minutes=11))
         else:
             RepoToken.objects.update(expires_at=timezone.now())
             run_jobs()

@@ -9,7 +9,8 @@ from reviews.execution.planning.plan import Plan
 from reviews.models import AuditRun, Job, Journey
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import deletion, jobs
+from reviews.publishing.verbs import deletion, jobs, upkeep
+from reviews.publishing.verbs.attempts import Attempt
 from scoring.formats.errors import InputError
 from tests.support.audits import WORKS
 from tests.support.projects import make_project, readme
@@ -85,7 +86,7 @@ def test_output_shows_while_it_runs_and_cancelling_stops_it(lab, sandbox, editor
     audit = lab.planned(make_project("echo under way; sleep 300"))
     running.start_run(**lab.step(audit))
     running.start_run(**lab.step(audit))
-    run, report = AuditRun.objects.get(), jobs.Attempt.report
+    run, report = AuditRun.objects.get(), Attempt.report
     assert run.job.queue == "audits"
 
     def cancel_on_seeing_output(attempt, progress):
@@ -93,7 +94,7 @@ def test_output_shows_while_it_runs_and_cancelling_stops_it(lab, sandbox, editor
             jobs.cancel_job(job_id=run.job_id, actor=editor, now=timezone.now())
         report(attempt, progress)
 
-    monkeypatch.setattr(jobs.Attempt, "report", cancel_on_seeing_output)
+    monkeypatch.setattr(Attempt, "report", cancel_on_seeing_output)
     assert lab.worked(audit).run is None
     assert Job.objects.get(pk=run.job_id).state == "cancelled"
     assert AuditRun.objects.get().live[0]["status"] == "running"
@@ -134,7 +135,7 @@ def test_calibration_flags_drift_and_changes_no_report(lab, sandbox, monkeypatch
 
     def night(number):
         for _ in range(2):
-            jobs.start_nightly_jobs(now=timezone.now() + timedelta(days=number))
+            upkeep.start_nightly_jobs(now=timezone.now() + timedelta(days=number))
         run_jobs()
         stability = running.series(audit.runs.all()).stability
         return stability.status, stability.runs

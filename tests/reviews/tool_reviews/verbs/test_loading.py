@@ -1,16 +1,13 @@
-"""An import is prepared while editors work, and stores all or nothing."""
+"""An import checks the whole tree, and then loads one review at a time while editors work."""
 
 import pytest
-from django.db import connection
-from django.db.models import AutoField
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviews import models as m
-from reviews.publishing.verbs import publication, retraction
+from reviews.publishing.verbs import listing, retraction
 from reviews.tool_reviews.content.tree import ResultsTree
-from reviews.tool_reviews.verbs import editing, trees
-from reviews.tool_reviews.verbs.loading import UPDATE_NOTE, Load
+from reviews.tool_reviews.verbs import trees
+from reviews.tool_reviews.verbs.loading import UPDATE_NOTE
 from scoring.formats import InputError
 from scoring.models import WeightSet
 from tests.support import roundups
@@ -20,14 +17,12 @@ from tests.support.team import step
 pytestmark = pytest.mark.django_db
 
 NOW = timezone.now()
-TABLES = [m.Review, m.Claim, m.Verdict, m.Event, m.Revision, m.Approval, m.Publication]
-TABLES += [m.Listing, m.Facet, m.Entry]
 AB = {"with": [2], "without": [1]}
 
 
 @pytest.fixture
 def load(tmp_path):
-    """Imports a review for each letter. `meanwhile` is called once all of them are prepared."""
+    """Imports a review for each letter. `meanwhile` is called once all of them are checked."""
 
     def load(slugs, why="It holds.", meanwhile=lambda: None, claims=("c1", "c2"), **files):
         for slug in slugs:
@@ -38,50 +33,75 @@ def load(tmp_path):
             source=ResultsTree(write_files(tmp_path, files)),
             publish=True,
             now=NOW,
-            progress=lambda line: line.startswith("Storing") and meanwhile(),
+            progress=lambda line: line.startswith("Loading") and meanwhile(),
         )
 
     return load
 
 
-def stored():
-    """Every row, less what is made of ids and what only an import keeps."""
-    own = ("best", "worst", "rendering", "imported", "evidence")
-    return {
-        model: list(model.objects.order_by("pk").values_list(*columns))
-        for model in TABLES
-        for fields in [[f for f in model._meta.concrete_fields if not isinstance(f, AutoField)]]
-        for columns in [[f.name for f in fields if not (f.is_relation or f.name in own)]]
-    }
+def test_a_bad_file_for_the_last_review_loads_nothing(load):
+    with pytest.raises(InputError, match=r"data/claims/z\.json"):
+        load("ab", **{"results/z.json": {"slug": "z"}, "data/claims/z.json": {"claims": 3}})
+    assert not m.Document.objects.exists() and not m.Event.objects.exists()
 
 
-def test_it_stores_what_the_desks_own_verbs_would(load, tmp_path):
-    load("a")
-    first = ResultsTree(tmp_path).entry("a").content
-    load("a", why="It still holds.", claims=["c2"])
-    second, imported = ResultsTree(tmp_path).entry("a").content, stored()
-    m.Document.objects.all().delete()
-    review = editing.add_review(first, actor=None, now=NOW)
-    publication.publish_imported(document_id=review.pk, now=NOW)
-    for content in (second, second | {"change": UPDATE_NOTE}):
-        editing.rewrite(review.pk, lambda work, new=content: new, "imported", "", None, NOW)
-    publication.publish_imported(document_id=review.pk, now=NOW)
-    assert imported == stored()
+def test_a_clash_with_the_desk_in_the_last_review_loads_nothing(load, team):
+    load("c")
+    team.edit(m.Review.objects.get(), {"why": "Mine."})
+    weights = {"data/scorecard-weights.json": {"categories": {"cli": {"docs": 3}}}}
+    with pytest.raises(InputError, match="c: why has unpublished edits"):
+        load("abc", "New.", **weights)
+    assert m.Review.objects.count() == 1 and not WeightSet.objects.filter(version=1)
 
 
-def test_nothing_shows_until_the_end_whose_queries_do_not_grow_with_the_tree(load):
-    counts = []
-    for slugs in ("ab", "abcdef"):
-        before, ending = stored(), CaptureQueriesContext(connection)
+@pytest.mark.parametrize("is_update", [False, True])
+def test_one_that_was_interrupted_finishes_when_run_again(load, monkeypatch, client, is_update):
+    if is_update:
+        load("abc")
+    render_next = listing.render_next
 
-        def meanwhile(before=before, ending=ending):
-            assert stored() == before
-            ending.__enter__()
+    def stop_at_b(document, publication):
+        if document.slug == "b":
+            raise KeyboardInterrupt
+        return render_next(document, publication)
 
-        assert load(slugs, why=slugs, meanwhile=meanwhile).published == list(slugs)
-        ending.__exit__(None, None, None)
-        counts.append(len(ending))
-    assert max(counts) < 40 and m.Listing.objects.count() == 6
+    monkeypatch.setattr(listing, "render_next", stop_at_b)
+    with pytest.raises(KeyboardInterrupt):
+        load("abc", "New.")
+    monkeypatch.undo()
+    assert "New." in client.get("/reviews/a/").text
+    assert "New." not in client.get("/reviews/b/").text
+
+    report = load("abc", "New.")
+    assert report.published == ["b", "c"] and not report.held_back
+    for review in m.Review.objects.all():
+        assert "New." in client.get(review.public_url).text
+        assert review.publications.count() == (2 if is_update else 1)
+
+
+def test_an_edit_made_after_an_interruption_is_not_published(load, monkeypatch, team):
+    def stop(document, publication):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(listing, "render_next", stop)
+    with pytest.raises(KeyboardInterrupt):
+        load("a")
+    monkeypatch.undo()
+    team.edit(m.Review.objects.get(), {"summary": "Unapproved."})
+    assert "edits from the desk" in load("a").held_back["a"]
+    assert not m.Publication.objects.exists()
+
+
+def test_a_save_while_its_page_is_rendered_is_not_published(load, monkeypatch, team):
+    render_next = listing.render_next
+
+    def overtaken(document, publication):
+        team.edit(document, {"summary": "Unapproved."})
+        return render_next(document, publication)
+
+    monkeypatch.setattr(listing, "render_next", overtaken)
+    assert list(load("a").held_back) == ["a"]
+    assert not m.Publication.objects.exists()
 
 
 def test_a_save_during_it_is_kept_and_is_not_published(load, team):
@@ -103,27 +123,24 @@ def test_a_retraction_during_it_stands(load, team, client):
 
 
 @pytest.mark.parametrize(
-    ("meanwhile", "error"),
+    ("meanwhile", "slug"),
     [
-        (lambda team: team.edit(m.Review.objects.get(), {"why": "Mine."}), "a: why has unpub"),
-        (lambda team: team.draft(slug="b"), "b: .* has unpublished edits"),
-        (lambda team: WeightSet.objects.create(version=7), "weights changed during the import"),
+        (lambda team: team.edit(m.Review.objects.get(), {"why": "Mine."}), "a"),
+        (lambda team: team.draft(slug="b", why="Mine."), "b"),
     ],
 )
-def test_a_clash_during_it_loads_nothing(load, team, meanwhile, error):
+def test_a_review_that_an_editor_reaches_first_is_left_alone(load, team, meanwhile, slug):
     load("a")
-    weights = {"data/scorecard-weights.json": {"categories": {"cli": {"docs": 3}}}}
-    with pytest.raises(InputError, match=error):
-        load("abc", "New.", lambda: meanwhile(team), **weights)
-    assert m.Publication.objects.count() == 1 and not m.Review.objects.filter(slug="c")
-    assert not WeightSet.objects.filter(version=1)
+    report = load("abc", "New.", lambda: meanwhile(team))
+    assert list(report.held_back) == [slug] and "unpublished edits" in report.held_back[slug]
+    assert sorted([*report.published, slug]) == ["a", "b", "c"]
+    assert team.copy(m.Review.objects.get(slug=slug)).content["why"] == "Mine."
 
 
-def test_an_address_that_is_taken_at_the_last_moment_loads_nothing(load, team, monkeypatch):
-    monkeypatch.setattr(Load, "catch_up", lambda self, locking=False: None)
-    with pytest.raises(InputError, match="Nothing was loaded"):
-        load("ab", meanwhile=lambda: team.draft(slug="b"))
-    assert [review.slug for review in m.Review.objects.all()] == ["b"]
+def test_weights_that_change_during_the_check_load_nothing(load):
+    with pytest.raises(InputError, match="weights changed during the import"):
+        load("ab", meanwhile=lambda: WeightSet.objects.create(version=7))
+    assert not m.Review.objects.exists()
 
 
 def test_it_voids_a_submission_and_reaches_the_roundups_of_what_it_updates(load, team, client):

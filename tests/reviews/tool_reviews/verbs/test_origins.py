@@ -2,7 +2,7 @@
 
 import json
 
-from reviews.tool_reviews.verbs import editing
+from reviews.tool_reviews.verbs import rows
 from tests.support.subject import finding, junit, on, timings
 from tests.support.text import words
 
@@ -134,7 +134,7 @@ def test_a_typed_check_of_an_earlier_commit_is_pointed_out_until_it_is_taken_aga
     subject.retest({"NEWS": "New"})
     copy = subject.upload(junit(2), use="check", claim="c1")
     assert "checks.c1" in [notice.field for notice in copy.warnings]
-    copy = editing.mark_retaken(path="checks.c1", **on(subject.review, team.editor))
+    copy = rows.mark_retaken(path="checks.c1", **on(subject.review, team.editor))
     assert "checks.c1" not in [notice.field for notice in copy.warnings]
     assert copy.draft.runs[0].commit == subject.commit
 

@@ -5,11 +5,11 @@ from django.core.files.base import ContentFile
 
 from reviews.models import Withholding
 from reviews.publishing.errors import Forbidden
-from reviews.publishing.verbs import rendering, retraction
+from reviews.publishing.verbs import retraction
 from reviews.tool_reviews.verbs import uploads
 from scoring.formats import InputError
 from tests.support.subject import FILES, SECRET, finding, on
-from tests.support.team import signed_in, step
+from tests.support.team import signed_in, start_up_after_an_upgrade, step
 from tests.support.text import words
 
 NEW = "pk4Hd8Vb62RtUwYe"
@@ -79,7 +79,7 @@ def test_redacting_what_is_published_offers_to_withhold_it(subject, team, client
         retraction.withhold(versions=[1], reason=f"Had {SECRET}", **step(review, team.approver))
     for _ in range(2):
         desk.post(f"/desk/documents/{review.pk}/withhold/", asked)
-    rendering.rebuild_listings(force=True)
+    start_up_after_an_upgrade()
 
     assert Withholding.objects.count() == 1 and subject.copy.exposed == []
     statuses = [client.get(url + end).status_code for end in ("", "v1/", "v1/receipt.json")]

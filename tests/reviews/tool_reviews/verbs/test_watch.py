@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from reviews.models import Job, Listing, Watch
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs import jobs
+from reviews.publishing.verbs import upkeep
 from reviews.tool_reviews.verbs import watch
 from tests.support.subject import FILES, MOVED_ON, QUOTED, finding, on
 from tests.support.team import CORRECTION, run_jobs
@@ -57,7 +57,7 @@ def test_each_day_watches_each_published_review_of_a_url_once(subject):
     subject.team.published()
     now = timezone.now()
     for moment in (now, now, now + timedelta(days=1)):
-        jobs.start_nightly_jobs(now=moment)
+        upkeep.start_nightly_jobs(now=moment)
         run_jobs()
     done = Job.objects.filter(kind="watch", state="done", document__isnull=False)
     assert list(done.values_list("document", flat=True)) == [subject.review.pk] * 2

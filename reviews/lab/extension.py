@@ -1,0 +1,45 @@
+"""What the lab adds to reviews."""
+
+from reviews.lab.desk import tab
+from reviews.lab.verbs import example, following, running
+from reviews.models import Document, Job, LabProtocol, LabRun, PacketVersion
+from reviews.publishing.kinds import JobType, Tab, register
+from reviews.publishing.verbs.deletion import holding
+from reviews.tool_reviews.extensions import ReviewExtension
+
+
+class Lab(ReviewExtension):
+    tabs = {"lab": Tab("Lab", tab.context, ["lab"], "lab/desk/tab.html")}
+    jobs = {
+        "lab_run": JobType(running.work, Job.Queue.AUDITS),
+        "lab_command": JobType(running.work, Job.Queue.AUDITS),
+        "packet_trial": JobType(running.work, Job.Queue.AUDITS),
+        "lab_watch": JobType(following.run_for_the_watch, Job.Queue.AUDITS),
+    }
+    blockers = staticmethod(following.blockers)
+    checked_claims = staticmethod(following.checked_claims)
+    after_claims_removed = staticmethod(following.remove_checks)
+    after_retest = staticmethod(following.after_a_retest)
+    changes_at = staticmethod(following.at_a_new_commit)
+    add_examples = staticmethod(example.add_example)
+
+    def files_of(self, document: Document) -> set[str]:
+        files: set[str] = set()
+        for protocol in LabProtocol.objects.filter(pk=document.pk):
+            files.update(fixture["sha256"] for fixture in protocol.fixtures)
+        for run in LabRun.objects.filter(review=document.pk).defer("report"):
+            files.add(run.archive)
+            for source in run.recipe.values():
+                files.update(fixture["sha256"] for fixture in source["fixtures"])
+        return files
+
+    def uses_file(self, sha256: str) -> bool:
+        return (
+            holding(LabProtocol, "fixtures", sha256).exists()
+            or holding(PacketVersion, "fixtures", sha256).exists()
+            or holding(LabRun, "recipe", sha256).exists()
+            or LabRun.objects.filter(archive=sha256).exists()
+        )
+
+
+register(Lab())

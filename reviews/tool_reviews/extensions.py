@@ -1,0 +1,50 @@
+"""How a feature that reviews cannot import takes part in them."""
+
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from reviews.evidence.snapshots import Snapshot
+from reviews.models import Document, Listing, Publication, Review, User
+from reviews.publishing.kinds import REGISTERED, Feature, Tab
+from reviews.tool_reviews.content.quotes.drift import Drift
+from scoring.scorecard.locks import Notice
+
+if TYPE_CHECKING:
+    from reviews.tool_reviews.pages.article import ReviewArticle
+    from reviews.tool_reviews.verbs.working_copy import WorkingReview
+
+
+class ReviewExtension(Feature):
+    tabs: Mapping[str, Tab] = {}
+    """They stand after Findings."""
+
+    def blockers(self, copy: "WorkingReview") -> Iterable[Notice]:
+        return ()
+
+    def checked_claims(self, review: Review) -> Iterable[str]:
+        """The ids of the claims for which it holds a check of its own."""
+        return ()
+
+    def after_claims_removed(
+        self, review: Review, claim_ids: Collection[str], actor: User | None, now: datetime
+    ) -> None:
+        """Called under the review's lock."""
+
+    def after_retest(self, copy: "WorkingReview", actor: User | None, now: datetime) -> None:
+        """Called under the review's lock, once it has moved to other files."""
+
+    def changes_at(self, document: Document, newest: Snapshot) -> list[Drift]:
+        """What else is known to have changed at a new commit of a published review's tool."""
+        return []
+
+    def fill_listing(self, review: "ReviewArticle", row: Listing, live: Publication) -> None:
+        """Set its own columns of a live review's listing."""
+
+    def add_examples(self, now: datetime) -> int:
+        """Add its examples if they are missing, and return how many."""
+        return 0
+
+
+def extensions() -> list[ReviewExtension]:
+    return [feature for feature in REGISTERED if isinstance(feature, ReviewExtension)]

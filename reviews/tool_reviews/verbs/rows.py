@@ -1,0 +1,102 @@
+"""An editor's actions on single claims, findings and measurements."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+
+from reviews.models import Role, User
+from reviews.publishing.content.grounds import is_same
+from reviews.publishing.content.outline import Change, join
+from reviews.publishing.errors import Refused
+from reviews.publishing.pages.prose import to_plain
+from reviews.publishing.verbs.common import require
+from reviews.tool_reviews.content import (
+    ClaimData,
+    FindingData,
+    ReviewContent,
+    origins,
+    paths,
+)
+from reviews.tool_reviews.verbs.editing import edit_review, rewrite
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
+from scoring.findings.locators import parse_locator
+
+
+def add_claim(*, review_id: int, claim: ClaimData, actor: User, now: datetime) -> WorkingReview:
+    return _add_row(review_id, "claims", claim, actor, now)
+
+
+@transaction.atomic
+def add_finding(
+    *, review_id: int, finding: FindingData, was_read: bool = False, actor: User, now: datetime
+) -> WorkingReview:
+    """`was_read` says that the editor had the quoted file open, and lists it as read."""
+    copy = _add_row(review_id, "findings", finding, actor, now)
+    place, read = parse_locator(finding["path"]), paths.get(copy.content, "audit.files_read")
+    if not was_read or place.is_source or place.name in (read or []):
+        return copy
+    change = Change("audit.files_read", read, [*(read or []), place.name])
+    return edit_review(review_id=review_id, changes=[change], actor=actor, now=now)
+
+
+def _add_row(
+    review_id: int, rows: str, row: Mapping[str, Any], actor: User, now: datetime
+) -> WorkingReview:
+    """Add a claim or a finding under the next free id, unless that very one is there."""
+    require(actor, Role.EDITOR)
+    row = {key: value for key, value in row.items() if value}
+
+    def append(content: ReviewContent) -> ReviewContent:
+        if any(row.items() <= other.items() for other in paths.get(content, rows) or []):
+            return content
+        return paths.put(content, join(rows, next(paths.new_ids(content, rows))), row)
+
+    verb = f"added a {paths.NAMES[rows]}"
+    return rewrite(review_id, append, verb, row.get("text") or row.get("title", ""), actor, now)
+
+
+def take_real_text(
+    *, review_id: int, changes: Sequence[Change], actor: User, now: datetime
+) -> WorkingReview:
+    """Mend a row's quote and place. A claim that is its quote, word for word, follows it."""
+    content, following = WorkingReview.get(review_id).content, []
+    for change in changes:
+        match paths.split(change.path):
+            case ["claims", key, "quote"] if isinstance(change.was, str):
+                text = paths.get(content, path := join("claims", key, "text")) or ""
+                if is_same(text, change.was) or is_same(text, to_plain(change.was)):
+                    following.append(Change(path, text, to_plain(change.value) or change.value))
+    return edit_review(review_id=review_id, changes=[*changes, *following], actor=actor, now=now)
+
+
+def lead_with(*, review_id: int, kind: str, note: str, actor: User, now: datetime) -> WorkingReview:
+    """Put one safety finding first, where an unsafe review's banner takes it from."""
+    require(actor, Role.EDITOR)
+
+    def reorder(content: ReviewContent) -> ReviewContent:
+        parts = origins.split(content, "safety")
+        chosen = [each for each in parts if each.value == {"kind": kind, "note": note}][:1]
+        if not chosen:
+            raise Refused("That safety finding has been changed or removed. Load the page again.")
+        parts.remove(chosen[0])
+        return origins.with_section(content, "safety", chosen + parts)
+
+    return rewrite(review_id, reorder, "chose the leading safety finding", note, actor, now)
+
+
+def mark_retaken(*, review_id: int, path: str, actor: User, now: datetime) -> WorkingReview:
+    """Vouch that the older measurements of a section, or of `checks.ID`, came out the same."""
+    require(actor, Role.EDITOR)
+    section, *claim = paths.split(path)
+
+    def retake(content: ReviewContent) -> ReviewContent:
+        def revise(name: str, each: origins.Taken) -> origins.Taken:
+            meant = claim == [each.value.get("claim")] if section == "checks" else name == section
+            is_older = each.origin.get("commit") not in origins.reviewed(content)
+            return each.of({}) if meant and is_older else each
+
+        return origins.revised(content, revise)
+
+    return rewrite(review_id, retake, "took a measurement again", paths.label(path), actor, now)
