@@ -59,7 +59,7 @@ TAIL = 4000
 
 
 def hindrance(command: str, run: Execution, own: Collection[str] = ()) -> Reason | None:
-    """What a failed run lacked or met that is the sandbox's doing, if anything."""
+    """Why the sandbox is to blame for a failed run, if it is. `own` names the tool's programs."""
     if run.was_refused:
         return "registry_login"
     if run.ending in _ENDINGS:

@@ -9,15 +9,17 @@ from reviews.execution.sandbox.box import Execution, Sandbox
 
 
 class Provisions:
-    """Audits and the lab share it. Nothing that is done here is put down to the repository."""
+    """Runs each preparing script once. Its time and its failures are never the repository's."""
 
     def __init__(self, sandbox: Sandbox, project: Project, on_wait: Callable[[], None]) -> None:
-        self._sandbox, self._project, self._on_wait = sandbox, project, on_wait
+        self._sandbox = sandbox
+        self._project = project
+        self._on_wait = on_wait
         self._toolbox = tools.Toolbox(project)
         self._done: dict[str, Execution] = {}
 
     def make(self, command: str, *first: str) -> Execution | None:
-        """Provide for a command, after any `first` scripts. Returns what failed, now or earlier."""
+        """Run `first` and then what a command needs. Returns the first of them that failed."""
         runs = [self._once(script) for script in (*first, *self._scripts(command))]
         return next((run for run in runs if not run.passed), None)
 

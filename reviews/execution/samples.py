@@ -37,9 +37,8 @@ MAKE = " && ".join(
 def filling(placeholder: str) -> Substitution | None:
     """The sample for a placeholder, if it is for a folder, a function or a file that we have."""
     if re.fullmatch(CALLBACKS, placeholder):
-        return Substitution(
-            kind="placeholder", old=placeholder, new=f'async () => "{_FILES["txt"]}"'
-        )
+        function = f'async () => "{_FILES["txt"]}"'
+        return Substitution(kind="placeholder", old=placeholder, new=function)
     if not _A_PLACE.fullmatch(placeholder):
         return None
     is_a_file = re.search(r"(?i)file(name)?\d*\W?$", placeholder)

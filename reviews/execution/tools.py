@@ -19,6 +19,7 @@ from reviews.execution.scripts import make_virtualenv
 SECONDS = 300
 
 _RANGE = r"([\d<>=~^!][\w.<>=~^!,|* -]{0,99})"
+_ENGINES = rf'"engines"\s*:\s*\{{[^}}]{{0,200}}"node"\s*:\s*"{_RANGE}'
 
 
 @dataclass(frozen=True)
@@ -144,51 +145,55 @@ class Toolbox:
             yield _ALLOW_USER
 
     def _called_by(self, command: str) -> Iterator[str]:
-        project, words = self._project, WORD.findall(command)
+        project = self._project
+        words = WORD.findall(command)
         files = {"make": project.makefile, "just": project.justfile, "nox": "noxfile.py"}
         for word in words[:50]:
             is_a_script = re.fullmatch(r"[\w./-]*/[\w-]+|[\w./-]+\.sh", word)
             yield project.text(word if is_a_script else files.get(word))
-        if project.node and {"npm", *_FROM_NPM} & set(words):
-            yield from project.node.scripts.values()
+        if {"npm", *_FROM_NPM} & set(words):
+            yield from project.node_scripts.values()
 
     def _install(self, name: str, tool: Tool) -> str:
-        version = self._named(name, tool)
+        version = self._version_wanted(name, tool)
         unless_there = "" if version else f"command -v {name} && exit\n"
-        if name in _FROM_PIP:
-            folder, wanted = "environment/bin", self._requirements(name, tool, version)
-            script = (
-                f"{make_virtualenv('environment')}\n{folder}/pip install --no-compile {wanted}\n"
-            )
+        if name in _FROM_NPM:
+            script = self._npm_install(name, version) + _link(tool, "node_modules/.bin")
+            script += _NODE_FOR_A_MANAGER
         else:
-            folder, script = "node_modules/.bin", self._npm_install(name, version)
-        links = " ".join(f'"$PWD"/{folder}/{program}' for program in tool.programs)
-        script = f"{unless_there}{script}\nln -sf {links} ../bin\n"
-        return _in_folder(name, script + _NODE_FOR_A_MANAGER * (name in _FROM_NPM))
+            script = self._pip_install(name, tool, version) + _link(tool, "environment/bin")
+        return _in_folder(name, unless_there + script)
 
-    def _requirements(self, name: str, tool: Tool, version: str) -> str:
+    def _pip_install(self, name: str, tool: Tool, version: str) -> str:
         if version[:1].isdigit():
-            version = f"=={version}{'.*' * (version.count('.') < 2)}"
+            version = f"=={version}.*" if version.count(".") < 2 else f"=={version}"
+        wanted = [tool.package + version]
         settings = self._project.text("tox.ini") + self._project.text("pyproject.toml")
-        plugins = ["tox-uv"] * (name == "tox" and "uv-venv" in settings)
-        # PDM 2.29 admits hishel 2, and crashes with it.
-        return shlex.join([tool.package + version, *plugins, *["hishel<2"] * (name == "pdm")])
+        if name == "tox" and "uv-venv" in settings:
+            wanted.append("tox-uv")
+        if name == "pdm":  # PDM 2.29 admits hishel 2, and crashes with it.
+            wanted.append("hishel<2")
+        install = f"environment/bin/pip install --no-compile {shlex.join(wanted)}"
+        return f"{make_virtualenv('environment')}\n{install}\n"
 
     def _npm_install(self, name: str, version: str) -> str:
-        package, then = name, ""
+        package = name
+        then = ""
         if name == "pnpm" and not version:
             locked = re.match(r"lockfileVersion: '?(\d)", self._project.text("pnpm-lock.yaml"))
             version = _PNPM_FOR_LOCK.get(locked[1] if locked else "", "10")
         if name == "yarn":
             lock = self._project.text("yarn.lock")
+            # Yarn 2 and later are published under another name.
             if re.match(r"\D*[2-9]", version) or (not version and "__metadata:" in lock):
-                package, then = "@yarnpkg/cli-dist", _YARN_SETTINGS
+                package = "@yarnpkg/cli-dist"
+                then = _YARN_SETTINGS
             elif lock:
                 then = _REDIRECT_YARN
         wanted = shlex.quote(f"{package}@{version or 'latest'}")
         return f"echo {{}} > package.json\nnpm install {wanted}{then}"
 
-    def _named(self, name: str, tool: Tool) -> str:
+    def _version_wanted(self, name: str, tool: Tool) -> str:
         places = (*tool.named_in, (".tool-versions", rf"^{name}(?:js)? +(\d[\d.]*)"))
         for path, pattern in places:
             if found := re.search(pattern, self._project.text(path), re.MULTILINE):
@@ -197,25 +202,19 @@ class Toolbox:
         return " || ".join(asked[:1] if name in _FROM_PIP else asked)
 
     def _node_version(self) -> str:
-        engines = re.search(
-            rf'"engines"\s*:\s*\{{[^}}]{{0,200}}"node"\s*:\s*"{_RANGE}',
-            self._project.text("package.json"),
-        )
-        floating = self._in_ci(".*:node-version", r"lts/\*|latest|current|node")
-        return (
-            self._named("node", _NODE)
-            or ("latest" if floating else "")
-            or (engines[1] if engines else "")
-        )
+        if named := self._version_wanted("node", _NODE):
+            return named
+        if self._in_ci(".*:node-version", r"lts/\*|latest|current|node"):
+            return "latest"
+        engines = re.search(_ENGINES, self._project.text("package.json"))
+        return engines[1] if engines else ""
 
     def _in_ci(self, option: str, version: str = r"\d+(\.(\d+|x)){0,2}") -> list[str]:
         """The versions that the job which runs the tests asks for."""
-        asked = (
-            v
-            for key, values in self._ci_options.items()
-            if re.fullmatch(option, key)
-            for v in values
-        )
+        asked = []
+        for key, values in self._ci_options.items():
+            if re.fullmatch(option, key):
+                asked += values
         return [value for value in asked if re.fullmatch(version, value)]
 
     @cached_property
@@ -225,3 +224,8 @@ class Toolbox:
 
 def _in_folder(name: str, script: str) -> str:
     return _IN_ITS_FOLDER.format(TOOLS, name) + script
+
+
+def _link(tool: Tool, folder: str) -> str:
+    programs = " ".join(f'"$PWD"/{folder}/{program}' for program in tool.programs)
+    return f"\nln -sf {programs} ../bin\n"

@@ -8,10 +8,10 @@ from pathlib import Path
 from reviews.audits.engine.auditor import audit
 from reviews.audits.engine.github import API_URL, CiEvidence, GitHub, repository_of
 from reviews.audits.engine.outcome import StepResult
+from reviews.audits.engine.plan import lost_quotes, read_plan
 from reviews.audits.engine.planner import plan_journey
 from reviews.evidence.snapshots import FORGES, Clone, open_clone
 from reviews.evidence.tree import FolderTree
-from reviews.execution.planning.plan import lost_quotes, read_plan
 from reviews.execution.progress import Listener
 from reviews.execution.reasons import AUDIT_REASONS
 from reviews.execution.sandbox.settings import Settings
@@ -44,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
         if args.plan_only:
             print_json(plan_journey(tree).data())
             return
-        for quote in lost_quotes(plan, tree) if plan else ():
+        lost = lost_quotes(plan, tree) if plan else []
+        for quote in lost:
             say(f"{quote.path} no longer says {quote.text!r}, so that step counts as a guess")
         numbers = count(1)
         outcome = audit(

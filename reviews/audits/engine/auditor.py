@@ -9,12 +9,12 @@ from reviews.audits.engine.gates import GATE_OF, required_gates
 from reviews.audits.engine.github import CiEvidence
 from reviews.audits.engine.inspections import Facts
 from reviews.audits.engine.outcome import ENGINE, Outcome, StepResult, total
+from reviews.audits.engine.plan import Plan, verified
 from reviews.audits.engine.planner import plan_journey
+from reviews.audits.engine.project import AuditedProject
 from reviews.audits.engine.runner import Observations, Runner, not_run
 from reviews.evidence.tree import FolderTree
-from reviews.execution.planning.plan import Plan, verified
 from reviews.execution.progress import Listener
-from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.box import SandboxUnavailable, open_sandbox
 from reviews.execution.sandbox.settings import Settings
 from scoring.dx.judge import judge
@@ -44,7 +44,7 @@ def audit(
     Whatever the listener raises is raised here, after every process has ended.
     """
     tree = FolderTree(checkout)
-    project = Project(tree, cloned=history is not None)
+    project = AuditedProject(tree, cloned=history is not None)
     plan = verified(plan, tree) if plan else plan_journey(tree)
     ci = ci if ci and ci.commit == commit else None
     no_sandbox = None
@@ -83,7 +83,7 @@ def audit(
     )
 
 
-def _origin(repo: str | None, project: Project) -> str | None:
+def _origin(repo: str | None, project: AuditedProject) -> str | None:
     """Where a contributor would have cloned it from. A local clone's own remote is the host's."""
     if repo and repo.startswith("https://"):
         return repo

@@ -175,21 +175,23 @@ CHECKLISTS: Mapping[str, tuple[Item, ...]] = {
 
 def run_checklists(facts: look.Facts) -> Iterator[Check]:
     """The checks of every area that applies."""
-    aside = set_aside(facts.project, facts.seen.programs)
+    signals = inapplicable_areas(facts.project, facts.seen.programs)
     for area, items in CHECKLISTS.items():
-        for item in () if area in aside else items:
-            if sight := item.inspect(facts):
+        if area in signals:
+            continue
+        for item in items:
+            if result := item.inspect(facts):
                 yield Check(
                     area=area,
                     title=item.title,
                     points=item.points,
-                    status=sight.status,
-                    evidence=sight.evidence,
-                    detail=sight.detail,
+                    status=result.status,
+                    evidence=result.evidence,
+                    detail=result.detail,
                 )
 
 
-def set_aside(project: Project, programs: Sequence[str] = ()) -> dict[str, str]:
+def inapplicable_areas(project: Project, programs: Sequence[str] = ()) -> dict[str, str]:
     """The areas that do not apply, each with its signal.
 
     A signal is something that one manifest says, so deleting a file can only take signals away.
@@ -212,28 +214,27 @@ def score_areas(
     With fewer than `LEAST_POINTS` observed, the shortfall counts as half passed, so that one check
     cannot stand for a whole area.
     """
-    aside = set_aside(project, programs)
+    signals = inapplicable_areas(project, programs)
     areas = {}
     for key in CHECKLISTS:
-        if key in aside:
-            areas[key] = Area(applicable=False, signal=aside[key])
+        if key in signals:
+            areas[key] = Area(applicable=False, signal=signals[key])
             continue
         own = [check for check in checks if check.area == key]
         earned = sum(check.points for check in own if check.status == "passed")
         possible = sum(check.points for check in own if check.status != "not_observed")
         shortfall = max(0, LEAST_POINTS - possible)
-        score = Decimal(
-            round_half_up(Fraction(100 * earned + 50 * shortfall, possible + shortfall))
-        )
+        share = Fraction(100 * earned + 50 * shortfall, possible + shortfall)
+        score = Decimal(round_half_up(share))
         areas[key] = Area(score=score, evidence=_label(own) if ran else "estimated")
     return areas
 
 
 def debts(checks: tuple[Check, ...]) -> Iterator[Finding]:
-    titles = {item.title: item.debt for items in CHECKLISTS.values() for item in items}
     for check in checks:
-        if check.status == "failed" and (title := titles[check.title]):
-            yield Finding(severity="P3", title=title, detail=check.detail)
+        item = next(item for item in CHECKLISTS[check.area] if item.title == check.title)
+        if check.status == "failed" and item.debt:
+            yield Finding(severity="P3", title=item.debt, detail=check.detail)
 
 
 def _label(checks: list[Check]) -> EvidenceLabel:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from reviews.audits.engine.project import AuditedProject
 from reviews.execution.blame import SIGNS, TAIL, hindrance
 from reviews.execution.planning.plan import CONTRIBUTING, SCRATCH, Step
-from reviews.execution.reading.project import Project
 from reviews.execution.reasons import Reason
 from reviews.execution.sandbox.box import Execution
 from reviews.execution.sandbox.registries import PYTHON
@@ -51,7 +51,7 @@ class Doubts:
     on_another_python: bool = False
 
 
-def doubts_about(step: Step, relied_on: Sequence[Step], project: Project) -> Doubts:
+def doubts_about(step: Step, relied_on: Sequence[Step], project: AuditedProject) -> Doubts:
     # uv would have downloaded the Python that this file names.
     pinned = re.match(r"\d+\.\d+", project.text(".python-version"))
     uses_uv = any(re.search(r"\buv (run|sync|venv)", each.command) for each in (*relied_on, step))
@@ -76,7 +76,8 @@ def our_reason(
 
     `own` names the programs and modules that its install should have provided.
     """
-    doubts, tail = doubts or Doubts(), run.output[-TAIL:]
+    doubts = doubts or Doubts()
+    tail = run.output[-TAIL:]
     if reason := hindrance(step.command, run, own):
         return reason
     if doubts.lacks_files or (doubts.may_lack_tests and _NO_TESTS.search(tail)):
@@ -100,23 +101,21 @@ def our_reason(
         return "fragment"
     if step.can_fire and not (after_guess or step.is_inferred_set_up):
         return None
-    return (
-        "fragment"
-        if step.phase == "first_value" and step.caveat and not step.guessed
-        else "guessed"
-    )
+    if step.phase == "first_value" and step.caveat and not step.guessed:
+        return "fragment"
+    return "guessed"
 
 
 def _lacks_its_input(step: Step, tail: str) -> bool:
     """Whether a command could not find something that it names, which the reader was to bring."""
-    arguments = [word.strip("\"'") for word in step.command.split()[1:] if step.language == "shell"]
+    if step.language != "shell" or step.folder != SCRATCH:
+        return False
     complaints = "\n".join(found[0] for found in re.finditer(_NO_SUCH_FILE, tail))
-    named = (
-        re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", complaints)
-        for word in arguments
-        if len(word) > 2
-    )
-    return step.folder == SCRATCH and any(named)
+    for argument in step.command.split()[1:]:
+        word = argument.strip("\"'")
+        if len(word) > 2 and re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", complaints):
+            return True
+    return False
 
 
 def was_hindered(probe: Execution) -> bool:

@@ -1,12 +1,16 @@
 """From the steps of a run to the three required gates."""
 
+import glob
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from fnmatch import fnmatchcase
 
 from reviews.audits.engine.github import CheckRun, CiEvidence
 from reviews.audits.engine.outcome import StepResult, counted
-from reviews.execution.planning.plan import Phase, Plan
+from reviews.audits.engine.plan import Plan
+from reviews.execution.planning.plan import Phase
+from reviews.execution.reading.instructions import EXPRESSION
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.workflows import jobs
 from scoring.dx.record import Gate
@@ -32,9 +36,9 @@ def seconds_spent(gate: str, results: Sequence[StepResult]) -> Decimal:
 
 
 def required_gates(
-    plan: Plan, results: Sequence[StepResult], ci: CiEvidence | None, project: Project | None = None
+    plan: Plan, results: Sequence[StepResult], ci: CiEvidence | None, project: Project
 ) -> dict[str, Gate]:
-    """The `project`'s workflows say which of CI's runs were tests. Without it, their names do."""
+    """Judge the three gates. The commit's CI may pass a build that the sandbox could not settle."""
     pairs = counted(plan, results)
     gates = {key: _gate(key, [result for _, result in pairs]) for key in TIMED}
     for step, result in pairs:
@@ -44,7 +48,7 @@ def required_gates(
             passed = result.status == "passed"
             gates["install"] = _passed(result, result.seconds) if passed else _unavailable(reason)
     unsettled = gates["build"].outcome == "unavailable" or gates["build"].evidence == "estimated"
-    if unsettled and ci and (runs := test_runs(ci, project) if project else ci.test_runs):
+    if unsettled and ci and (runs := test_runs(ci, project)):
         output = f"Passed in CI: {', '.join(run.name for run in runs)}"
         gates["build"] = Gate(outcome="pass", evidence="ci_observed", output=output)
     return gates
@@ -56,15 +60,22 @@ def test_runs(ci: CiEvidence, project: Project) -> list[CheckRun]:
     A run that no workflow accounts for, as on another service, is judged by its name.
     """
     # The job whose name says most is the likeliest.
-    known = sorted(jobs(project), key=lambda job: -len(job.fixed_name))
+    known = sorted(jobs(project), key=lambda job: -len(EXPRESSION.sub("", job.name)))
 
     def ran_tests(run: CheckRun) -> bool:
-        if matching := [job for job in known if job.is_reported_as(run.name)]:
+        if matching := [job for job in known if _is_reported_as(job.name, run.name)]:
             return any(job.runs_tests for job in matching if job.name == matching[0].name)
         return run in ci.test_runs and not _SHIPS.search(run.name)
 
     passed = [run for run in ci.runs if ci.status == "passed" and run.conclusion == "success"]
     return list(filter(ran_tests, passed))
+
+
+def _is_reported_as(job: str, check: str) -> bool:
+    """GitHub adds a matrix's values after a job's name, and a calling workflow's before it."""
+    name = "*".join(map(glob.escape, EXPRESSION.split(job[:300])))
+    forms = (name, f"{name} (*)", f"* / {name}", f"* / {name} (*)")
+    return any(fnmatchcase(check, form) for form in forms)
 
 
 def _gate(key: str, results: Sequence[StepResult]) -> Gate:

@@ -57,11 +57,11 @@ def explain(response: requests.Response) -> str:
     """The cause and the cure. GitHub's own words can name the server, and may be published."""
     status = response.status_code
     if _is_limited(response):
-        said = (
-            f"GitHub's rate limit was reached. Try again in {seconds_to_wait(response, 0):.0f} s."
-        )
-        is_anonymous = "Authorization" not in response.request.headers
-        return said + " Requests with a token get more." * (is_anonymous and _is_spent(response))
+        wait = seconds_to_wait(response, 0)
+        said = f"GitHub's rate limit was reached. Try again in {wait:.0f} s."
+        if "Authorization" not in response.request.headers and _is_spent(response):
+            said += " Requests with a token get more."
+        return said
     if status in (HTTPStatus.FORBIDDEN, HTTPStatus.UNAVAILABLE_FOR_LEGAL_REASONS):
         message = _message(response)
         unknown = "GitHub forbids this request. Check that the account can open the repository."

@@ -1,4 +1,4 @@
-"""The ways in which a checklist looks at an audit. Each gives what it saw, with the evidence."""
+"""The checks that a checklist is made of. Each gives its result, with the evidence."""
 
 import posixpath
 import re
@@ -10,12 +10,13 @@ from urllib.parse import unquote
 
 from reviews.audits.engine.gates import GATE_OF
 from reviews.audits.engine.outcome import StepResult, counted
+from reviews.audits.engine.plan import Plan
+from reviews.audits.engine.project import AuditedProject
 from reviews.audits.engine.runner import Observations
 from reviews.audits.engine.survey import Survey, survey
 from reviews.execution import samples
-from reviews.execution.planning.plan import Plan, Step
+from reviews.execution.planning.plan import Step
 from reviews.execution.reading.instructions import instructions
-from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import snippets
 from reviews.execution.reasons import AUDIT_REASONS
 from reviews.execution.sandbox.box import Execution
@@ -31,7 +32,7 @@ _INSIDE = ("", "/index.md", "/test_any.py", "/workflows/ci.yml")
 
 @dataclass(frozen=True)
 class Facts:
-    project: Project
+    project: AuditedProject
     plan: Plan
     seen: Observations
     gates: Mapping[str, Gate]
@@ -47,7 +48,7 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Sight:
+class CheckResult:
     """`passed` is None for what could not be observed."""
 
     passed: bool | None
@@ -60,19 +61,19 @@ class Sight:
 
 
 # None means that the question does not arise for this project.
-Inspection = Callable[[Facts], Sight | None]
+Inspection = Callable[[Facts], CheckResult | None]
 
 
-def unseen(why: str) -> Sight:
-    return Sight(None, "estimated", f"Not observed: {AUDIT_REASONS.get(why, why)}.")
+def not_observed(why: str) -> CheckResult:
+    return CheckResult(None, "estimated", f"Not observed: {AUDIT_REASONS.get(why, why)}.")
 
 
 def either(*inspections: Inspection) -> Inspection:
     """The first inspection that passes, or else the first."""
 
-    def inspect(facts: Facts) -> Sight | None:
-        sights = [sight for each in inspections if (sight := each(facts))]
-        return next((sight for sight in sights if sight.passed), next(iter(sights), None))
+    def inspect(facts: Facts) -> CheckResult | None:
+        results = [result for each in inspections if (result := each(facts))]
+        return next((result for result in results if result.passed), next(iter(results), None))
 
     return inspect
 
@@ -81,67 +82,68 @@ def either(*inspections: Inspection) -> Inspection:
 
 
 def gate_passed(key: str) -> Inspection:
-    def inspect(facts: Facts) -> Sight:
+    def inspect(facts: Facts) -> CheckResult:
         gate = facts.gates[key]
         if gate.evidence is None:
-            return unseen(gate.reason or "")
+            return not_observed(gate.reason or "")
         steps = [step for _, step in facts.taken if GATE_OF[step.phase] == key]
         failed = [step for step in steps if step.status == "failed"]
         if failed:
-            return Sight(False, "observed", failed[0].failure)
+            return CheckResult(False, "observed", failed[0].failure)
         ran = steps[-1].label if steps else "The first-value command"
-        return Sight(True, gate.evidence, gate.output or f"{ran} passed.")
+        return CheckResult(True, gate.evidence, gate.output or f"{ran} passed.")
 
     return inspect
 
 
-def quick_start(facts: Facts) -> Sight:
+def quick_start(facts: Facts) -> CheckResult:
     gate = facts.gates["quickstart"]
     if gate.evidence is None or gate.seconds is None:
-        return unseen(gate.reason or "")
+        return not_observed(gate.reason or "")
     if gate.outcome == "fail":
-        return Sight(False, "observed", "No first result was reached.")
-    return Sight(gate.seconds <= QUICK_SECONDS, gate.evidence, f"It took {gate.seconds:.0f} s.")
+        return CheckResult(False, "observed", "No first result was reached.")
+    return CheckResult(
+        gate.seconds <= QUICK_SECONDS, gate.evidence, f"It took {gate.seconds:.0f} s."
+    )
 
 
-def instructions_work(facts: Facts) -> Sight:
+def instructions_work(facts: Facts) -> CheckResult:
     documents = (facts.project.readme, facts.project.introduction, *facts.project.guides)
-    statuses = [
-        result.status
-        for step, result in zip(facts.plan.steps, facts.seen.steps, strict=True)
-        if step.quote and step.quote.path in documents and not step.guessed
-        if result.status in ("passed", "failed") and not step.saved_as
-    ]
+    statuses = []
+    for step, result in zip(facts.plan.steps, facts.seen.steps, strict=True):
+        is_documented = step.quote and step.quote.path in documents and not step.guessed
+        if is_documented and result.status in ("passed", "failed") and not step.saved_as:
+            statuses.append(result.status)
     if not statuses:
-        return unseen("no documented instruction was run to its end")
+        return not_observed("no documented instruction was run to its end")
     detail = f"{statuses.count('passed')} of the {len(statuses)} that were run passed."
-    return Sight("failed" not in statuses, "observed", detail)
+    return CheckResult("failed" not in statuses, "observed", detail)
 
 
-def checkout_sets_up(facts: Facts) -> Sight:
+def checkout_sets_up(facts: Facts) -> CheckResult:
     steps = [step for _, step in facts.taken if step.phase == "build"]
     steps = steps or [step for _, step in facts.taken if step.phase == "test"]
     for step in steps:
         if step.status != "passed":
-            failed = Sight(False, "observed", step.failure)
-            return unseen(step.reason) if step.reason else failed
+            failed = CheckResult(False, "observed", step.failure)
+            return not_observed(step.reason) if step.reason else failed
     if not steps:
-        return unseen("no set-up for contributors was found")
+        return not_observed("no set-up for contributors was found")
     evidence: EvidenceLabel = "estimated" if steps[-1].guessed else "observed"
-    return Sight(True, evidence, f"{steps[-1].label} passed.")
+    return CheckResult(True, evidence, f"{steps[-1].label} passed.")
 
 
 def probe(name: str, good: Callable[[Execution], object]) -> Inspection:
-    def inspect(facts: Facts) -> Sight | None:
+    def inspect(facts: Facts) -> CheckResult | None:
         run = facts.seen.probes.get(name)
         if name == "misuse" and not (facts.project.executables or facts.seen.programs):
             return None
         # An application is not put where a bare import would find it.
         if run is None or (name == "import" and not run.passed and _not_installed(run, facts)):
-            return unseen("nothing installed could be tried")
+            return not_observed("nothing installed could be tried")
         said = " ".join(run.output.split())
         detail = f"Exit code {run.code}" + (f", and it printed: {said[:200]}" if said else ".")
-        return Sight(bool(good(run)), "observed", detail)
+        return CheckResult(bool(good(run)), "observed", detail)
 
     return inspect
 
@@ -152,47 +154,49 @@ def probe(name: str, good: Callable[[Execution], object]) -> Inspection:
 def has_file(pattern: str, *, packed: bool = False) -> Inspection:
     """`packed` is for a file that a published archive should hold too."""
 
-    def inspect(facts: Facts) -> Sight:
+    def inspect(facts: Facts) -> CheckResult:
         if path := facts.project.find(pattern):
-            return Sight(True, "reviewed", f"Found {path}.")
+            return CheckResult(True, "reviewed", f"Found {path}.")
         if facts.project.is_distribution and not packed:
-            return unseen("a published archive may leave it out")
-        stand_ins = (f"{path}{inside}" for path in facts.project.lacks for inside in _INSIDE)
-        if any(re.fullmatch(pattern, path, re.IGNORECASE) for path in stand_ins):
-            return unseen("missing_files")
-        return Sight(False, "reviewed", "No such file was found.")
+            return not_observed("a published archive may leave it out")
+        for absent in facts.project.lacks:
+            if any(re.fullmatch(pattern, absent + inside, re.IGNORECASE) for inside in _INSIDE):
+                return not_observed("missing_files")
+        return CheckResult(False, "reviewed", "No such file was found.")
 
     return inspect
 
 
 def manifest_says(pattern: str) -> Inspection:
-    def inspect(facts: Facts) -> Sight:
+    def inspect(facts: Facts) -> CheckResult:
         for manifest in facts.project.manifests:
             if quote := facts.project.quote(manifest.path, pattern):
-                return Sight(True, "reviewed", f"{quote.path}:{quote.line}: {quote.text[:100]}")
-        return Sight(False, "reviewed", "No manifest declares it.")
+                return CheckResult(
+                    True, "reviewed", f"{quote.path}:{quote.line}: {quote.text[:100]}"
+                )
+        return CheckResult(False, "reviewed", "No manifest declares it.")
 
     return inspect
 
 
 def most(counts: Callable[[Survey], list[bool]], *, percent: int) -> Inspection:
-    def inspect(facts: Facts) -> Sight | None:
+    def inspect(facts: Facts) -> CheckResult | None:
         if not (items := counts(facts.source)):
             return None
         enough = 100 * sum(items) >= percent * len(items)
-        return Sight(enough, "reviewed", f"{sum(items)} of {len(items)} in the source.")
+        return CheckResult(enough, "reviewed", f"{sum(items)} of {len(items)} in the source.")
 
     return inspect
 
 
-def errors_explained(facts: Facts) -> Sight | None:
+def errors_explained(facts: Facts) -> CheckResult | None:
     is_read = any(not path.endswith((".rs", ".go")) for path in facts.project.sources)
     if is_read and not facts.source.explained:
-        return Sight(True, "reviewed", "The source raises none of its own.")
+        return CheckResult(True, "reviewed", "The source raises none of its own.")
     return most(lambda source: source.explained, percent=90)(facts)
 
 
-def links_resolve(facts: Facts) -> Sight | None:
+def links_resolve(facts: Facts) -> CheckResult | None:
     project = facts.project
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", project.text(project.readme), flags=re.DOTALL)
     folder = posixpath.dirname(project.readme or "")
@@ -205,7 +209,7 @@ def links_resolve(facts: Facts) -> Sight | None:
     if broken and project.is_distribution:
         return None
     detail = f"Missing: {', '.join(broken[:5])}." if broken else f"None of {len(links)} is broken."
-    return Sight(not broken, "reviewed", detail)
+    return CheckResult(not broken, "reviewed", detail)
 
 
 # Reading prose
@@ -220,54 +224,54 @@ def prose_says(pattern: str) -> Inspection:
     return lambda facts: _said(facts.project, facts.project.prose, pattern)
 
 
-def _said(project: Project, text: str, pattern: str) -> Sight:
+def _said(project: AuditedProject, text: str, pattern: str) -> CheckResult:
     if quote := project.quote_from(project.readme, text, f"(?i){pattern}"):
-        return Sight(True, "estimated", f"{quote.path}:{quote.line}: {quote.text[:100]}")
-    return Sight(False, "estimated", "Nothing of the kind was found in the README.")
+        return CheckResult(True, "estimated", f"{quote.path}:{quote.line}: {quote.text[:100]}")
+    return CheckResult(False, "estimated", "Nothing of the kind was found in the README.")
 
 
-def readme_installs(facts: Facts) -> Sight:
+def readme_installs(facts: Facts) -> CheckResult:
     for step in facts.plan.steps:
         from_readme = step.quote and step.quote.path == facts.project.readme
         if (step.phase == "install" or step.installs) and step.quote and from_readme:
-            return Sight(True, "estimated", f"{step.quote.path}:{step.quote.line}")
-    return Sight(False, "estimated", "No install command was found in the README.")
+            return CheckResult(True, "estimated", f"{step.quote.path}:{step.quote.line}")
+    return CheckResult(False, "estimated", "No install command was found in the README.")
 
 
-def readme_example(facts: Facts) -> Sight:
+def readme_example(facts: Facts) -> CheckResult:
     examples = {step.fallback: step for step in facts.plan.steps if step.phase == "first_value"}
-    sights = []
+    results = []
     for step in examples.values():
         if step.quote and step.quote.path == facts.project.readme:
             filled = (each.old for each in step.substitutions if each == samples.filling(each.old))
             blanks = ", ".join([*step.unfilled, *filled])
             place = f"{step.quote.path}:{step.quote.line}{f' needs {blanks}' if blanks else ''}"
-            sights.append(Sight(not blanks, "estimated", place))
-    nothing = Sight(False, "estimated", "No complete example was found in the README.")
-    return min(sights, key=lambda sight: not sight.passed, default=nothing)
+            results.append(CheckResult(not blanks, "estimated", place))
+    nothing = CheckResult(False, "estimated", "No complete example was found in the README.")
+    return min(results, key=lambda result: not result.passed, default=nothing)
 
 
-def few_steps(facts: Facts) -> Sight | None:
+def few_steps(facts: Facts) -> CheckResult | None:
     count = sum(
         step.phase in ("install", "first_value") and not step.guessed for step, _ in facts.taken
     )
-    return Sight(count <= FEW_STEPS, "estimated", f"Steps: {count}.") if count else None
+    return CheckResult(count <= FEW_STEPS, "estimated", f"Steps: {count}.") if count else None
 
 
-def readme_snippet(facts: Facts) -> Sight:
+def readme_snippet(facts: Facts) -> CheckResult:
     if facts.project.package and not facts.project.modules:
-        return unseen("only examples in Python and JavaScript are read")
+        return not_observed("only examples in Python and JavaScript are read")
     snippet = next(snippets(facts.project), None)
     if snippet and snippet.block.path == facts.project.readme:
-        return Sight(True, "estimated", f"{snippet.block.path}:{snippet.block.line}")
-    return Sight(False, "estimated", "No example in the README imports the package.")
+        return CheckResult(True, "estimated", f"{snippet.block.path}:{snippet.block.line}")
+    return CheckResult(False, "estimated", "No example in the README imports the package.")
 
 
-def documents_tests(facts: Facts) -> Sight:
+def documents_tests(facts: Facts) -> CheckResult:
     for told in instructions(facts.project):
         if told.purpose == "test":
-            return Sight(True, "estimated", f"{told.block.path}:{told.line}")
-    return Sight(False, "estimated", "No document gives a test command.")
+            return CheckResult(True, "estimated", f"{told.block.path}:{told.line}")
+    return CheckResult(False, "estimated", "No document gives a test command.")
 
 
 def _not_installed(run: Execution, facts: Facts) -> bool:

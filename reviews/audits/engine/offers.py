@@ -14,13 +14,7 @@ def offer_measurements(outcome: Outcome) -> dict[str, Any]:
     sections = {
         "install": _install(outcome),
         "docs": _docs(outcome),
-        "runs": [
-            {"passed": repeat.passed, "value": repeat.seconds}
-            if repeat.passed and not outcome.busy
-            else {"passed": repeat.passed}
-            for repeat in outcome.repeats
-            if repeated_command(outcome)
-        ],
+        "runs": _runs(outcome) if repeated_command(outcome) else None,
         "safety": _safety(outcome),
     }
     return {name: section for name, section in sections.items() if section}
@@ -69,7 +63,7 @@ def _is_documented(step: Step) -> bool:
 
 
 def _install_steps(outcome: Outcome) -> list[StepResult]:
-    """What we do to make the checkout stand for a registry's copy is no part of the install."""
+    """The documented install, without our steps that make the checkout like a registry's copy."""
     pairs = zip(outcome.plan.steps, outcome.steps, strict=True)
     return [result for step, result in pairs if step.phase == "install" and _is_documented(step)]
 
@@ -100,17 +94,27 @@ def _docs(outcome: Outcome) -> dict[str, Any] | None:
     return {"wrong_instructions": wrong} if wrong or all_passed else None
 
 
+def _runs(outcome: Outcome) -> list[dict[str, Any]]:
+    if outcome.busy:
+        return [{"passed": run.passed} for run in outcome.repeats]
+    return [
+        {"passed": True, "value": run.seconds} if run.passed else {"passed": False}
+        for run in outcome.repeats
+    ]
+
+
 def _safety(outcome: Outcome) -> dict[str, Any] | None:
     # A quiet log is no finding of safety: a program may ignore the proxy, and fail unseen.
     # What only the tests ask for says nothing of the tool.
-    in_tests = total(
-        [c for step in outcome.steps if step.phase in CONTRIBUTING for c in step.hosts]
-    )
-    findings = [
-        {"kind": "undisclosed_network", "note": _asked_for(contact)}
-        for contact in outcome.hosts
-        if not contact.registry and contact not in in_tests
-    ]
+    in_tests: list[Contact] = []
+    for step in outcome.steps:
+        if step.phase in CONTRIBUTING:
+            in_tests += step.hosts
+    only_in_tests = total(in_tests)
+    findings = []
+    for contact in outcome.hosts:
+        if not contact.registry and contact not in only_in_tests:
+            findings.append({"kind": "undisclosed_network", "note": _asked_for(contact)})
     return {"findings": findings} if findings else None
 
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from reviews.audits.engine.github import CiEvidence
-from reviews.execution.planning.plan import Phase, Plan, Step
+from reviews.audits.engine.plan import Plan
+from reviews.execution.planning.plan import Phase, Step
 from reviews.execution.reasons import Reason
 from reviews.execution.sandbox.proxy import Contact
 from scoring.dx.editing import EditorInput, amend
 from scoring.dx.judge import Result, judge
 from scoring.dx.record import Record, Seconds
-from scoring.dx.stability import RunResult
 from scoring.dx.standard import EvidenceLabel
 from scoring.formats.schema import Format
 
@@ -95,11 +95,6 @@ class Outcome(Format):
         """Whether the run was clean: it had steps, and every one that counts passed."""
         return {step.status for _, step in counted(self.plan, self.steps)} == {"passed"}
 
-    @property
-    def reading(self) -> RunResult:
-        """This audit as one point of a series, for `scoring.dx.stability`."""
-        return RunResult(self.record.commit or "", self.engine, self.plan.hash, self.result)
-
     def amended(self, edits: EditorInput) -> Self:
         """The outcome with an editor's input applied to its record, and judged again."""
         record = amend(self.record, edits)
@@ -109,7 +104,8 @@ class Outcome(Format):
 def counted(plan: Plan, results: Sequence[StepResult]) -> list[tuple[Step, StepResult]]:
     """The install, and the one way through each journey that was judged, or else the first."""
     pairs = list(zip(plan.steps, results, strict=False))
-    taken, chosen = ways(pairs), dict[bool, int]()
+    taken = ways(pairs)
+    chosen: dict[bool, int] = {}
     for journey, way in sorted(taken, key=lambda key: not is_judged(taken[key])):
         chosen.setdefault(journey, way)
     return [

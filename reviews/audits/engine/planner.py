@@ -3,28 +3,21 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from reviews.audits.engine.plan import Plan, verified
 from reviews.audits.engine.planning.development import development_steps
-from reviews.audits.engine.planning.first_value import example_steps
+from reviews.audits.engine.planning.first_value import PART_OF_MORE, example_steps
+from reviews.audits.engine.project import AuditedProject
 from reviews.execution.planning.install import plan_install
-from reviews.execution.planning.plan import (
-    MAX_STEPS,
-    SCRATCH,
-    STEPS_PER_PHASE,
-    Plan,
-    Step,
-    verified,
-)
-from reviews.execution.planning.steps import PART_OF_MORE
+from reviews.execution.planning.plan import MAX_STEPS, SCRATCH, STEPS_PER_PHASE, Step
 from reviews.execution.reading.examples import first_example, ranked
 from reviews.execution.reading.instructions import Instruction, documented_commands
-from reviews.execution.reading.project import Project
 from scoring.findings.tree import Tree
 
 MAX_EXAMPLES = 4
 
 
 def plan_journey(tree: Tree) -> Plan:
-    project = Project(tree)
+    project = AuditedProject(tree)
     told = documented_commands(project)
     install = plan_install(project, told)
     if install is None:
@@ -36,7 +29,9 @@ def plan_journey(tree: Tree) -> Plan:
     return verified(Plan(steps=tuple(_within_limits(steps))), tree)
 
 
-def _examples(project: Project, told: list[Instruction], install: list[Step]) -> Iterator[Step]:
+def _examples(
+    project: AuditedProject, told: list[Instruction], install: list[Step]
+) -> Iterator[Step]:
     best = ranked(project, told)[:MAX_EXAMPLES]
     if not best:
         yield from example_steps(project, told, None, install=install)
@@ -49,8 +44,9 @@ def _examples(project: Project, told: list[Instruction], install: list[Step]) ->
 
 def _within_limits(steps: list[Step]) -> list[Step]:
     """The last steps of each phase, and as many fallbacks as then fit."""
-    phases = groupby(steps, key=lambda step: step.order)
-    kept = [step for _, phase in phases for step in list(phase)[-STEPS_PER_PHASE:]]
+    kept = []
+    for _, phase in groupby(steps, key=lambda step: step.order):
+        kept += list(phase)[-STEPS_PER_PHASE:]
     while len(kept) > MAX_STEPS:
         last = max(step.fallback for step in kept)
         kept = [step for step in kept if step.fallback < last]

@@ -31,8 +31,10 @@ def installed_programs(project: Project, ask: Ask) -> list[str]:
 
 
 def try_out(project: Project, programs: list[str], ask: Ask) -> dict[str, Execution]:
+    """Import the package and call its main program. A run that we hindered is left out."""
     commands = {"import": import_command(project)} if project.modules else {}
-    for program in map(shlex.quote, (project.executables or programs)[:1]):
+    if known := project.executables or programs:
+        program = shlex.quote(known[0])
         options = {"help": "--help", "version": "--version", "misuse": UNKNOWN_OPTION}
         commands |= {name: f"{program} {option}" for name, option in options.items()}
     runs = {name: ask(command) for name, command in commands.items()}

@@ -11,15 +11,16 @@ from reviews.audits.engine import probes, scripts
 from reviews.audits.engine.excuses import doubts_about, our_reason
 from reviews.audits.engine.gates import GATE_OF, seconds_spent
 from reviews.audits.engine.outcome import Repeat, StepResult, counted, is_judged, ways
+from reviews.audits.engine.plan import Plan
+from reviews.audits.engine.project import AuditedProject
 from reviews.execution import samples
 from reviews.execution.blame import TAIL
-from reviews.execution.planning.plan import CONTRIBUTING, SCRATCH, Plan, Step
+from reviews.execution.planning.plan import CONTRIBUTING, SCRATCH, Step
 from reviews.execution.progress import Listener
 from reviews.execution.provisions import Provisions
-from reviews.execution.reading.project import Project
 from reviews.execution.reasons import Reason
 from reviews.execution.sandbox.box import Execution, Sandbox
-from reviews.execution.sandbox.noise import FIXED_JOB, HAS_A_PROCESSOR, variation, why_busy
+from reviews.execution.sandbox.noise import FIXED_JOB, variation, why_busy
 from reviews.execution.sandbox.proxy import Contact
 from reviews.execution.scripts import MAKE_VIRTUALENV
 from scoring.dx.standard import standard
@@ -40,7 +41,7 @@ _USES_PYTHON = re.compile(r"\b(pip3?|python3?|pytest)\b")
 
 @dataclass
 class Observations:
-    """What was seen. `probes` holds the runs of `import`, `help`, `version` and `misuse`.
+    """What a run observed. `probes` holds the runs of `import`, `help`, `version` and `misuse`.
 
     `programs` are those that the installed package says that it brought.
     """
@@ -58,13 +59,14 @@ def not_run(step: Step, reason: Reason) -> StepResult:
 
 
 def _result(step: Step, **seen: Any) -> StepResult:
-    seen |= {"fallback": step.fallback} if step.fallback else {}
+    if step.fallback:  # A field that was never set stays out of the stored result.
+        seen["fallback"] = step.fallback
     return StepResult(phase=step.phase, command=step.command, guessed=step.guessed, **seen)
 
 
 class Runner:
     def __init__(
-        self, sandbox: Sandbox, project: Project, plan: Plan, listener: Listener[StepResult]
+        self, sandbox: Sandbox, project: AuditedProject, plan: Plan, listener: Listener[StepResult]
     ) -> None:
         self._sandbox = sandbox
         self._project = project
@@ -79,15 +81,16 @@ class Runner:
         steps = self._plan.steps
         as_a_user = sum(step.phase not in CONTRIBUTING for step in steps)
         for index in range(as_a_user):
-            self._take(index)
+            self._run_step(index)
         self._probe()
         for index in range(as_a_user, len(steps)):
-            self._take(index)
+            self._run_step(index)
         self._repeat(repeats)
         return self._seen
 
-    def _take(self, index: int) -> None:
-        self._index, step = index, self._plan.steps[index]
+    def _run_step(self, index: int) -> None:
+        self._index = index
+        step = self._plan.steps[index]
         if self._is_superseded(step):
             result = _result(step, status="skipped")
         elif reason := self._obstacle(step):
@@ -109,15 +112,15 @@ class Runner:
 
     def _leading_to(self, step: Step) -> list[tuple[Step, StepResult]]:
         """The earlier steps of its own way through its own journey."""
-        return [
-            (other, result)
-            for other, result in self._taken
-            if other.order[:2] == step.order[:2]
-            or (other.phase == "install" and step.phase == "first_value")
-        ]
+        found = []
+        for other, result in self._taken:
+            installs_it = other.phase == "install" and step.phase == "first_value"
+            if installs_it or other.order[:2] == step.order[:2]:
+                found.append((other, result))
+        return found
 
     def _obstacle(self, step: Step) -> Reason | None:
-        stopped = _stoppage(result for _, result in self._leading_to(step))
+        stopped = _why_stopped(result for _, result in self._leading_to(step))
         return stopped or (None if self._sandbox.seconds_left else "budget")
 
     def _attempt(self, step: Step) -> StepResult:
@@ -134,7 +137,7 @@ class Runner:
             reason = "registry_login" if lacked.was_refused else "missing_tool"
             output = f"{output}\n{_LACKED}\n{lacked.output[-TAIL // 4 :]}"
         elif not run.passed:
-            reason = self._reason(step, run) or self._starved(step, run)
+            reason = self._reason(step, run) or self._why_too_busy(step, run)
         return _result(
             step,
             status="passed" if run.passed else "unverified" if reason else "failed",
@@ -148,26 +151,20 @@ class Runner:
         )
 
     def _run(self, step: Step) -> Execution:
-        run = self._sandbox.run(
-            scripts.script_for(step),
-            timeout=self._seconds_for(step),
-            serves_after=_serves_after(step),
-            on_output=self._listener.on_output,
-        )
-        self._seen.contacts += run.contacts
-        return run
+        script = scripts.script_for(step)
+        return self._execute(script, self._seconds_for(step), _serves_after(step), shown=True)
 
     def _deserves_a_second_try(self, step: Step, run: Execution) -> bool:
-        """A download can fail in passing, and a timed test only because our machine was busy."""
+        """Whether to run it again: a download can fail in passing, and a test on a busy machine."""
         reason = self._reason(step, run)
         would_fire = step.phase == "test" and run.ending == "exited" and not reason
         return (would_fire or reason == "network") and self._sandbox.seconds_left > 2 * run.seconds
 
-    def _starved(self, step: Step, run: Execution) -> Reason | None:
+    def _why_too_busy(self, step: Step, run: Execution) -> Reason | None:
         if step.phase != "test" or run.seconds < LONG_SUITE_SECONDS:
             return None
         with self._sandbox.off_the_clock(PROBE_SECONDS):
-            is_free = all(self._quietly(HAS_A_PROCESSOR).passed for _ in range(3))
+            is_free = all(self._execute(scripts.HAS_A_PROCESSOR).passed for _ in range(3))
         return None if is_free else "busy"
 
     def _provide(self, step: Step) -> Execution | None:
@@ -176,32 +173,34 @@ class Runner:
             or _USES_PYTHON.search(step.command)
             or (self._project.uses("python") and not step.installs)
         )
-        is_for_node = step.language in ("javascript", "tsx")
-        command = step.command if step.language == "shell" else "node" * is_for_node
-        command += f" {samples.FOLDER}" * (samples.FOLDER in step.command)
-        return self._provisions.make(command, *[MAKE_VIRTUALENV] * bool(needs_python))
+        # A snippet's words are not programs, so it is named by what runs it.
+        command = step.command if step.language == "shell" else ""
+        if step.language in ("javascript", "tsx"):
+            command = "node"
+        if samples.FOLDER in step.command:
+            command += f" {samples.FOLDER}"
+        first = [MAKE_VIRTUALENV] if needs_python else []
+        return self._provisions.make(command, *first)
 
     def _seconds_for(self, step: Step) -> float | None:
-        if self._is_a_try(step):
+        if self._is_one_of_several(step):
             return TRY_SECONDS
         gate = GATE_OF[step.phase]
         spent = seconds_spent(gate, [result for _, result in self._leading_to(step)])
         limit = standard().gates[gate].limit_seconds
         return None if limit is None else float(limit - spent)
 
-    def _is_a_try(self, step: Step) -> bool:
+    def _is_one_of_several(self, step: Step) -> bool:
         examples = (other for other in self._plan.steps if other.phase == "first_value")
         return step.phase == "first_value" and any(other.fallback for other in examples)
 
     def _reason(self, step: Step, run: Execution) -> Reason | None:
         relied_on = self._leading_to(step)
         if step.phase in CONTRIBUTING:  # An install in the checkout may be part of the set-up.
-            relied_on += [
-                (other, result)
-                for other, result in self._taken
-                if other.phase == "install" and other.folder != SCRATCH and not other.guessed
-            ]
-        if stopped := _stoppage(result for _, result in relied_on):
+            for other, result in self._taken:
+                if other.phase == "install" and other.folder != SCRATCH and not other.guessed:
+                    relied_on.append((other, result))
+        if stopped := _why_stopped(result for _, result in relied_on):
             return stopped
         # The step may have failed because our guess at what it needs was wrong.
         after_guess = not all(other.can_fire for other, _ in relied_on)
@@ -209,7 +208,7 @@ class Runner:
             if not self._sandbox.seconds_left:
                 return "budget"
             reached_all = all(contact.answer == "allowed" for contact in run.contacts)
-            if step.can_fire and not (after_guess or self._is_a_try(step)) and reached_all:
+            if step.can_fire and not (after_guess or self._is_one_of_several(step)) and reached_all:
                 return None
         project = self._project
         installed = any(other.phase == "install" for other, _ in relied_on)
@@ -218,32 +217,29 @@ class Runner:
         return our_reason(step, run, own=own, after_guess=after_guess, doubts=doubts)
 
     def _probe(self) -> None:
-        installs = [
-            result.status
-            for step, result in zip(self._plan.steps, self._seen.steps, strict=False)
-            if step.phase == "install" or step.installs
-        ]
-        if set(installs) != {"passed"}:
+        pairs = zip(self._plan.steps, self._seen.steps, strict=False)
+        installs = {done.status for step, done in pairs if step.phase == "install" or step.installs}
+        if installs != {"passed"}:
             return
 
         def ask(command: str) -> Execution:
-            return self._quietly(scripts.probe_script(command), timeout=PROBE_SECONDS)
+            return self._execute(scripts.probe_script(command), timeout=PROBE_SECONDS)
 
         with self._sandbox.off_the_clock(5 * PROBE_SECONDS):
             self._seen.programs = probes.installed_programs(self._project, ask)
             self._seen.probes = probes.try_out(self._project, self._seen.programs, ask)
 
     def _repeat(self, times: int) -> None:
-        """Repeats come last, so that they never take budget from a gate."""
-        examples = [
-            pair for pair in counted(self._plan, self._seen.steps) if pair[0].phase == "first_value"
-        ]
+        """Run the first example again. This comes last, so that it takes no budget from a gate."""
+        pairs = counted(self._plan, self._seen.steps)
+        examples = [(step, result) for step, result in pairs if step.phase == "first_value"]
         if not (times and examples) or examples[-1][1].status == "unverified":
             return
         step = examples[-1][0]
-        self._index, noise = self._plan.steps.index(step), [self._fixed_job()]
+        self._index = self._plan.steps.index(step)
+        noise = [self._fixed_job()]
         while len(self._seen.repeats) < times and self._sandbox.seconds_left:
-            run = self._quietly(scripts.script_for(step), serves_after=_serves_after(step))
+            run = self._execute(scripts.script_for(step), serves_after=_serves_after(step))
             if run.ending == "timeout" or (not run.passed and self._reason(step, run)):
                 break
             self._seen.repeats.append(Repeat(passed=run.passed, seconds=_rounded(run.seconds)))
@@ -253,25 +249,29 @@ class Runner:
 
     def _fixed_job(self) -> float:
         with self._sandbox.off_the_clock(PROBE_SECONDS):
-            return self._quietly(FIXED_JOB).seconds
+            return self._execute(FIXED_JOB).seconds
 
     def _wait(self) -> None:
         self._listener.on_output("")
 
-    def _quietly(
-        self, script: str, *, timeout: float | None = None, serves_after: float | None = None
+    def _execute(
+        self,
+        script: str,
+        timeout: float | None = None,
+        serves_after: float | None = None,
+        *,
+        shown: bool = False,
     ) -> Execution:
+        """Run a script and note its hosts. The listener gets its output only if it is `shown`."""
+        on_output = self._listener.on_output if shown else lambda text: self._wait()
         run = self._sandbox.run(
-            script,
-            timeout=timeout,
-            serves_after=serves_after,
-            on_output=lambda text: self._wait(),
+            script, timeout=timeout, serves_after=serves_after, on_output=on_output
         )
         self._seen.contacts += run.contacts
         return run
 
 
-def _stoppage(results: Iterable[StepResult]) -> Reason | None:
+def _why_stopped(results: Iterable[StepResult]) -> Reason | None:
     """Why a step that depends on these cannot be judged, if one of them did not pass."""
     stopped = next((result for result in results if result.status != "passed"), None)
     return (stopped.reason or "earlier_failure") if stopped else None

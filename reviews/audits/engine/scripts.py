@@ -7,6 +7,7 @@ from reviews.execution.planning.plan import CONTRIBUTING, SCRATCH, Step
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import component
 from reviews.execution.sandbox.layout import VIRTUALENV
+from reviews.execution.sandbox.registries import PYTHON
 from reviews.execution.scripts import TERMINAL, prelude
 
 # These tools then use our virtualenv, which saves the `poetry shell` that a reader would type.
@@ -20,6 +21,13 @@ for example in doctest.DocTestParser().get_examples(sys.argv.pop()):
     if example.exc_msg is None:
         exec(compile(example.source, "<example>", "single"), scope)
 """
+# This fails unless it gets most of a processor for half a second.
+_SPIN = """\
+import time
+start, used = time.monotonic(), time.process_time()
+while time.monotonic() - start < 0.5: pass
+raise SystemExit(time.process_time() - used < 0.35)"""
+HAS_A_PROCESSOR = shlex.join([str(PYTHON), "-I", "-S", "-c", _SPIN])
 
 
 def script_for(step: Step) -> str:

@@ -8,7 +8,7 @@ import re
 import warnings
 from dataclasses import dataclass, field
 
-from reviews.execution.reading.project import Project
+from reviews.audits.engine.project import AuditedProject
 
 MAX_FILES = 500
 
@@ -38,7 +38,7 @@ class Survey:
     explained: list[bool] = field(default_factory=list)
 
 
-def survey(project: Project) -> Survey:
+def survey(project: AuditedProject) -> Survey:
     found = Survey()
     for path in project.sources[:MAX_FILES]:
         text = project.text(path)
@@ -50,9 +50,10 @@ def survey(project: Project) -> Survey:
             found.described += _described(text, _EXPORT)
             found.explained += [not empty for empty in _THROW.findall(text)]
     # Where a package ships declarations, they are the interface that its users read.
-    texts = map(project.text, project.declarations[:MAX_FILES])
-    if declared := [each for text in texts for each in _described(text, _DECLARED)]:
-        found.described = declared
+    declared = []
+    for path in project.declarations[:MAX_FILES]:
+        declared += _described(project.text(path), _DECLARED)
+    found.described = declared or found.described
     return found
 
 
@@ -75,9 +76,9 @@ def _python(text: str, found: Survey) -> None:
 
 def _described(text: str, definitions: re.Pattern[str]) -> list[bool]:
     """For each definition, whether a comment stands just above it."""
-    starts = (definition.start() for definition in definitions.finditer(text))
-    aboves = (text[max(0, start - 300) : start].rstrip() for start in starts)
-    return [
-        above.endswith("*/") or above.rpartition("\n")[2].lstrip().startswith("//")
-        for above in aboves
-    ]
+    described = []
+    for definition in definitions.finditer(text):
+        above = text[max(0, definition.start() - 300) : definition.start()].rstrip()
+        last_line = above.rpartition("\n")[2].lstrip()
+        described.append(last_line.endswith("*/") or last_line.startswith("//"))
+    return described

@@ -8,9 +8,9 @@ from typing import Any, cast
 
 from reviews.audits.content import AuditContent, AuditOutline, AuditRevision, FindingData, Judgement
 from reviews.audits.engine.outcome import Outcome, StepResult
+from reviews.audits.engine.plan import Plan
 from reviews.audits.verbs.access import locked_audit
 from reviews.audits.verbs.running import series
-from reviews.execution.planning.plan import Plan
 from reviews.models import Audit, AuditRun, User
 from reviews.publishing.content.changes import apply_changes
 from reviews.publishing.content.frozen import Frozen

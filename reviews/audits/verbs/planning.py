@@ -10,10 +10,11 @@ from datetime import datetime
 from typing import Any
 
 from reviews.audits.engine.outcome import Outcome
+from reviews.audits.engine.plan import Plan, lost_quotes
 from reviews.audits.engine.planner import plan_journey
 from reviews.audits.verbs.access import locked_audit, require_hand
 from reviews.evidence.tree import FolderTree
-from reviews.execution.planning.plan import Plan, Step, lost_quotes
+from reviews.execution.planning.plan import Step
 from reviews.models import Audit, Journey, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Clash, Conflict, Refused

@@ -12,10 +12,10 @@ from django.utils import timezone
 from reviews.audits.engine import auditor
 from reviews.audits.engine.github import CiEvidence, GitHub
 from reviews.audits.engine.outcome import StepResult
+from reviews.audits.engine.plan import Plan
 from reviews.audits.verbs import planning
 from reviews.audits.verbs.access import is_busy, locked_audit, require_turn
 from reviews.audits.verbs.repositories import on_github
-from reviews.execution.planning.plan import Plan
 from reviews.execution.progress import KEPT_CHARACTERS, Progress
 from reviews.execution.sandbox.settings import Settings
 from reviews.models import Audit, AuditRun, Job, Role, User

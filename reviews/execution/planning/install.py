@@ -12,6 +12,9 @@ from reviews.execution.reading.instructions import Instruction
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import snippets
 
+FOR_ANOTHER_TOOL = "This installer may expect a project of the reader's own."
+OF_A_WORKSPACE = "The package is one of a workspace, whose other members may not be published yet."
+
 _COMMON_TOOLS = re.compile(r"pip3?|python[\d.]*|npm|make|cargo|go")
 _ECOSYSTEMS = dict.fromkeys(("npm", "yarn", "pnpm", "bun"), "node") | {"cargo": "cargo", "go": "go"}
 # These add to a project of the reader's own, so they are given an empty one.
@@ -20,6 +23,7 @@ _NEW_PROJECT = {
     "poetry add": "poetry init --no-interaction",
     "pdm add": "pdm init --non-interactive",
 }
+_BUILD_SCRIPTS = ("build", "compile", "prepack", "prepublishOnly", "prepare")
 _MAKES_A_VIRTUALENV = re.compile(r"python[\d.]* -m venv|virtualenv|uv venv")
 _REQUIREMENT = re.compile(r"(@?[\w./-]+?)(\[[\w,-]+\])?([=<>~@].*)?")
 
@@ -44,17 +48,13 @@ def _example_installs(
 
 
 def _find_install(project: Project, told: list[Instruction]) -> Instruction | None:
-    candidates = [
-        each
-        for each in told
-        if each.purpose == "install"
-        and "|" not in each.command
-        and each.words[:2] != ["npm", "link"]
-        and (
-            to_checkout(project, each)
-            or (installs_checkout(each) and each.block.path == project.readme)
-        )
-    ]
+    candidates = []
+    for each in told:
+        if each.purpose != "install" or "|" in each.command or each.words[:2] == ["npm", "link"]:
+            continue
+        in_readme = each.block.path == project.readme
+        if to_checkout(project, each) or (installs_checkout(each) and in_readme):
+            candidates.append(each)
     return min(candidates, key=preference, default=None)
 
 
@@ -67,11 +67,11 @@ def _install_steps(
         yield from _build_for_packing(project)
         if new_project := _NEW_PROJECT.get(" ".join(chosen.words[:2])):
             yield Step(phase="install", command=new_project, folder=SCRATCH)
-        caveat = None if _COMMON_TOOLS.fullmatch(chosen.words[0]) else steps.FOR_ANOTHER_TOOL
+        caveat = None if _COMMON_TOOLS.fullmatch(chosen.words[0]) else FOR_ANOTHER_TOOL
         if project.package and project.package.folder != ".":
-            caveat = steps.OF_A_WORKSPACE
+            caveat = OF_A_WORKSPACE
         folder = "." if chosen.words[0] == "go" else SCRATCH
-        yield steps.as_told("install", chosen, folder=folder, change=change, caveat=caveat)
+        yield steps.as_told("install", chosen, folder=folder, changes=[change], caveat=caveat)
     else:
         for each in set_up_around(project, told, chosen, with_builds=True):
             yield steps.as_told("install", each)
@@ -98,7 +98,7 @@ def set_up_around(
 
 
 def _with_one_virtualenv(parts: list[Instruction]) -> list[Instruction]:
-    """Documents offer several ways to make one. With none, ours is active already."""
+    """Keep only the first way to make and enter a virtualenv. With none made, ours is active."""
     makers = [each for each in parts if _MAKES_A_VIRTUALENV.match(" ".join(each.words))]
     entering = [each for each in parts if each.command.endswith("bin/activate")]
     is_made = makers or any(each.words[:2] == ["uv", "sync"] for each in parts)
@@ -113,12 +113,10 @@ def preference(told: Instruction) -> tuple[bool, ...]:
 
 
 def installs_checkout(told: Instruction) -> bool:
+    """Whether an install command takes the files at hand, and not a published package."""
     arguments = [word.strip("\"'") for word in told.words[2:]]
-    if (
-        told.words[0] in ("make", "just")
-        or len(told.words) == 1
-        or {"setup.py", "--path"} & set(told.words)
-    ):
+    is_a_task = told.words[0] in ("make", "just") or len(told.words) == 1
+    if is_a_task or {"setup.py", "--path"} & set(told.words):
         return True
     if {"pip", "pip3", "pipx"} & set(told.words[:3]):
         return any(re.match(r"(-e ?)?\.($|[\[/])|-r|--group", word) for word in arguments)
@@ -135,20 +133,23 @@ def _by_manifest(project: Project) -> Iterator[Step]:
         elif project.node and project.node.groups:
             yield Step(phase="install", command=f"{project.node_manager} install")
         return
-    folder = SCRATCH
     if not project.is_a_package:
         return
     if package.ecosystem == "python":
         command = f'pip install "$CHECKOUT{_below(package)}"'
     elif package.ecosystem == "cargo" and project.executables:
         command = f'cargo install --path "$CHECKOUT{_below(package)}"'
-    elif package.ecosystem != "node":
-        command, folder = "cargo build" if package.ecosystem == "cargo" else "go install ./...", "."
+    elif package.ecosystem == "cargo":
+        command = "cargo build"
+    elif package.ecosystem == "go":
+        command = "go install ./..."
     elif _is_published(project, package):
         yield from _build_for_packing(project)
         command = f"npm install {steps.PACKAGE}"
     else:
-        command, folder = f"{project.node_manager} install", "."
+        command = f"{project.node_manager} install"
+    # A command that names our copy runs in an empty project, and any other in the checkout.
+    folder = SCRATCH if "$" in command else "."
     entry = project.quote(package.path, rf"(name|module)\W{{1,9}}({re.escape(package.name)}|\w+)")
     yield steps.from_manifest(
         "install", command, entry, folder=folder, caveat=steps.FROM_A_MANIFEST
@@ -158,9 +159,8 @@ def _by_manifest(project: Project) -> Iterator[Step]:
 def _is_published(project: Project, package: Manifest) -> bool:
     """Whether a Node package is for others to install, and is no application."""
     is_loaded = next(snippets(project), None) is not None
-    return not package.private and (
-        is_loaded or bool(package.entries and "start" not in package.scripts)
-    )
+    is_a_library = bool(package.entries) and "start" not in package.scripts
+    return not package.private and (is_loaded or is_a_library)
 
 
 def to_checkout(project: Project, told: Instruction) -> Substitution | None:
@@ -182,7 +182,7 @@ def _our_copy(package: Manifest, asked: str) -> str | None:
     if "://" in asked:
         asked = asked.rstrip("/").rpartition("/")[2].partition("#")[0].replace(".git", "")
     found = _REQUIREMENT.fullmatch(asked)
-    if not found or _normal(found[1]) != _normal(package.name):
+    if not found or _normalised(found[1]) != _normalised(package.name):
         return None
     place = f'"${{CHECKOUT}}{_below(package)}{found[2] or ""}"'
     return {"node": steps.PACKAGE, "cargo": f"--path {place}"}.get(package.ecosystem, place)
@@ -193,26 +193,24 @@ def _below(package: Manifest) -> str:
 
 
 def _build_for_packing(project: Project) -> Iterator[Step]:
-    """A registry's copy of a Node package is built already, and a checkout may not be."""
+    """Build a Node package if the checkout is not built already, as a registry's copy is."""
     if not (project.is_node and (package := project.package)):
         return
     is_built = all(
         any(project.exists(f"{package.folder}/{entry}{ending}") for ending in ("", ".js"))
         for entry in package.entries
     )
+    if is_built:
+        return
+    manager = project.node_manager
     # A workspace's own script builds its members in the right order.
-    scripts = (
-        (manifest, name)
-        for manifest in (project.node or package, package)
-        for name in ("build", "compile", "prepack", "prepublishOnly", "prepare")
-        if name in manifest.scripts
-    )
-    if not is_built and (found := next(scripts, None)):
-        manager, place = project.node_manager, found[0].folder
-        enter = "" if place == "." else f"cd {place} && "
-        command = f"{manager} install && {enter}{manager} run {found[1]}"
-        yield Step(phase="install", command=command)
+    for manifest in (project.node or package, package):
+        if names := [name for name in _BUILD_SCRIPTS if name in manifest.scripts]:
+            enter = "" if manifest.folder == "." else f"cd {manifest.folder} && "
+            command = f"{manager} install && {enter}{manager} run {names[0]}"
+            yield Step(phase="install", command=command)
+            return
 
 
-def _normal(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name.lower())

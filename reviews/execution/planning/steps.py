@@ -1,4 +1,4 @@
-"""The ways to make a step, and the caveats that keep one from firing a gate."""
+"""The ways to make a step: from a quote, a documented command or a manifest."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,14 +11,6 @@ from reviews.execution.reading.project import Project
 PACKAGE = '"$PACKAGE"'
 
 FROM_A_MANIFEST = "No document gives this command; it is the usual one for such a manifest."
-FROM_AN_ARCHIVE = "This is a published archive, which may lack files that the repository has."
-FROM_A_SENTENCE = "The command is mentioned in a sentence, and may not be meant to run alone."
-FOR_ANOTHER_TOOL = "This installer may expect a project of the reader's own."
-OF_A_WORKSPACE = "The package is one of a workspace, whose other members may not be published yet."
-PART_OF_MORE = "The example may depend on others, or be part of a larger program."
-MAY_SHOW_AN_ERROR = "The example speaks of an error, and may be meant to show one."
-WITH_A_SAMPLE = "It is given our made-up sample, which may not be of the kind that it reads."
-NEEDS_ITS_CI = "Its job in CI has services, settings or steps that we leave out."
 
 
 def from_quote(
@@ -26,17 +18,18 @@ def from_quote(
     quote: Quote,
     *,
     folder: str,
-    change: Substitution | None = None,
-    changes: Sequence[Substitution] = (),
+    changes: Sequence[Substitution | None] = (),
     **fields: Any,
 ) -> Step:
-    command, substitutions = quote.text, list(filter(None, (change, *changes)))
+    command = quote.text
+    substitutions = [change for change in changes if change]
     for each in substitutions:
         command = each.applied_to(command)
     if folder != ".":
         substitutions.append(Substitution(kind="folder", new=folder))
         fields["folder"] = folder
     fields["substitutions"] = substitutions
+    # A field that was never set stays out of the stored plan.
     given = {name: value for name, value in fields.items() if value}
     return Step(phase=phase, command=command, quote=quote, **given)
 
@@ -53,12 +46,14 @@ def from_manifest(
     if entry is None:
         return Step(phase=phase, command=command, folder=folder, **fields)
     change = Substitution(kind="manifest", old=entry.text, new=command)
-    return from_quote(phase, entry, folder=folder, change=change, **fields)
+    return from_quote(phase, entry, folder=folder, changes=[change], **fields)
 
 
 def npm_script(phase: Phase, project: Project, name: str, **fields: Any) -> Step:
     manager = project.node_manager
-    command = f"{manager}{' run' * (manager == 'bun' or name not in ('start', 'test'))} {name}"
+    # `bun test` is Bun's own test runner, and not the package's script.
+    has_shorthand = name in ("start", "test") and manager != "bun"
+    command = f"{manager} {name}" if has_shorthand else f"{manager} run {name}"
     return from_manifest(phase, command, project.quote("package.json", rf'"{name}" *:'), **fields)
 
 

@@ -38,16 +38,6 @@ def blocks(path: str, text: str) -> list[Block]:
     return list(_restructured(path, text) if path.endswith(".rst") else _markdown(path, text))
 
 
-def without_code(text: str, examples: list[Block]) -> str:
-    """A document with its examples blanked out. Every line keeps its number."""
-    lines = text.split("\n")
-    for block in examples:
-        if not block.inline:
-            span = slice(block.line - 1, block.line - 1 + len(block.text.splitlines()))
-            lines[span] = [""] * len(lines[span])
-    return re.sub(r"`[^`\n]+`", "", "\n".join(lines))
-
-
 def _markdown(path: str, text: str) -> Iterator[Block]:
     trail: dict[int, str] = {}
     tokens = MarkdownIt().parse(text)
@@ -67,7 +57,8 @@ def _markdown(path: str, text: str) -> Iterator[Block]:
         for child in token.children or ():
             if child.type == "code_inline":
                 yield Block(path, line, "", child.content, headings, inline=True)
-            line += child.type in ("softbreak", "hardbreak")
+            elif child.type in ("softbreak", "hardbreak"):
+                line += 1
 
 
 def _restructured(path: str, text: str) -> Iterator[Block]:
@@ -77,7 +68,8 @@ def _restructured(path: str, text: str) -> Iterator[Block]:
     end = 0
     for at, line in enumerate(lines):
         if block := code.get(at):
-            end, body = block.end, textwrap.dedent("\n".join(lines[at : block.end]))
+            end = block.end
+            body = textwrap.dedent("\n".join(lines[at : block.end]))
             yield Block(path, at + 1, block.language.lower(), body, headings)
         elif at >= end:
             if at > 3 and rst.UNDERLINE.fullmatch(line) and lines[at - 1].strip():

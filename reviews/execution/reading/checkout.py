@@ -1,13 +1,13 @@
-"""A checkout's files: which are its documents and task files, and which are missing."""
+"""A checkout's files: which are its documents, and which its task files."""
 
-import fnmatch
 import posixpath
 import re
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePosixPath
 
 from reviews.execution.planning.plan import MAX_COMMAND, Quote
-from reviews.execution.reading.blocks import Block, blocks, without_code
+from reviews.execution.reading.blocks import Block, blocks
 from scoring.findings.tree import Tree
 
 MAX_CHARACTERS = 300_000
@@ -22,16 +22,15 @@ _INTRODUCTIONS = ("quick[-_]?start", "getting[-_]started", "usage", "tutorial", 
 _RULE = re.compile(r"^([^\s:#=][^:#=\n]*):(?!=)(.*(?:\n+[\t ].*)*)", re.MULTILINE)
 _INSTALLS = re.compile(r"(pip3?|PIP\)|npm|yarn|pnpm|poetry)( -\S+)* (install|ci)|uv (sync|run)")
 _SELF_CONTAINED = re.compile(r"(\w+=\S* +)*(uv run|uvx|tox|nox|hatch|cargo|go)\b")
-_EXPORT_IGNORE = re.compile(r"^([^\s#]\S*)[ \t].*(?<![-!])export-ignore", re.MULTILINE)
 
 
 class Checkout:
-    def __init__(self, tree: Tree, cloned: bool = False) -> None:
-        """Files that were not `cloned` may come from an archive, which can leave some out."""
-        self.tree, self.cloned = tree, cloned
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
         self.paths = tree.paths()
-        folders = (str(folder) for path in self.paths for folder in PurePosixPath(path).parents)
-        self._places = {".", *folders, *self.paths}
+        self._places = {".", *self.paths}
+        for path in self.paths:
+            self._places.update(map(str, PurePosixPath(path).parents))
 
     def text(self, path: str | None) -> str:
         """A file's first `MAX_CHARACTERS`, or nothing if it is missing or is not text."""
@@ -62,27 +61,16 @@ class Checkout:
 
     @cached_property
     def readme(self) -> str | None:
-        linked = (
-            name for name in ("README.md", "readme.md", "README.rst") if self.tree.resolve(name)
-        )
+        # A symbolic link is not among the paths.
+        linked = filter(self.tree.resolve, ("README.md", "readme.md", "README.rst"))
         marked_up = self.find(r"(\.github/)?readme\.(md|markdown|rst)") or next(linked, None)
         return marked_up or self.find(r"readme(\.txt)?")
 
     @cached_property
-    def prose(self) -> str:
-        """The README without its code."""
-        examples = [block for block in self.blocks if block.path == self.readme]
-        return without_code(self.text(self.readme), examples)
-
-    @cached_property
     def guides(self) -> list[str]:
         """The documents for contributors."""
-        found = (path for pattern in _GUIDES for path in self.find_all(pattern))
+        found = chain.from_iterable(map(self.find_all, _GUIDES))
         return list(dict.fromkeys(found))[:MAX_GUIDES]
-
-    @property
-    def guide(self) -> str | None:
-        return next(iter(self.guides), None)
 
     @cached_property
     def introduction(self) -> str | None:
@@ -93,25 +81,10 @@ class Checkout:
     @cached_property
     def blocks(self) -> list[Block]:
         documents = dict.fromkeys(filter(None, (self.readme, *self.guides, self.introduction)))
-        return [block for path in documents for block in blocks(path, self.text(path))]
-
-    @cached_property
-    def lacks(self) -> list[str]:
-        """What the repository has and our copy does not: submodules, and what an export drops."""
-        named = re.findall(r"^[ \t]*path *= *(.*\S)", self.text(".gitmodules"), re.MULTILINE)
-        absent = [path for path in named if not self.exists(path)]
-        for attributes in () if self.cloned else self.find_all(r"(.*/)?\.gitattributes")[:20]:
-            for rule in _EXPORT_IGNORE.findall(self.text(attributes))[:100]:
-                name = rule.removesuffix("/**").strip("/")
-                path = posixpath.join(posixpath.dirname(attributes), name)
-                absent += [] if fnmatch.filter(self._places, path) else [path]
-        return absent
-
-    def may_lack(self, path: str) -> bool:
-        """Whether a path that is not here could be in the repository."""
-        path = posixpath.normpath(path)
-        places = (path, *map(str, PurePosixPath(path).parents), *path.split("/"))
-        return any(fnmatch.fnmatch(place, absent) for absent in self.lacks for place in places)
+        found = []
+        for path in documents:
+            found += blocks(path, self.text(path))
+        return found
 
     @cached_property
     def justfile(self) -> str | None:
@@ -126,8 +99,12 @@ class Checkout:
         if not (target := re.match(r"(make|just) (\S+)", command)):
             return bool(_SELF_CONTAINED.match(command))
         text = self.text(self.makefile if target[1] == "make" else self.justfile)
-        rules = {n.lstrip("@"): body for names, body in _RULE.findall(text) for n in names.split()}
-        seen, waiting = set(), [target[2]]
+        rules: dict[str, str] = {}
+        for names, body in _RULE.findall(text):
+            rules |= {name.lstrip("@"): body for name in names.split()}
+        # Any word of a rule may name another that it depends on or calls.
+        seen = set()
+        waiting = [target[2]]
         while waiting:
             name = waiting.pop()
             if name in rules and name not in seen:

@@ -35,28 +35,27 @@ class Program:
     @property
     def typed(self) -> str:
         """The answers that the transcript shows to the snippet's own prompts."""
-        shown = (
-            line.partition(": ") for line in shown_output(self.command.block, self.command.line)
-        )
-        asks = r"""(prompt|input|question)\w*[=(] *['"]{}""".format
-        return "\n".join(
-            answer
-            for label, _, answer in shown
-            if answer and re.search(asks(re.escape(label)), self.block.text)
-        )[:1000]
+        answers = []
+        for line in shown_output(self.command.block, self.command.line):
+            label, _, answer = line.partition(": ")
+            asks = rf"""(prompt|input|question)\w*[=(] *['"]{re.escape(label)}"""
+            if answer and re.search(asks, self.block.text):
+                answers.append(answer)
+        return "\n".join(answers)[:1000]
 
 
 Example = Instruction | Snippet | Program
 
 
 def ranked(project: Project, told: list[Instruction]) -> list[Example]:
-    """The earliest first, of those that can run as written and do real work.
+    """Rank the examples: earliest first, among those that run as written and do real work.
 
     An import, `--help` or a mention in a sentence is among them only if the README shows
     nothing more.
     """
     pages = (project.readme, project.introduction)
     uses = [each for each in told if each.purpose == "use" and each.block.path in pages]
+    # A command that is given twice counts where it first stands.
     uses = list({each.command: each for each in reversed(uses)}.values())[::-1]
     found = [_with_its_command(project, each) for each in snippets(project)]
     taken = {each.command.block for each in found if isinstance(each, Program)}
@@ -64,23 +63,23 @@ def ranked(project: Project, told: list[Instruction]) -> list[Example]:
     examples += found
 
     def rank(example: Example) -> tuple[int, ...]:
-        block, idle = example.block, False
+        block = example.block
         if isinstance(example, Instruction):
-            blanks, line = missing(project, told, example), example.line
+            blanks = missing(project, told, example)
             depends = not opens_its_block(told, example)
         else:
             snippet = example.snippet if isinstance(example, Program) else example
-            blanks, line = list(snippet.placeholders), block.line
-            depends = any(change.kind == "imports" for change in snippet.changes)
-            depends |= snippet.language == "tsx"
-            idle = snippet is example and snippet.only_defines
+            blanks = list(snippet.placeholders)
+            depends = snippet.is_part_of_more
         unfillable = not all(map(samples.filling, blanks))
-        return idle, unfillable, block.path != project.readme, block.for_contributors, depends, line
+        elsewhere = block.path != project.readme
+        line = example.line if isinstance(example, Instruction) else block.line
+        return _is_idle(example), unfillable, elsewhere, block.for_contributors, depends, line
 
     real = [each for each in examples if not (_is_trivial(each) or each.block.inline)]
     if all(each.block.for_contributors for each in real):
         return sorted(examples, key=lambda each: (each.block.inline, _is_trivial(each), rank(each)))
-    working = [each for each in real if not rank(each)[0]]
+    working = [each for each in real if not _is_idle(each)]
     return sorted(working or real, key=rank)
 
 
@@ -89,7 +88,7 @@ def first_example(project: Project, told: list[Instruction]) -> Example | None:
 
 
 def opens_its_block(told: list[Instruction], example: Instruction) -> bool:
-    """A later command of a block may depend on the ones before it."""
+    """Whether it is its block's first example. A later one may depend on those before it."""
     return example == next(e for e in told if e.block == example.block and e.purpose == "use")
 
 
@@ -100,12 +99,15 @@ def missing(project: Project, told: list[Instruction], command: Instruction) -> 
         for each in told
         if each.block == command.block and each.line < command.line and each.purpose == "prepare"
     )
-    absent = [
-        word
-        for word in (command.files if command.purpose == "use" else ())
-        if word not in earlier and not project.exists(posixpath.join(command.folder, word))
-    ]
+    absent = []
+    for word in command.files if command.purpose == "use" else ():
+        if word not in earlier and not project.exists(posixpath.join(command.folder, word)):
+            absent.append(word)
     return list(dict.fromkeys([*command.placeholders, *absent]))
+
+
+def _is_idle(example: Example) -> bool:
+    return isinstance(example, Snippet) and example.only_defines
 
 
 def _is_trivial(example: Example) -> bool:
@@ -129,9 +131,15 @@ def _programs(project: Project, snippet: Snippet, block: Block) -> Iterator[Prog
     for line, command in commands(block):
         if not (_RUNS_A_FILE.match(command) or command.split()[0] in project.executables):
             continue
-        named, module = re.search(_SOURCE_FILE, command), re.search(r" (\w{1,60}):app\b", command)
-        name = named[1] if named else f"{module[1]}.py" if module else titled and titled[1]
-        is_its_kind = name and name.endswith(".py") == (snippet.language == "python")
+        if named := re.search(_SOURCE_FILE, command):
+            name = named[1]
+        elif module := re.search(r" (\w{1,60}):app\b", command):
+            name = f"{module[1]}.py"
+        elif titled:
+            name = titled[1]
+        else:
+            continue
+        is_its_kind = name.endswith(".py") == (snippet.language == "python")
         is_a_mistake = _SHOWS_A_MISTAKE.match("\n".join(shown_output(block, line)))
-        if name and is_its_kind and not (is_a_mistake or project.exists(name)):
+        if is_its_kind and not (is_a_mistake or project.exists(name)):
             yield Program(snippet, name, Instruction(command, "use", ".", line, block))

@@ -41,9 +41,10 @@ _PURPOSES: dict[Purpose, str] = {
     "use": rf"({_SCRIPT} (start|dev|serve)|make (run|serve|start|dev|demo|up)|(cargo|go) run"
     rf"|(flask|uvicorn|streamlit)(?= )){_END}",
 }
-_EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
+# What GitHub fills in, in a workflow.
+EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
 _PLACEHOLDER = re.compile(
-    rf"{_EXPRESSION.pattern}|"
+    rf"{EXPRESSION.pattern}|"
     r"<[A-Za-z][\w ./|-]*>|\[[\w .|<>-]+\](?<!\w\[\])(?=\s|$)|\{[\w-]+\}|\S*path/to\S*|\.\.\.|…"
     r"|(?i:\S*\b(?:your|my)[-_]\S+)|\S*example\.(?:com|org)\S*|\bx{3,}\b"
     r"|\$\{?(?!HOME|PWD|PATH)[A-Z_]{3,}\}?"
@@ -95,10 +96,12 @@ class Instruction:
 
 def instructions(project: Project, blocks: list[Block] | None = None) -> Iterator[Instruction]:
     """Every command with a known purpose, in reading order. By default the documents are read."""
-    folder, section = ".", None
+    folder = "."
+    section = None
     for block in project.blocks if blocks is None else blocks:
         if block.section != section:
-            folder, section = ".", block.section
+            folder = "."
+            section = block.section
         for line, command in commands(block):
             if len(command) > MAX_LENGTH:
                 continue
@@ -107,9 +110,9 @@ def instructions(project: Project, blocks: list[Block] | None = None) -> Iterato
                 target = posixpath.normpath(posixpath.join(folder, entered[1]))
                 is_clone = project.package and target == project.package.name
                 folder = target if project.exists(target) and not is_clone else folder
-            elif (purpose := _purpose(command, block, project)) and _applies(
-                project, folder, command
-            ):
+                continue
+            purpose = _purpose(command, block, project)
+            if purpose and _applies(project, folder, command):
                 yield Instruction(command, purpose, folder, line, block)
 
 
@@ -118,24 +121,24 @@ def documented_commands(project: Project) -> list[Instruction]:
 
 
 def _applies(project: Project, folder: str, command: str) -> bool:
-    """A document may speak of another project, whose manifest or script is not here."""
+    """Whether the command's manifest or script is here. A document may mean another project."""
     bare = unwrapped(command)
     if script := re.match(rf"{_SCRIPT} (?:test|t|build|(?P<app>start|dev)){_END}", bare):
-        return f'"{script["app"] or "scripts"}"' in project.text(
-            posixpath.join(folder, "package.json")
-        )
+        manifest = project.text(posixpath.join(folder, "package.json"))
+        return f'"{script["app"] or "scripts"}"' in manifest
     if re.match(r"(uv|poetry|pdm) (sync|install)", bare):
         return project.exists(posixpath.join(folder, "pyproject.toml"))
     return True
 
 
 def _purpose(command: str, block: Block, project: Project) -> Purpose | None:
-    bare = unwrapped(_EXPRESSION.sub("$X", command))
+    bare = unwrapped(EXPRESSION.sub("$X", command))
     if not bare or (block.inline and " " not in bare and bare not in ("pytest", "tox", "nox")):
         return None
     for purpose, pattern in _PURPOSES.items():
         if re.match(pattern, bare):
             return None if block.inline and purpose == "prepare" else purpose
+    # With no names, `(?!)` matches nothing, where an empty pattern would match everything.
     names = "|".join(map(re.escape, project.likely_programs)) or "(?!)"
     modules = "|".join(map(re.escape, project.modules)) or "(?!)"
     own = rf"(npx (-y )?)?({names})(@\S+)?|npx (-y )?({modules})(@\S+)?|{_PYTHON} -m ({modules})\S*"

@@ -1,8 +1,8 @@
-"""The package in a checkout, as the planner and the checklists see it."""
+"""The package in a checkout: its manifests, programs and modules."""
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -19,7 +19,7 @@ _INSTALLERS = {
     "cargo": r"cargo (install|add)",
     "go": r"go (install|get)",
 }
-_NOT_PRODUCT = re.compile(
+NOT_PRODUCT = re.compile(
     r"(^|/)(docs?|examples?|bench\w*|scripts|tools|dist|node_modules|vendor|migrations|\..+)/"
     r"|(^|/)(setup|conftest|noxfile|manage|\.[^/]*|[^/]*\.(config|min|d))\.\w+$"
 )
@@ -98,6 +98,10 @@ class Project(Checkout):
     def node(self) -> Manifest | None:
         return next((manifest for manifest in self.manifests if manifest.ecosystem == "node"), None)
 
+    @property
+    def node_scripts(self) -> Mapping[str, str]:
+        return self.node.scripts if self.node else {}
+
     @cached_property
     def node_manager(self) -> str:
         """The package manager that the project's contributors use."""
@@ -108,7 +112,9 @@ class Project(Checkout):
 
     @cached_property
     def executables(self) -> list[str]:
-        declared = [name for manifest in self.manifests for name in manifest.executables]
+        declared: list[str] = []
+        for manifest in self.manifests:
+            declared += manifest.executables
         return declared or list(self._programs_by_layout())
 
     @property
@@ -144,31 +150,11 @@ class Project(Checkout):
         return sorted(found, key=lambda name: (name.lower() != named, name)) or [named]
 
     @cached_property
-    def test_file(self) -> str | None:
-        return self.find(TEST_FILE)
-
-    @cached_property
     def sources(self) -> list[str]:
         """The product's own source files."""
         return [
             path
             for path in self.paths
             if re.search(f"{_CODE}$", path)
-            and not (_NOT_PRODUCT.search(path) or re.fullmatch(TEST_FILE, path))
+            and not (NOT_PRODUCT.search(path) or re.fullmatch(TEST_FILE, path))
         ]
-
-    @cached_property
-    def declarations(self) -> list[str]:
-        """The type declarations that stand beside plain JavaScript, and describe it."""
-        if not self.is_node or any(path.endswith((".ts", ".tsx")) for path in self.sources):
-            return []
-        found = self.find_all(r"(?!.*\b(tests?|vendor)/).*\.d\.[cm]?ts")
-        return [path for path in found if not _NOT_PRODUCT.search(path.replace(".d.", "."))]
-
-    @cached_property
-    def is_distribution(self) -> bool:
-        """Whether this looks like a published archive, which leaves out much of its repository."""
-        if self.exists("PKG-INFO"):
-            return True
-        is_built_for_npm = bool(self.node and self.node.groups.get("devDependencies"))
-        return is_built_for_npm and not self.exists(".gitignore")

@@ -24,6 +24,7 @@ _PLACEHOLDER = re.compile(
     rf"""|your[-_][\w -]+|your [\w ]*\b{_TO_SUPPLY}\b[\w ]*(?=["']))"""
 )
 _PYTHON_IMPORT = re.compile(r"^(?:>>> )?(?:from \S+ )?import [^(\n]+$", re.MULTILINE)
+_MAKES_AN_OBJECT = re.compile(r"\w+ = [\w.]*[A-Z]\w*\(\)")
 _IMPORT = re.compile(
     r"^(?:import\b(?P<imported>[^;'\"]{0,500}?)(?:from)? *['\"][^'\"\n]+['\"]"
     r"|(?:const|let|var) +(?P<required>[^=;]{1,500})= *require\([^)\n]+\)(?:\.\w+)*);?(?= *(?://|$))",
@@ -41,6 +42,7 @@ _COMPONENT = re.compile(
 )
 _CALLBACK = re.compile(rf"\w\((?:[^()\n]*, *)?({CALLBACKS})[,)](?! *(?:=>|\{{))")
 _DECLARES = re.compile(r"(export|type |interface |function|async function|class|[})\]]|\s|$)")
+_IMPORT_KEYWORDS = {"import", "from", "as", "const", "let", "var", "require"}
 _IN_EVERY_SCRIPT = {"console", "process", "module", "exports", "require", "globalThis"}
 
 
@@ -59,6 +61,11 @@ class Snippet:
     only_defines: bool = False
     changes: tuple[Substitution, ...] = ()
 
+    @property
+    def is_part_of_more(self) -> bool:
+        """Whether it needs a compiler, or imports that it leaves out."""
+        return self.language == "tsx" or any(change.kind == "imports" for change in self.changes)
+
 
 def snippets(project: Project) -> Iterator[Snippet]:
     if not project.modules:
@@ -72,21 +79,22 @@ def snippets(project: Project) -> Iterator[Snippet]:
         if not block.inline and block.path in pages and len(block.text) <= MAX_COMMAND // 2
     ][:MAX_BLOCKS]
     whole = {block: read(block, block.text, modules) for block in examples}
-    leads = [
-        "\n".join(found[0].removeprefix(">>> ") for found in imports.finditer(_as_run(snippet)))
-        for snippet in filter(None, whole.values())
-    ]
+    # An example that leaves out its imports gets those of another, or the package's plainest.
+    leads = []
+    for complete in filter(None, whole.values()):
+        lines = [found[0].removeprefix(">>> ") for found in imports.finditer(_as_run(complete))]
+        leads.append("\n".join(lines))
     if (name := project.modules[0]).isidentifier():
         leads.append(f"import {name} from '{name}'" if project.is_node else f"import {name}")
     bindings = [(lead, _names(lead)) for lead in leads]
     for block, snippet in whole.items():
         used = set(re.findall(r"(?<![\w.])(\w+)[.(]", block.text))
+        lead = next((text for text, names in bindings if names & used), "")
         if snippet:
             yield snippet
-        elif block.language and (
-            lead := next((text for text, names in bindings if names & used), None)
-        ):
-            lead = re.sub(r"(?m)^", ">>> " * block.text.lstrip().startswith(">>> "), lead)
+        elif block.language and lead:
+            if block.text.lstrip().startswith(">>> "):
+                lead = re.sub(r"(?m)^", ">>> ", lead)
             if snippet := read(block, f"{lead}\n{block.text}", modules):
                 changes = (Substitution(kind="imports", new=lead), *snippet.changes)
                 yield replace(snippet, changes=changes)
@@ -117,16 +125,13 @@ def _python(block: Block, text: str, modules: str) -> Snippet | None:
             scope = symtable.symtable(source, block.path, "exec")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    undefined = [
-        symbol.get_name()
-        for symbol in scope.get_symbols()
-        if not (symbol.is_assigned() or symbol.is_imported() or "import *" in source)
-        and not hasattr(builtins, symbol.get_name())
-    ]
+    undefined = []
+    for symbol in scope.get_symbols():
+        is_bound = symbol.is_assigned() or symbol.is_imported() or "import *" in source
+        if not is_bound and not hasattr(builtins, symbol.get_name()):
+            undefined.append(symbol.get_name())
     work = [node for node in body if not isinstance(node, ast.Import | ast.ImportFrom)]
-    work = [
-        node for node in work if not re.fullmatch(r"\w+ = [\w.]*[A-Z]\w*\(\)", ast.unparse(node))
-    ]
+    work = [node for node in work if not _MAKES_AN_OBJECT.fullmatch(ast.unparse(node))]
     definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
     return Snippet(
         block,
@@ -144,11 +149,10 @@ def _javascript(block: Block, text: str, modules: str) -> Snippet | None:
     code = _COMMENT.sub("", text)
     work = re.sub(r"(?m)^(const|let|var) \w+ = new [\w.]+\(\);?", "", _IMPORT.sub("", code))
     used = dict.fromkeys(re.findall(r"^([a-z]\w*)\.", work, re.MULTILINE))
-    undefined = [
-        name
-        for name in used
-        if name not in _IN_EVERY_SCRIPT and not re.search(rf"(?<![\w.]){name}\b(?!\.)", code)
-    ]
+    undefined = []
+    for name in used:
+        if name not in _IN_EVERY_SCRIPT and not re.search(rf"(?<![\w.]){name}\b(?!\.)", code):
+            undefined.append(name)
     undefined += [name for name in _CALLBACK.findall(work) if code.count(name) == 1]
     return Snippet(
         block,
@@ -176,12 +180,4 @@ def _other_ways_to_import(text: str) -> Iterator[Substitution]:
 def _names(imports: str) -> set[str]:
     """The names that some import statements bind, in either language."""
     bare = re.sub(r"""from [\w.]+ |['"][^'"]*['"].*|\w+ as |\w+: """, "", imports)
-    return set(re.findall(r"[\w$]+", bare)) - {
-        "import",
-        "from",
-        "as",
-        "const",
-        "let",
-        "var",
-        "require",
-    }
+    return set(re.findall(r"[\w$]+", bare)) - _IMPORT_KEYWORDS

@@ -1,11 +1,9 @@
 """What a repository's GitHub workflows run."""
 
-import glob
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Any
 
@@ -22,7 +20,6 @@ MAX_JOBS = 100
 MAX_SCRIPT = 5000
 MAX_STEPS = 60
 
-_EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
 _ON_ANOTHER_SYSTEM = re.compile(r"(?i)(?<!!= )'(windows|macos)")
 _ONLY_PROVIDES_TOOLS = re.compile(r"actions/(checkout|cache)|[\w-]+/(setup|action-setup|install-p)")
 _IDLE = re.compile(r"(echo|corepack|cd|ls)\b|.* (--version|-v|freeze|list)$")
@@ -45,38 +42,27 @@ class Job:
     def runs_tests(self) -> bool:
         return bool(self.told) and self.told[-1].purpose == "test"
 
-    @property
-    def fixed_name(self) -> str:
-        """Its name without the parts that GitHub fills in."""
-        return _EXPRESSION.sub("", self.name)
-
-    def is_reported_as(self, check: str) -> bool:
-        """GitHub adds a matrix's values after the name, and a calling workflow's before it."""
-        pattern = "*".join(map(glob.escape, _EXPRESSION.split(self.name[:300])))
-        forms = (f"{caller}{pattern}{values}" for caller in ("", "* / ") for values in ("", " (*)"))
-        return any(fnmatchcase(check, form) for form in forms)
-
 
 def jobs(project: Project) -> Iterator[Job]:
-    """Those of the workflows that are named for testing come first."""
+    """The first `MAX_JOBS` jobs, starting with the workflows that are named for testing."""
+    return islice(_all_jobs(project), MAX_JOBS)
+
+
+def _all_jobs(project: Project) -> Iterator[Job]:
     paths = project.find_all(r"\.github/workflows/[^/]+\.ya?ml")[:MAX_WORKFLOWS]
     paths.sort(key=lambda path: not re.search(r"/(tests?|ci|main)\.", path))
-    found = (
-        _job(project, path, key, job, is_plain="defaults" not in workflow)
-        for path in paths
-        if (workflow := _load(project, path))
-        for key, job in get(workflow, "jobs", dict).items()
-    )
-    return islice(found, MAX_JOBS)
+    for path in paths:
+        workflow = _load(project, path)
+        for key, job in get(workflow, "jobs", dict).items():
+            yield _job(project, path, key, job, is_plain="defaults" not in workflow)
 
 
 def _job(project: Project, path: str, key: str, job: Any, *, is_plain: bool) -> Job:
     told: list[Instruction] = []
     options: dict[str, list[str]] = {}
     matrix = get(get(job, "strategy", dict), "matrix", dict)
-    is_plain &= not any(
-        get(job, part, dict) for part in ("services", "container", "defaults", "env")
-    )
+    if any(get(job, part, dict) for part in ("services", "container", "defaults", "env")):
+        is_plain = False
     for source, step in islice(_steps(project, path, job), MAX_STEPS):
         if _ON_ANOTHER_SYSTEM.search(get(step, "if", str)):
             continue
@@ -101,10 +87,8 @@ def _steps(project: Project, path: str, job: Any) -> Iterator[tuple[str, Any]]:
     """A job's steps, each with its file. One of the repository's own actions gives its steps."""
     for step in get(job, "steps", list):
         folder = get(step, "uses", str)
-        own = folder.startswith("./") and project.find(
-            rf"{re.escape(folder[2:].rstrip('/'))}/action\.ya?ml"
-        )
-        if own:
+        action_file = rf"{re.escape(folder[2:].rstrip('/'))}/action\.ya?ml"
+        if folder.startswith("./") and (own := project.find(action_file)):
             inner = get(get(_load(project, own), "runs", dict), "steps", list)
             yield from ((own, each) for each in inner)
         else:

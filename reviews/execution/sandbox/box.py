@@ -36,8 +36,6 @@ HOW_TO_GET_ONE = (
 )
 
 Ending = Literal["exited", "answered", "timeout", "memory", "processes", "disk", "output", "lost"]
-
-
 _Reader = Callable[[bytes], object]
 
 
@@ -122,7 +120,8 @@ class Sandbox:
     @contextmanager
     def off_the_clock(self, seconds: float) -> Iterator[None]:
         """What runs in this block has a budget of its own, and takes none from the rest."""
-        left, self._deadline = self.seconds_left, time.monotonic() + seconds
+        left = self.seconds_left
+        self._deadline = time.monotonic() + seconds
         try:
             yield
         finally:
@@ -148,21 +147,27 @@ class Sandbox:
         that many seconds. `on_output` gets text as it comes, and an empty text for each silent
         second. If it raises, leave the `with` block, which ends every process.
         """
-        started, taps = time.monotonic(), taps or Taps()
+        started = time.monotonic()
+        taps = taps or Taps()
         deadline = self._deadline if timeout is None else min(self._deadline, started + timeout)
         limit = (taps.output_mb or self._settings.output_mb) * MEGABYTE
         output = _Output(on_output, limit, taps.stdout)
         readers: dict[str, _Reader] = {"output": output.add}
-        readers |= {"stdout": output.add_standard} if taps.stdout else {}
-        readers |= {"trace": taps.on_trace} if taps.tracer else {}
+        if taps.stdout:
+            readers["stdout"] = output.add_standard
+        if taps.tracer:
+            readers["trace"] = taps.on_trace
         request = {
             "script": script,
             "environment": self._environment | dict(taps.variables),
             "serves_after": serves_after,
-            **{name: getattr(taps, name) for name in ("decoys", "guarded", "tracer")},
+            "decoys": taps.decoys,
+            "guarded": taps.guarded,
+            "tracer": taps.tracer,
         }
         with ExitStack() as ours:
-            pipes, streams = {}, {"stdin": taps.stdin.fileno()} if taps.stdin else {}
+            pipes = {}
+            streams = {"stdin": taps.stdin.fileno()} if taps.stdin else {}
             with ExitStack() as theirs:
                 for name, reader in readers.items():
                     reading, streams[name] = os.pipe()
@@ -270,7 +275,8 @@ class _Output:
     def __init__(
         self, listener: Callable[[str], None], limit: int, stdout: IO[bytes] | None
     ) -> None:
-        self._listener, self._stdout = listener, stdout
+        self._listener = listener
+        self._stdout = stdout
         self._room = limit
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self.text = ""

@@ -8,7 +8,11 @@ from contextlib import suppress
 NAME = b"eth0"
 ADDRESS = "192.0.2.1"  # reserved for examples
 
-_ADD_BRIDGE, _SET_ADDRESS, _SET_NETMASK, _SET_FLAGS = 0x89A0, 0x8916, 0x891C, 0x8914
+# From linux/sockios.h
+_ADD_BRIDGE = 0x89A0
+_SET_ADDRESS = 0x8916
+_SET_NETMASK = 0x891C
+_SET_FLAGS = 0x8914
 _UP = 0x1
 
 

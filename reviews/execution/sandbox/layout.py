@@ -62,13 +62,16 @@ def generated_files(certificates: str) -> dict[str, str]:
 def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> list[str]:
     """The command line up to the program. `files` maps paths inside to descriptors of content."""
     shown = list(_read_only(settings))
+    generated = []
+    for path, descriptor in files.items():
+        generated += ["--ro-bind-data", str(descriptor), path]
     sandbox = [
         *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
         *("--new-session", "--as-pid-1", "--clearenv"),
         *("--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
         *("--size", str(settings.disk_mb * MEGABYTE), "--tmpfs", "/tmp"),
         *shown,
-        *(word for path, fd in files.items() for word in ("--ro-bind-data", str(fd), path)),
+        *generated,
         *("--proc", "/proc", "--dev", "/dev", "--size", str(SHARED_MEMORY), "--tmpfs", "/dev/shm"),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
     ]
@@ -146,9 +149,11 @@ def _language_prefixes() -> tuple[Path, ...]:
 
 
 def _read_only(settings: Settings) -> Iterator[str]:
-    prefixes = (*SYSTEM_PREFIXES, *toolchains(settings))
-    parts = [prefix / part for prefix in prefixes for part in PREFIX_PARTS]
-    parts += [root / part for root in prefixes if (root / "go.env").exists() for part in GO_PARTS]
+    parts = []
+    for prefix in (*SYSTEM_PREFIXES, *toolchains(settings)):
+        parts += [prefix / part for part in PREFIX_PARTS]
+        if (prefix / "go.env").exists():
+            parts += [prefix / part for part in GO_PARTS]
     for path in filter(Path.exists, [*parts, *map(Path, SYSTEM_DATA)]):
         # Left to itself, bubblewrap makes parent folders that only their owner can enter.
         for parent in reversed(path.parents[:-1]):

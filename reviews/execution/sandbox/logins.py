@@ -29,16 +29,17 @@ class Login:
         if parts.scheme not in ("http", "https") or parts.query or parts.fragment:
             raise ValueError("not the address of a registry")
         url = f"{parts.scheme}://{address_of(text)}{parts.path.rstrip('/')}/"
-        user, secret = parts.username or "", parts.password or ""
-        if user:
-            pair = base64.b64encode(unquote_to_bytes(f"{user}:{secret}"))
+        secret = parts.password or ""
+        if parts.username:
+            pair = base64.b64encode(unquote_to_bytes(f"{parts.username}:{secret}"))
             return cls(url, f"Basic {pair.decode()}")
         if not _TOKEN.fullmatch(unquote(secret)):
             raise ValueError("no login")
         return cls(url, f"Bearer {unquote(secret)}")
 
     def is_for(self, mirror: Mirror) -> bool:
-        ours, theirs = urlsplit(self.url), urlsplit(mirror.url)
+        ours = urlsplit(self.url)
+        theirs = urlsplit(mirror.url)
         is_there = (ours.scheme, ours.netloc) == (theirs.scheme, mirror.address)
         return is_there and f"{theirs.path}/".startswith(ours.path)
 

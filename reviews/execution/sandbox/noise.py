@@ -1,4 +1,4 @@
-"""Whether the machine is quiet enough for a command's seconds, or its timed tests, to count."""
+"""Whether the machine is quiet enough for a command's seconds to count."""
 
 import shlex
 import statistics
@@ -9,20 +9,6 @@ from reviews.execution.sandbox.registries import PYTHON
 MAX_NOISE = 0.10
 # Work that is always the same, and that a busy machine slows as it does a tool.
 FIXED_JOB = shlex.join([str(PYTHON), "-I", "-S", "-c", "import argparse, decimal, json, pathlib"])
-# This fails unless it gets most of a processor for half a second.
-HAS_A_PROCESSOR = shlex.join(
-    [
-        str(PYTHON),
-        "-I",
-        "-S",
-        "-c",
-        """\
-import time
-start, used = time.monotonic(), time.process_time()
-while time.monotonic() - start < 0.5: pass
-raise SystemExit(time.process_time() - used < 0.35)""",
-    ]
-)
 
 
 def variation(seconds: Sequence[float]) -> float:
@@ -31,5 +17,6 @@ def variation(seconds: Sequence[float]) -> float:
 
 
 def why_busy(noise: float) -> str | None:
+    """Why the seconds do not count, or None if they do."""
     said = f"A fixed job between the repeats varied by {noise:.0%}, so their seconds do not count."
     return said if noise > MAX_NOISE else None

@@ -3,6 +3,7 @@
 It runs on the host, and listens on a socket that was made inside the sandbox's network.
 """
 
+import fnmatch
 import http.client
 import ipaddress
 import re
@@ -13,7 +14,6 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
-from fnmatch import fnmatchcase
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import Any, Literal
@@ -99,7 +99,7 @@ class Proxy:
         )
 
     def _is_refused_by(self, mirror: Mirror) -> bool:
-        """A tunnel hides a mirror's answers, so ask it once for its package manager's own page."""
+        """Whether a mirror wants a login. A tunnel hides its answers, so it is asked once."""
         if mirror not in self._refuses:
             url = urlsplit(mirror.url)
             package = "npm" if mirror == self.registries.node else "pip/"
@@ -139,9 +139,7 @@ class Proxy:
         host, _, port = address.rpartition(":")
         named_in_full = address in self._allowed
         names = (address, host) if port in ("80", "443") else (address,)
-        if not named_in_full and not any(
-            fnmatchcase(name, rule) for name in names for rule in self._allowed
-        ):
+        if not named_in_full and not any(fnmatch.filter(names, rule) for rule in self._allowed):
             raise PermissionError(address)
         # Connect to the very addresses that were checked: a second look-up could differ.
         found = socket.getaddrinfo(host.strip("[]"), int(port), type=socket.SOCK_STREAM)
@@ -226,9 +224,8 @@ class _Request(BaseHTTPRequestHandler):
 
     def _read(self, size: int) -> bytes:
         data = b""
-        while (left := min(size, MAX_BODY_BYTES) - len(data)) > 0 and (
-            more := self.rfile.read(left)
-        ):
+        size = min(size, MAX_BODY_BYTES)
+        while len(data) < size and (more := self.rfile.read(size - len(data))):
             data += more
         return data
 
@@ -314,14 +311,14 @@ class _Request(BaseHTTPRequestHandler):
 
 
 def _needs_a_stand_in(mirror: Mirror) -> bool:
-    """The proxy cannot add a login to a tunnel, or see in it that one is wanted."""
+    # The proxy cannot add a login to a tunnel, or see in it that one is wanted.
     if mirror.authorization or mirror.is_private:
         return True
     return not mirror.url.startswith("https:") or _is_local(mirror)
 
 
 def _is_local(mirror: Mirror) -> bool:
-    """Inside the sandbox, a loopback name means the sandbox itself."""
+    # Inside the sandbox, a loopback name means the sandbox itself.
     return mirror.address.startswith(("localhost:", "127.", "[::1]:"))
 
 

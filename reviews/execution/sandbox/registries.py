@@ -88,7 +88,8 @@ class Registries:
         """Ask pip and npm. A package manager that is not installed adds nothing."""
         with ThreadPoolExecutor() as pool:
             asking = pool.submit(_npm_settings, environ)
-            pip, defaults = _pip_settings(environ), _ask_python(environ, "-c", _PIP_DEFAULTS)
+            pip = _pip_settings(environ)
+            defaults = _ask_python(environ, "-c", _PIP_DEFAULTS)
         npm = asking.result()
         default_index, _, file_host = defaults.partition(" ")
         indexes = [pip.get("index-url", default_index), *pip.get("extra-index-url", "").split()]
@@ -99,7 +100,9 @@ class Registries:
             *map(environ.get, CERTIFICATE_VARIABLES),
         ]
         # Only the certificates are copied: a bundle may also hold a private key.
-        found = (text for path in bundles if path for text in _CERTIFICATE.findall(_text(path)))
+        found = []
+        for path in filter(None, bundles):
+            found += _CERTIFICATE.findall(_text(path))
         return cls(
             python=tuple(Mirror.at(url) for url in indexes if _is_web(url)),
             node=_npm_mirror(npm),
@@ -117,7 +120,7 @@ class Registries:
 
 
 def this_machines() -> Registries:
-    """Asking takes longer than making a sandbox, so the answer is kept for a while."""
+    """This machine's registries, cached because asking takes longer than making a sandbox."""
     return _discovered(frozenset(os.environ.items()), time.monotonic() // REMEMBERED_SECONDS)
 
 
@@ -145,11 +148,11 @@ def _ask_python(environ: Mapping[str, str], *words: str) -> str:
 
 def _pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
     listing = _ask_python(environ, "-m", "pip", "config", "list")
-    return {
-        key: ast.literal_eval(value)
-        for section in ("global", "install", ":env:")
-        for key, value in re.findall(rf"^{section}\.([\w-]+)=(.*)$", listing, re.MULTILINE)
-    }
+    settings = {}
+    for section in ("global", "install", ":env:"):  # A later one overrides an earlier.
+        for key, value in re.findall(rf"^{section}\.([\w-]+)=(.*)$", listing, re.MULTILINE):
+            settings[key] = ast.literal_eval(value)
+    return settings
 
 
 def _npm_settings(environ: Mapping[str, str]) -> dict[str, str]:

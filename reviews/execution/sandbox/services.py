@@ -37,11 +37,12 @@ class Services:
 
     @property
     def variables(self) -> dict[str, str]:
-        return {
-            name: value.replace("{url}", f"http://{host}{urlsplit(service.url).path.rstrip('/')}")
-            for host, service in self.by_host.items()
-            for name, value in service.variables.items()
-        }
+        variables = {}
+        for host, service in self.by_host.items():
+            url = f"http://{host}{urlsplit(service.url).path.rstrip('/')}"
+            for name, value in service.variables.items():
+                variables[name] = value.replace("{url}", url)
+        return variables
 
     def call(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes
@@ -49,10 +50,10 @@ class Services:
         """The status, type and body of the answer. Raises `PermissionError` past the allowance."""
         asked = urlsplit(url)
         service = self.by_host[asked.netloc]
-        real, key = urlsplit(service.url), service.key.get_secret_value()
-        if not f"{asked.path}/".startswith(f"{real.path.rstrip('/')}/") or ".." in unquote(
-            unquote(asked.path)
-        ):
+        real = urlsplit(service.url)
+        key = service.key.get_secret_value()
+        is_under_its_path = f"{asked.path}/".startswith(f"{real.path.rstrip('/')}/")
+        if not is_under_its_path or ".." in unquote(unquote(asked.path)):
             raise ValueError(url)
         if not self._allowance.acquire(blocking=False):
             raise PermissionError(url)

@@ -1,4 +1,4 @@
-"""The first process of the sandbox. It starts each step, watches it, and ends all that it left.
+"""The first process of the sandbox. It starts each step, limits it, and ends all that it left.
 
 Its source is handed to a bare interpreter, so it imports the standard library only. It is
 process 1, which no step can signal, and is not dumpable, so no step can trace it or open its files.
@@ -27,7 +27,7 @@ KNOCK_SECONDS = 0.2
 INODE_BYTES = 1024
 PR_SET_DUMPABLE = 4
 TCP_LISTEN = "0A"
-IN_ACCESS, IN_CLOSE_NOWRITE = 0x01, 0x10
+READ_EVENTS = 0x01 | 0x10  # inotify's IN_ACCESS and IN_CLOSE_NOWRITE
 
 
 def main() -> None:
@@ -48,7 +48,7 @@ def main() -> None:
         if descriptors:  # A request to stop has none, and may arrive just after its step ended.
             step = setup | request | dict(zip(request["streams"], descriptors, strict=True))
             tripwires.set(request["decoys"], request["guarded"])
-            answer = run(step, step["output"], host)
+            answer = run(step, host)
             host.send(json.dumps(answer | tripwires.tripped()).encode())
 
 
@@ -59,10 +59,10 @@ def receive(host: socket.socket) -> tuple[dict[str, Any], list[int]]:
     return json.loads(message), descriptors
 
 
-def run(step: dict[str, Any], output: int, host: socket.socket) -> dict[str, Any]:
+def run(step: dict[str, Any], host: socket.socket) -> dict[str, Any]:
     def restrict() -> None:
         resource.setrlimit(resource.RLIMIT_NPROC, (step["processes"], step["processes"]))
-        # The watch holds the sum. This stops one process from outrunning it between two looks.
+        # `limit_reached` checks the sum. This stops one process from outrunning it between checks.
         resource.setrlimit(resource.RLIMIT_DATA, (2 * step["memory"], 2 * step["memory"]))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
@@ -74,8 +74,8 @@ def run(step: dict[str, Any], output: int, host: socket.socket) -> dict[str, Any
         command,
         env=step["environment"],
         stdin=step.get("stdin", subprocess.DEVNULL),
-        stdout=step.get("stdout", output),
-        stderr=output,
+        stdout=step.get("stdout", step["output"]),
+        stderr=step["output"],
         pass_fds=[trace] if trace else [],
         start_new_session=True,
         preexec_fn=restrict,
@@ -84,7 +84,7 @@ def run(step: dict[str, Any], output: int, host: socket.socket) -> dict[str, Any
     for stream in step["streams"]:
         os.close(step[stream])
     try:
-        answer = watch(shell, step, host)
+        answer = supervise(shell, step, host)
         seconds = step.get("ended", time.monotonic()) - started
         return answer | {"seconds": seconds, "peak": step.get("peak", 0)}
     finally:
@@ -96,7 +96,7 @@ def run(step: dict[str, Any], output: int, host: socket.socket) -> dict[str, Any
                 os.wait()
 
 
-def watch(
+def supervise(
     shell: subprocess.Popen[bytes], step: dict[str, Any], host: socket.socket
 ) -> dict[str, Any]:
     door = Door(ignored=step["proxy_port"])
@@ -181,8 +181,8 @@ class Tripwires:
         self.events = self.libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
 
     def set(self, decoys: list[str], guarded: list[str]) -> None:
-        add, reading = self.libc.inotify_add_watch, IN_ACCESS | IN_CLOSE_NOWRITE
-        self.decoys = {add(self.events, os.fsencode(path), reading): path for path in decoys}
+        add = self.libc.inotify_add_watch
+        self.decoys = {add(self.events, os.fsencode(path), READ_EVENTS): path for path in decoys}
         self.guarded = {path: self.state(path) for path in guarded}
         self.read()
 
@@ -196,10 +196,9 @@ class Tripwires:
         found = set()
         with suppress(OSError):
             while events := os.read(self.events, 65536):
-                for watch, mask, _, _ in struct.iter_unpack(
-                    "iIII", events[: len(events) // 16 * 16]
-                ):
-                    if mask & (IN_ACCESS | IN_CLOSE_NOWRITE) and watch in self.decoys:
+                whole = events[: len(events) // 16 * 16]
+                for watch, mask, _, _ in struct.iter_unpack("iIII", whole):
+                    if mask & READ_EVENTS and watch in self.decoys:
                         found.add(self.decoys[watch])
         return sorted(found)
 

@@ -11,15 +11,15 @@ from reviews.execution import samples
 from reviews.execution.planning import steps
 from reviews.execution.planning.install import to_checkout
 from reviews.execution.planning.plan import SCRATCH, Quote, Step, Substitution
-from reviews.execution.reading.examples import (
-    Example,
-    Program,
-    missing,
-    opens_its_block,
-)
+from reviews.execution.reading.examples import Example, Program, missing, opens_its_block
 from reviews.execution.reading.instructions import Instruction
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import Snippet, component
+
+FROM_A_SENTENCE = "The command is mentioned in a sentence, and may not be meant to run alone."
+PART_OF_MORE = "The example may depend on others, or be part of a larger program."
+MAY_SHOW_AN_ERROR = "The example speaks of an error, and may be meant to show one."
+WITH_A_SAMPLE = "It is given our made-up sample, which may not be of the kind that it reads."
 
 _SERVES = re.compile(r"\b(run|runserver|serve|server|start|dev|up|uvicorn|listen)\b")
 _SNIPPET_SERVES = re.compile(r"\.(listen|serve_forever)\(|app\.run\(")
@@ -42,9 +42,8 @@ def example_steps(
         return
     in_scratch = any(step.folder == SCRATCH for step in install or ())
     if isinstance(example, Instruction):
-        lacks_package = (
-            project.is_node and not in_scratch and example.words[0] in project.executables
-        )
+        is_its_program = example.words[0] in project.executables
+        lacks_package = project.is_node and not in_scratch and is_its_program
     else:  # Code cannot load a package that was installed as a program.
         is_apart = any(_APART.search(step.command) for step in install or ())
         lacks_package = is_apart or (project.is_node and not in_scratch)
@@ -54,16 +53,15 @@ def example_steps(
         in_scratch = True
 
     folder = SCRATCH if in_scratch else "."
+    serves = bool(_SNIPPET_SERVES.search(example.block.text))
     if isinstance(example, Snippet):
         if example.language == "tsx":
-            renderer = " react react-dom" * bool(component(example.block.text))
+            renderer = " react react-dom" if component(example.block.text) else ""
             yield Step(phase="first_value", command=f"npm install esbuild{renderer}", folder=folder)
-        yield _snippet_step(
-            example, folder, serves=bool(_SNIPPET_SERVES.search(example.block.text))
-        )
+        yield _snippet_step(example, folder, serves=serves)
     elif isinstance(example, Program):
         yield _snippet_step(example.snippet, folder, saved_as=example.name)
-        serves = _serves(example.command) or bool(_SNIPPET_SERVES.search(example.block.text))
+        serves = serves or _serves(example.command)
         yield steps.as_told(
             "first_value", example.command, folder=folder, typed=example.typed, serves=serves
         )
@@ -72,11 +70,12 @@ def example_steps(
 
 
 def _snippet_step(snippet: Snippet, folder: str, **fields: Any) -> Step:
-    block, caveat = snippet.block, None
-    if snippet.language == "tsx" or any(change.kind == "imports" for change in snippet.changes):
-        caveat = steps.PART_OF_MORE
+    block = snippet.block
+    caveat = None
+    if snippet.is_part_of_more:
+        caveat = PART_OF_MORE
     elif _MEANT_TO_FAIL.search(block.text):
-        caveat = steps.MAY_SHOW_AN_ERROR
+        caveat = MAY_SHOW_AN_ERROR
     step = steps.from_quote(
         "first_value",
         Quote(path=block.path, line=block.line, text=block.text),
@@ -101,15 +100,15 @@ def _command_steps(
     in_checkout = _needs_checkout(project, example)
     if in_checkout and in_scratch and project.is_node:
         yield from steps.npm_dependencies("first_value", project)
-    caveat = None if opens_its_block(told, example) else steps.PART_OF_MORE
+    caveat = None if opens_its_block(told, example) else PART_OF_MORE
     for each in _commands_around(project, told, example):
         step = steps.as_told(
             "first_value",
             each,
             folder=SCRATCH if in_scratch and not in_checkout else None,
-            change=_to_our_copy(project, each),
+            changes=[_to_our_copy(project, each)],
             placeholders=missing(project, told, each),
-            caveat=steps.FROM_A_SENTENCE if each.block.inline else caveat,
+            caveat=FROM_A_SENTENCE if each.block.inline else caveat,
             serves=_serves(each),
             installs=installs and each is example,
         )
@@ -127,7 +126,7 @@ def _to_our_copy(project: Project, told: Instruction) -> Substitution | None:
 def _with_samples(step: Step) -> Step:
     for change in filter(None, map(samples.filling, sorted(step.unfilled, key=len, reverse=True))):
         if change.old in step.unfilled:
-            step = step.filled(change.old, change.new).edited(caveat=steps.WITH_A_SAMPLE)
+            step = step.filled(change.old, change.new).edited(caveat=WITH_A_SAMPLE)
     return step
 
 
@@ -137,12 +136,12 @@ def _commands_around(
     """The example with what its block prepares before it, and on to any server that it starts."""
     block = [each for each in told if each.block == example.block]
     at = block.index(example)
-    before = [
-        each
-        for each in block[:at]
-        if (each.purpose == "prepare" and "venv" not in each.command)
-        or (each.purpose == "install" and "[" in each.command and to_checkout(project, each))
-    ]
+    before = []
+    for each in block[:at]:
+        prepares = each.purpose == "prepare" and "venv" not in each.command
+        adds_an_extra = each.purpose == "install" and "[" in each.command
+        if prepares or (adds_an_extra and to_checkout(project, each)):
+            before.append(each)
     after = [each for each in block[at:] if each.purpose == "use"]
     last = next(filter(_serves, after), example)
     on_the_way = after[: after.index(last) + 1]
@@ -150,7 +149,7 @@ def _commands_around(
 
 
 def _guess(project: Project) -> Iterator[Step]:
-    if project.node and "start" in project.node.scripts:
+    if "start" in project.node_scripts:
         caveat = steps.FROM_A_MANIFEST
         yield steps.npm_script("first_value", project, "start", caveat=caveat, serves=True)
     elif project.executables:

@@ -19,14 +19,9 @@ _ACTIVATE = ". .venv/bin/activate"
 
 
 def documented(project: Project, told: list[Instruction]) -> list[Step]:
-    installs = [
-        each
-        for each in told
-        if each.purpose == "install"
-        and each.block.for_contributors
-        and installs_checkout(each)
-        and not is_for_docs(each)
-    ]
+    """The set-up that these instructions give to contributors."""
+    installs = [each for each in told if each.purpose == "install" and each.block.for_contributors]
+    installs = [each for each in installs if installs_checkout(each) and not is_for_docs(each)]
     if not (chosen := min(installs, key=preference, default=None)):
         return []
     parts = set_up_around(project, told, chosen)
@@ -43,10 +38,10 @@ def declared(project: Project, test: str, ran: set[str]) -> list[Step]:
     for entry, command in _python_ways(project):
         if entry:
             return [steps.from_manifest("build", command, entry)]
-    if not (runner := re.findall(r"\bpytest\b", test)[:1]):
+    if not re.search(r"\bpytest\b", test):
         return []
-    itself = ["-e", "."] if project.package else []
-    return [Step(phase="build", command=shlex.join(["pip", "install", *runner, *itself]))]
+    itself = " -e ." if project.package else ""
+    return [Step(phase="build", command=f"pip install pytest{itself}")]
 
 
 def is_for_docs(told: Instruction) -> bool:
@@ -69,14 +64,10 @@ def _python_ways(project: Project) -> Iterator[tuple[Quote | None, str]]:
     itself = " -e ." if package else ""
     if package and (name := group or extra):
         entry = project.quote(package.path, rf"""^[ \t'"]{{0,40}}{name}['"]? *[=:]""")
-        yield (
-            entry,
-            f"pip install -e . --group {group}" if group else f"pip install -e '.[{extra}]'",
-        )
+        wanted = f". --group {group}" if group else f"'.[{extra}]'"
+        yield entry, f"pip install -e {wanted}"
     for path in (*map(project.find, _TEST_REQUIREMENTS), "requirements.txt"):
         is_for_tests = path != "requirements.txt" or project.quote(path, r"^pytest\b")
         if path and is_for_tests:
-            yield (
-                project.quote(path, r"^[^\s#].{0,100}"),
-                f"pip install -r {shlex.quote(path)}{itself}",
-            )
+            entry = project.quote(path, r"^[^\s#].{0,100}")
+            yield entry, f"pip install -r {shlex.quote(path)}{itself}"

@@ -12,7 +12,7 @@ from reviews.evidence.tree import FolderTree
 from reviews.execution.planning.plan import Step
 from reviews.execution.progress import Listener
 from scoring.dx.editing import EditorInput
-from scoring.dx.stability import stability
+from scoring.dx.stability import RunResult, stability
 from scoring.dx.standard import standard
 from scoring.formats import jsontext
 from scoring.scorecard.results import Results
@@ -62,7 +62,9 @@ def test_three_runs_of_a_pinned_node_journey_agree(run):
     first = run(node_project())
     assert (first.result.verdict, first.pinnable) == ("PASS", True)
     later = [run(node_project(), plan=first.plan) for _ in range(2)]
-    series = stability([outcome.reading for outcome in (first, *later)])
+    series = stability(
+        [RunResult("", run.engine, run.plan.hash, run.result) for run in (first, *later)]
+    )
     assert (series.status, series.runs) == ("stable", 3)
 
 
@@ -319,5 +321,5 @@ def test_tests_and_downloads_that_fail_only_once_pass(run):
 @pytest.mark.parametrize(("probe", "reason"), [("true", None), ("false", "busy")])
 def test_a_long_suite_that_fails_on_an_overloaded_machine_is_ours(run, monkeypatch, probe, reason):
     monkeypatch.setattr("reviews.audits.engine.runner.LONG_SUITE_SECONDS", 0)
-    monkeypatch.setattr("reviews.audits.engine.runner.HAS_A_PROCESSOR", probe)
+    monkeypatch.setattr("reviews.audits.engine.scripts.HAS_A_PROCESSOR", probe)
     assert reasons(run(make_project("true", test="false")))[1] == reason

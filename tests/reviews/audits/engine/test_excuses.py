@@ -1,10 +1,10 @@
 import pytest
 
 from reviews.audits.engine.excuses import Doubts, doubts_about, our_reason, was_hindered
+from reviews.audits.engine.project import AuditedProject
 from reviews.evidence.tree import FolderTree
 from reviews.execution.planning.plan import Quote, Step
 from reviews.execution.planning.steps import from_manifest
-from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.box import Execution
 from tests.support.cases import write_files
 
@@ -87,6 +87,6 @@ def test_a_set_up_that_we_inferred_cannot_fire(command, reason):
 
 @pytest.mark.parametrize(("command", "doubted"), [("uv run pytest", True), ("pytest", False)])
 def test_uv_would_have_used_the_python_that_the_project_pins(tmp_path, command, doubted):
-    project = Project(FolderTree(write_files(tmp_path, {".python-version": "3.99\n"})))
+    project = AuditedProject(FolderTree(write_files(tmp_path, {".python-version": "3.99\n"})))
     step = Step(phase="test", command=command)
     assert doubts_about(step, [], project).on_another_python == doubted

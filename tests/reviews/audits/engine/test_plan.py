@@ -1,6 +1,7 @@
 import pytest
 
-from reviews.execution.planning.plan import Plan, Quote, Step, read_plan
+from reviews.audits.engine.plan import Plan, read_plan
+from reviews.execution.planning.plan import Quote, Step
 from scoring.formats import jsontext
 from scoring.formats.errors import InputError
 

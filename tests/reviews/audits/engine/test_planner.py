@@ -2,10 +2,11 @@ import json
 
 import pytest
 
+from reviews.audits.engine.plan import lost_quotes, verified
 from reviews.audits.engine.planner import plan_journey
 from reviews.audits.engine.scripts import script_for
 from reviews.evidence.tree import FolderTree
-from reviews.execution.planning.plan import SCRATCH, lost_quotes, verified
+from reviews.execution.planning.plan import SCRATCH
 from tests.support.cases import write_files
 from tests.support.projects import PYPROJECT, make_project, node_project, python_project, readme
 

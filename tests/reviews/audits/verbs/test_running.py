@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from reviews.audits.engine.plan import Plan
 from reviews.audits.verbs import planning, running, starting
 from reviews.audits.verbs.judging import WorkingAudit
-from reviews.execution.planning.plan import Plan
 from reviews.models import AuditRun, Job, Journey
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
