@@ -19,10 +19,13 @@ from pathlib import Path
 from statistics import median
 
 from reviews.execution.progress import Listener
-from reviews.lab.engine.bench import lab_settings, open_bench
-from reviews.lab.engine.protocol import Trial
+from reviews.lab.engine.bench import open_bench
+from reviews.lab.engine.preparing import Preparation
+from reviews.lab.engine.protocol import CommandSpec
 from reviews.lab.engine.recipe import Recipe, Source
-from reviews.lab.engine.session import Session, Setting
+from reviews.lab.engine.session import Session
+from reviews.lab.engine.settings import lab_settings
+from reviews.lab.engine.steps import checks, timing
 from reviews.lab.engine.trying import WarmBench
 
 RECIPE = Recipe(protocol=Source(text="version = 1\ninstall.steps = []\nsetup = 'seq 100 > a'"))
@@ -55,26 +58,26 @@ def getting_ready(checkout: Path, rounds: int) -> Iterator[Figure]:
 
 def trying(checkout: Path, rounds: int) -> Iterator[Figure]:
     with closing(WarmBench()) as warm:
-        asked = Trial(run=SHORT[1]), "", checkout, RECIPE, no_files
+        asked = CommandSpec(run=SHORT[1]), "", checkout, RECIPE, no_files
         attempt = partial(warm.attempt, *asked, settings=lab_settings(), listener=Listener())
         attempt()
         yield "A second try", median(milliseconds(attempt) for _ in range(rounds)), 1000, "ms"
 
 
 def running(checkout: Path, rounds: int) -> Iterator[Figure]:
-    with open_bench(checkout, lab_settings()) as bench:
-        session = Session(bench, RECIPE, no_files)
-        session.prepare()
-        setting = Setting(session.fixtures, {})
+    with open_bench(checkout, lab_settings()) as (bench, workspace):
+        session = Session(bench, workspace)
+        Preparation(session, bench, workspace, no_files).run(RECIPE)
         for command in SHORT:
-            ours = partial(session.trial, "check", "", Trial(run=command), setting)
+            ours = partial(session.run_step, checks.CHECK, "", CommandSpec(run=command))
             plain = partial(subprocess.run, ["bash", "-c", command], capture_output=True)
             added = median(milliseconds(ours) - milliseconds(plain) for _ in range(rounds))
             yield f"Added to `{command}`, watched", added, 100, "ms"
         for command in LONG:
-            step, _ = session.trial("timing", "", trial := Trial(run=command), setting)
+            spec = CommandSpec(run=command)
+            step, _ = session.run_step(timing.TOOL, "", spec)
             pairs = [
-                (session.again(step, trial, setting, "lightly").run.seconds, hyperfine(command))
+                (session.repeat(step, spec, timed=True).run.seconds, hyperfine(command))
                 for _ in range(rounds)
             ]
             mine, theirs = map(median, zip(*pairs, strict=True))

@@ -9,24 +9,28 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.lab import require_a_lab
+
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 
-USE = """
+START = """
 from django.test import Client
 from reviews.models import Memo, User
 from tests.support.subject import import_file
 from tests.support.team import Team
 team = Team(*(User.objects.create_user(f"{r}@example.org", role=r) for r in ("editor", "approver")))
+client = Client(headers={"Host": "localhost"})
+client.force_login(team.editor)
+"""
 
+USE = """
 review = team.draft(category="sponsored")
 assert [notice.field for notice in team.copy(review).blockers] == ["disclosure"]
 
 assert import_file(team, review, '{"install_minutes": 3}').draft.install.minutes == 3
 
-client = Client(headers={"Host": "localhost"})
-client.force_login(team.editor)
 tab = client.post("/desk/memos/", {"title": "House style"}).url + "text/"
 assert "Submit for approval" in client.get(tab).text
 for value, status in [("Be *brief*.", 200), ("Be long.", 409)]:
@@ -37,6 +41,36 @@ for path in ("/memos/house-style/", "/memos/house-style/v1/"):
     assert "<em>brief</em>" in client.get(path).text
 for path in ("/desk/?queue=published", "/?q=brief", "/feed.xml"):
     assert "House style" in client.get(path).text
+"""
+
+USE_THE_LAB_STEP = """
+from pathlib import Path
+from django.utils import timezone
+from reviews.evidence.snapshots import open_snapshot
+from reviews.models import LabRun
+from reviews.tool_reviews.verbs.snapshots import pin_from_this_machine
+from tests.support.team import run_jobs
+
+review = team.draft()
+Path("tool").mkdir()
+Path("tool/flaky").write_text("echo >> ~/calls; [ $(wc -l < ~/calls) != 3 ]")
+with open_snapshot(Path("tool")) as snapshot:
+    pin_from_this_machine(slug=review.slug, snapshot=snapshot, now=timezone.now())
+
+tab = f"/desk/reviews/{review.pk}/lab/"
+assert "Command to soak" in client.get(tab).text
+typed = {"path": "protocol.soak", "was": "null", "run": "bash $CHECKOUT/flaky", "repeats": "4"}
+assert client.post(f"{tab}protocol/", typed).status_code == 200
+client.post(f"{tab}runs/")
+run_jobs()
+run = LabRun.objects.get()
+assert [each["passed"] for each in run.report["results"]["runs"]] == [True, False, True, True]
+assert "Failed repeats: 1." in client.get(tab).text
+
+client.post(f"{tab}runs/{run.pk}/confirm/?replace=runs")
+page = client.get(team.publish(review).public_url).text
+for shown in ('id="lab-soak">Soak test', "Failed repeats: 1.", "The soaked command"):
+    assert shown in page, shown
 """
 
 
@@ -54,15 +88,30 @@ def follow(page, root):
         path.write_text(code)
 
 
-def test_a_blocker_a_format_and_a_kind_are_added_as_the_manual_says(tmp_path):
+def manage(root, *words):
+    env = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+    env |= {"DJANGO_SETTINGS_MODULE": "rocky.settings", "ROCKY_HOME": str(root / "home")}
+    env |= {"PYTHONPATH": str(root)}
+    command = [sys.executable, "-m", "rocky", "manage", *words]
+    done = subprocess.run(command, env=env, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture
+def extended(tmp_path):
     for folder in ("reviews", "rocky", "scoring", "templates", "tests/support"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / "tests/__init__.py").touch()
     follow((ROOT / "docs/extending.md").read_text(encoding="utf-8"), tmp_path)
-    env = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-    env |= {"DJANGO_SETTINGS_MODULE": "rocky.settings", "ROCKY_HOME": str(tmp_path / "home")}
-    env |= {"PYTHONPATH": str(tmp_path)}
-    for words in (["makemigrations"], ["migrate"], ["shell", "--no-imports", "-c", USE]):
-        command = [sys.executable, "-m", "rocky", "manage", *words]
-        done = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+    manage(tmp_path, "makemigrations")
+    manage(tmp_path, "migrate")
+    return tmp_path
+
+
+def test_a_blocker_a_format_and_a_kind_are_added_as_the_manual_says(extended):
+    manage(extended, "shell", "--no-imports", "-c", START + USE)
+
+
+def test_a_kind_of_lab_step_is_added_as_the_manual_says(extended):
+    require_a_lab()
+    manage(extended, "shell", "--no-imports", "-c", START + USE_THE_LAB_STEP)

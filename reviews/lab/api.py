@@ -127,7 +127,7 @@ class LabViewSet(Acting, ViewSet):
         copy = confirming.confirm(
             run=run, **read(Confirming, request.data), actor=self.actor, now=timezone.now()
         )
-        kept = content.in_the_way(copy.content, run.report["results"])
+        kept = content.rival_measurements(copy.content, run.report["results"])
         return Response(as_draft(copy).data | {"kept": kept})
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from typing import Any, Self
 
 from reviews.lab.engine import machine
+from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Recipe
-from reviews.lab.engine.report import Report
 from reviews.tool_reviews.content import Json, ReviewContent, ReviewRevision, origins, paths
 from reviews.tool_reviews.content.origins import ACCOUNTS, Taken
 from reviews.tool_reviews.content.records import LabRecord
@@ -42,21 +42,24 @@ class Record(LabRecord):
 
     @classmethod
     def published_in(cls, frozen: ReviewRevision) -> Self:
-        """For showing: its checks go by their claims' words."""
+        """Read a revision's run, with each check labelled by its claim's text."""
         record = cls.read(frozen["lab"], name="lab")
         claims = {claim["id"]: claim["text"] for claim in frozen.get("claims", [])}
-        return record.model_copy(update={"report": record.report.naming(claims)})
+        return record.model_copy(update={"report": record.report.with_claims(claims)})
 
 
-def in_the_way(content: ReviewContent, results: Json) -> list[str]:
+def rival_measurements(content: ReviewContent, results: Json) -> list[str]:
     """The keys of `REPLACEABLE` under which the review has a measurement from elsewhere."""
-    found = {place for name in SECTIONS for place, _ in _rivals(content, results, name)}
+    found = set()
+    for name in SECTIONS:
+        found |= {place for place, _ in _rivals(content, results, name)}
     return [key for key in REPLACEABLE if key in found]
 
 
 def applied(content: ReviewContent, record: Record, replacing: Collection[str]) -> ReviewContent:
-    """With this run's measurements in place of any earlier run's, and of those in `replacing`."""
-    results, after = _of_standing_claims(content, record.report.results), content
+    """Put a run's measurements in place of any earlier run's, and of those in `replacing`."""
+    results = _without_orphan_checks(content, record.report.results)
+    after = content
     origin = {"origin": f"lab:{record.run}", "commit": record.commit or record.snapshot}
     for name in SECTIONS:
         rivals = list(_rivals(content, results, name))
@@ -64,13 +67,14 @@ def applied(content: ReviewContent, record: Record, replacing: Collection[str]) 
         going = [each for place, each in rivals if place in replacing]
         kept = [t for t in origins.split(content, name) if not (t.from_the_lab or t in going)]
         new = [t.of(origin) for t in origins.split(results, name) if _place(name, t) not in staying]
-        if (parts := _together(content, name, kept, new)) != origins.split(content, name):
+        parts = _merged(content, name, kept + new)
+        if parts != origins.split(content, name):
             after = origins.with_section(after, name, parts)
     return paths.put(_with_setting(after, record), "lab", record.data())
 
 
-def _of_standing_claims(content: ReviewContent, results: Json) -> Json:
-    """Without the checks of claims that the review does not have, or no longer has."""
+def _without_orphan_checks(content: ReviewContent, results: Json) -> Json:
+    """Drop the checks of claims that the review does not have, or no longer has."""
     claims = {claim["id"] for claim in content.get("claims", [])}
     checks = [check for check in results.get("claim_checks", []) if check["claim"] in claims]
     return results | {"claim_checks": checks}
@@ -81,21 +85,17 @@ def _place(name: str, each: Taken) -> str | None:
 
 
 def _rivals(content: ReviewContent, results: Json, name: str) -> Iterator[tuple[str, Taken]]:
+    """The measurements from elsewhere that a section of these results competes with."""
     brought = {(_place(name, t), t.value.get("claim")) for t in origins.split(results, name)}
     for each in origins.split(content, name):
+        place = _place(name, each)
         is_measured = each.measured.keys() - {ACCOUNTS} and not each.from_the_lab
-        if (
-            is_measured
-            and (place := _place(name, each))
-            and (place, each.value.get("claim")) in brought
-        ):
+        if is_measured and place and (place, each.value.get("claim")) in brought:
             yield place, each
 
 
-def _together(
-    content: ReviewContent, name: str, kept: list[Taken], new: list[Taken]
-) -> list[Taken]:
-    parts = [*kept, *new]
+def _merged(content: ReviewContent, name: str, parts: list[Taken]) -> list[Taken]:
+    """Reduce a section's parts to its rows and one `rest` at most."""
     if name == "install" and (accounts := paths.get(content, f"install.{ACCOUNTS}")):
         last = parts[-1] if parts else Taken("rest", {}, {})
         return [Taken("rest", last.value | {ACCOUNTS: accounts}, last.origin)]

@@ -13,11 +13,12 @@ from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.lab.content import Record
 from reviews.lab.engine import drafting
 from reviews.lab.engine import recipe as recipes
-from reviews.lab.engine.bench import lab_settings
+from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Contents, Recipe
-from reviews.lab.engine.replay import LIMITS, Comparison
-from reviews.lab.engine.report import Report, Step
+from reviews.lab.engine.replay import LIMITS, Replay
+from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol
+from reviews.lab.engine.settings import lab_settings
 from reviews.tool_reviews.content import receipt
 from rocky.commands import verify
 from rocky.commands.console import argument, print_json, printable, say
@@ -55,10 +56,10 @@ def replay(args: argparse.Namespace) -> int:
     ) as snapshot:
         if snapshot.content_hash != record.snapshot:
             raise InputError(f"{args.repo}: these are not the files that were tested")
-        comparison = Comparison(record.report, _run(snapshot.folder, record.recipe, contents))
-    for line in (*comparison.lines(), "", LIMITS):
+        replayed = Replay(record.report, _run(snapshot.folder, record.recipe, contents))
+    for line in (*replayed.lines(), "", LIMITS):
         print(printable(line))
-    return 1 if comparison.differences else 0
+    return 1 if replayed.differences else 0
 
 
 def _published(where: str) -> Record:
@@ -73,7 +74,9 @@ def _published(where: str) -> Record:
 def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:
     contents = recipes.read_fixtures(folder)[1] if folder else {}
     review = re.match(r"https?://.*/reviews/[^/]+", where)
-    for each in (each for each in recipe.fixtures if each.sha256 not in contents):
+    for each in recipe.fixtures:
+        if each.sha256 in contents:
+            continue
         if not review:
             cure = "give the review's address, or its files in --files"
             raise InputError(f"{where}: the fixture {each.path!r} is not in a receipt; {cure}")
@@ -86,8 +89,7 @@ def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:
 def _run(checkout: Path, recipe: Recipe, contents: Contents) -> Report:
     listener = Listener[Step](on_step=lambda step: say(f"{step.label}: {step.fate}"))
     read = contents.__getitem__
-    settings = lab_settings()
     try:
-        return run_protocol(checkout, recipe, read, settings=settings, listener=listener)
+        return run_protocol(checkout, recipe, read, settings=lab_settings(), listener=listener)
     except SandboxUnavailable as error:
         raise InputError(str(error)) from None

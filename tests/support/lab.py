@@ -1,8 +1,8 @@
 """Made-up tools, and protocols for them."""
 
-from reviews.lab.engine.bench import lab_settings
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.runner import run_protocol
+from reviews.lab.engine.settings import lab_settings
 from tests.support import needs
 from tests.support.projects import sandbox_settings
 

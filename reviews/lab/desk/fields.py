@@ -6,11 +6,10 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from reviews.lab.engine.forms import Input, Table
 from reviews.publishing.desk import fields
-from reviews.publishing.desk.fields import Choice, Flag, Number, Text, choices_of
-from scoring.scorecard.results import CheckKind
+from reviews.publishing.desk.fields import Choice, Flag, Number, Text
 
-Fields = dict[str, forms.Field]
 _CODE = {"class": "code", "spellcheck": "false", "autocapitalize": "off"}
 _BREAK = "⏎"
 
@@ -40,57 +39,66 @@ class Steps(fields.Rows):
         return super().prepare_value([{"run": step} for step in value or []])
 
 
-class Table(fields.Group):
+class TableField(fields.Group):
     """One table of the protocol. The inputs beyond `main` are folded away until one is used."""
 
     widget = fields.Inputs("lab/desk/widgets/table.html")
 
-    def __init__(
-        self, main: Fields, more: Fields | None = None, summary: str = "What it must show"
-    ) -> None:
-        super().__init__(type("Inputs", (forms.Form,), {**main, **(more or {})}))
-        self.main, self.summary = set(main), summary
+    def __init__(self, table: Table, claims: Mapping[str, str]) -> None:
+        inputs = {name: _field(each, claims) for name, each in (table.main | table.more).items()}
+        super().__init__(type("Inputs", (forms.Form,), inputs))
+        self.table = table
 
     def clean(self, value: QueryDict) -> dict[str, Any] | None:
         nested: dict[str, Any] = {}
         for name, item in (super().clean(value) or {}).items():
             table, _, key = name.rpartition("__")
-            (nested.setdefault(table, {}) if table else nested)[key] = item
+            if table:
+                nested.setdefault(table, {})[key] = item
+            else:
+                nested[key] = item
         return nested or None
 
     def prepare_value(self, value: Any) -> dict[str, Any]:
-        flat = dict(value or {})
-        for table in ("expect", "partly"):
-            flat |= {f"{table}__{key}": item for key, item in flat.pop(table, {}).items()}
+        flat: dict[str, Any] = {}
+        for name, item in (value or {}).items():
+            if isinstance(item, dict):
+                flat |= {f"{name}__{key}": each for key, each in item.items()}
+            else:
+                flat[name] = item
         form = super().prepare_value(flat)["form"]
-        more = [each for each in form if each.name not in self.main]
-        groups = {"main": [each for each in form if each.name in self.main], "more": more}
-        return groups | {
-            "is_open": any(each.name in flat for each in more),
-            "summary": self.summary,
+        return {
+            "main": [form[name] for name in self.table.main],
+            "more": [form[name] for name in self.table.more],
+            "is_open": any(name in flat for name in self.table.more),
+            "summary": self.table.summary,
         }
 
 
-def _expectation(table: str, start: str) -> Fields:
-    inputs: Fields = {
-        "contains": Texts(f"{start} prints", rows=1, placeholder="One to a line"),
-        "lacks": Texts(f"{start} does not print", rows=1, placeholder="One to a line"),
-        "at_least": Number(f"{start} gives at least", placeholder="Its last number"),
-        "at_most": Number(f"{start} gives at most", placeholder="Its last number"),
-        "equals": Text(f"{start} prints exactly", rows=1),
-        "exit": Number(f"{start} exits with", placeholder="0"),
-        "seconds_at_most": Number(f"{start} takes at most, in s"),
-        "megabytes_at_most": Number(f"{start} uses at most, in MB"),
-        "offline": Flag(f"{start} asks for no host"),
-    }
-    return {f"{table}__{key}": field for key, field in inputs.items()}
+def _field(described: Input, claims: Mapping[str, str]) -> forms.Field:
+    label = described.label
+    hint = {"placeholder": described.placeholder} if described.placeholder else {}
+    match described.type:
+        case "text":
+            return Text(label, **hint)
+        case "passage":
+            return Text(label, rows=1, **hint)
+        case "lines":
+            return Texts(label, rows=1, **hint)
+        case "command":
+            return command(label, rows=2, **hint)
+        case "number":
+            return Number(label, **hint)
+        case "flag":
+            return Flag(label)
+        case "choice":
+            return Choice(label, described.choices, described.placeholder)
+        case "claim":
+            return Choice(label, claims, described.placeholder)
 
 
-_EXPECT = _expectation("expect", "It")
-_TIMEOUT: Fields = {"timeout": Number("Give up after, in s", placeholder="120")}
-_BETTER = {"lower": "Lower is better", "higher": "Higher is better"}
-
-FIELDS: Fields = {
+# The fields that belong to no kind of step, by path.
+FIELDS: dict[str, forms.Field] = {
     "": command("The protocol, in TOML", rows=28),
     "setup": command("Commands that build more fixtures", "They run once, before the install.", 3),
     "install.steps": Steps(),
@@ -103,28 +111,6 @@ FIELDS: Fields = {
         },
         "Add another fix",
     ),
-    "instructions.*": Table(
-        {"text": Text("What the README says"), "run": command("Command")}, _EXPECT | _TIMEOUT
-    ),
-    "timing": Table(
-        {
-            "run": command("Command to time"),
-            "baseline": command("The same work without the tool"),
-            "baseline_name": Text("What the baseline is"),
-            "repeats": Number("Repeats", placeholder="10"),
-        },
-        _EXPECT | _TIMEOUT,
-    ),
-    "ab": Table(
-        {
-            "with": command("With the tool"),
-            "without": command("Without the tool"),
-            "metric": Text("What the last number is"),
-            "better": Choice("Direction", _BETTER, "Choose…"),
-            "repeats": Number("Repeats", placeholder="5"),
-            **_TIMEOUT,
-        }
-    ),
     "disclosed": fields.Rows(
         "What the tool discloses",
         {
@@ -136,14 +122,3 @@ FIELDS: Fields = {
     "services": fields.Commas("Services", "Their names, with commas between them."),
     "max_requests": Number("Requests allowed in one run"),
 }
-
-
-def check_field(claims: Mapping[str, str]) -> Table:
-    main: Fields = {
-        "claim": Choice("Claim", claims, "Choose…"),
-        "kind": Choice("Kind of check", choices_of(CheckKind), "Not said"),
-        "run": command("Command"),
-    }
-    return Table(
-        main | _EXPECT | _TIMEOUT, _expectation("partly", "It"), "What would count as partly"
-    )

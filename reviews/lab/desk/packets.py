@@ -7,8 +7,8 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils import timezone
 
+from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Recipe
-from reviews.lab.engine.report import Report
 from reviews.lab.pages.run import RunView
 from reviews.lab.verbs import packets, running
 from reviews.models import LabRun, PacketVersion, Role

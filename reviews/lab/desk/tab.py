@@ -11,10 +11,12 @@ from django.utils.text import Truncator
 
 from reviews.lab import content
 from reviews.lab.desk import fields
-from reviews.lab.engine import bench, editing, leads, rows
-from reviews.lab.engine import recipe as recipes
-from reviews.lab.engine.protocol import Packet, parse
+from reviews.lab.engine import editing, leads, rows
+from reviews.lab.engine.formats import ROW_FORMS, Packet
+from reviews.lab.engine.protocol import parse
 from reviews.lab.engine.report import Observation, Step
+from reviews.lab.engine.settings import lab_settings, missing_programs, offered_services
+from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.pages.run import RunView
 from reviews.lab.verbs import confirming, packets, protocols
 from reviews.models import LabProtocol, LabRun
@@ -41,11 +43,9 @@ class Forms:
 
     @cached_property
     def claims(self) -> dict[str, str]:
-        named = {
-            check["claim"]: check["claim"]
-            for check in self.data.get("checks", [])
-            if "claim" in check
-        }
+        """Each claim's text by its id. One that only the protocol names goes by its id."""
+        checks = self.data.get("checks", [])
+        named = {check["claim"]: check["claim"] for check in checks if "claim" in check}
         return named | {c.id: Truncator(c.text).chars(90) for c in self.copy.draft.claims}
 
     @cached_property
@@ -55,21 +55,23 @@ class Forms:
     @property
     def verbs(self) -> dict[str, str]:
         """Each verb with what it must do."""
-        return dict.fromkeys(self.data.get("verbs", {}), "") | (
-            self.packet.verbs if self.packet else {}
-        )
+        contracts = self.packet.verbs if self.packet else {}
+        return dict.fromkeys(self.data.get("verbs", {}), "") | contracts
 
     @property
     def lacking(self) -> list[str]:
         """Why a run cannot start, or would not be fair to the tool."""
-        unsaid = self.verbs.keys() - self.data.get("verbs", {}).keys()
-        return [
-            f"The protocol is unfinished: {each}."
-            for each in editing.unfinished(self.protocol.text)[:5]
-        ] + [
-            f"Say how the tool does “{verb}”. Until then, tasks that need it count as not done."
-            for verb in sorted(unsaid)
-        ]
+        unfinished = editing.unfinished(self.protocol.text)
+        notes = [f"The protocol is unfinished: {each}." for each in unfinished[:5]]
+        for verb in sorted(self.verbs.keys() - self.data.get("verbs", {}).keys()):
+            notes.append(
+                f"Say how the tool does “{verb}”. Until then, tasks that need it count as not done."
+            )
+        return notes
+
+    @property
+    def panels(self) -> list[str]:
+        return [kind.desk_template for kind in kinds() if kind.desk_template]
 
     def field(self, keys: list[str]) -> forms.Field:
         match keys:
@@ -77,16 +79,16 @@ class Forms:
                 return Choice("Packet", {name: name for name in packets.every()}, "None")
             case ["verbs", name]:
                 return fields.command(f"How the tool does “{name}”", self.verbs.get(name, ""))
-            case ["checks", index] if index.isdecimal():
-                return self._check
-            case ["instructions", index] if index.isdecimal():
-                return fields.FIELDS["instructions.*"]
-        if "*" in keys or (found := fields.FIELDS.get(".".join(keys))) is None:
+            case [name, _] if rows.is_a_row(keys):
+                return self._tables[name]
+            case [name] if name in self._tables and name not in ROW_FORMS:
+                return self._tables[name]
+        if (found := fields.FIELDS.get(".".join(keys))) is None:
             raise InputError("The protocol has no such field.")
         return found
 
     def count(self, name: str) -> int:
-        """How many checks, or instructions, there are."""
+        """How many rows a list has."""
         return len(self.data.get(name, []))
 
     def form(self, *keys: str) -> FieldForm:
@@ -99,37 +101,44 @@ class Forms:
     @cached_property
     def inputs(self) -> dict[str, Any]:
         """Every form, under a name that a template can spell."""
-        lists = {
-            name: [
-                (self.form(name, str(index)), row.get("text") or self.claims.get(row.get("claim")))
-                for index, row in enumerate(self.data.get(name, []))
-            ]
-            for name in rows.LISTS
-        }
-        paths = [path for path in ("packet", *fields.FIELDS) if path and "*" not in path]
-        single = {path.replace(".", "_"): self.form(*path.split(".")) for path in paths}
-        return single | lists
+        inputs: dict[str, Any] = {}
+        for path in ("packet", *fields.FIELDS, *self._tables):
+            if path in ROW_FORMS:
+                inputs[path] = self._row_forms(path)
+            elif path:
+                inputs[path.replace(".", "_")] = self.form(*path.split("."))
+        return inputs
 
     @property
     def verb_forms(self) -> list[FieldForm]:
         return [self.form("verbs", verb) for verb in self.verbs]
 
     @cached_property
-    def _check(self) -> forms.Field:
-        return fields.check_field(self.claims)
+    def _tables(self) -> dict[str, forms.Field]:
+        return {k.name: fields.TableField(k.form, self.claims) for k in kinds() if k.form}
+
+    def _row_forms(self, name: str) -> list[tuple[FieldForm, str | None]]:
+        """Each row's form and title."""
+        key = ROW_FORMS[name].title_key
+        found = []
+        for index, row in enumerate(self.data.get(name, [])):
+            title = self.claims.get(row.get(key)) if key == "claim" else row.get(key)
+            found.append((self.form(name, str(index)), title))
+        return found
 
 
 def context(copy: WorkingReview, params: Params) -> Context:
+    missing = missing_programs(lab_settings())
     if not (pin := protocols.pin_of(copy.review)):
-        return {"missing": _missing()}
-    runs = copy.review.lab_runs.select_related("job")
-    run = runs.filter(purpose=LabRun.Purpose.PROTOCOL).first()
+        return {"missing": missing}
+    runs = copy.review.lab_runs.select_related("job").filter(purpose=LabRun.Purpose.PROTOCOL)
+    run = runs.first()
     if not (run and (run.report or run.job.is_open)):
-        run = runs.filter(purpose=LabRun.Purpose.PROTOCOL, finished_at__isnull=False).first()
+        run = runs.filter(finished_at__isnull=False).first()
     shown = Forms(copy, protocols.of(copy.review))
     claim = next((each for each in copy.draft.claims if each.id == params.get("claim")), None)
     return {
-        "missing": _missing(),
+        "missing": missing,
         "lab": shown,
         "run": run,
         "as_text": "text" in params,
@@ -153,25 +162,22 @@ def tried(run: LabRun) -> Context:
 
 
 def _finished(copy: WorkingReview, run: LabRun, shown: Forms, params: Any) -> Context:
-    record, replace = confirming.record_of(run), params.getlist("replace")
-    found: Context = {"found": RunView(record.recipe, record.report.naming(shown.claims))}
+    record = confirming.record_of(run)
+    replace = params.getlist("replace")
+    found: Context = {"found": RunView(record.recipe, record.report.with_claims(shown.claims))}
     with suppress(Refused):
         found["is_outdated"] = protocols.recipe_of(shown.protocol).data() != record.recipe.data()
     try:
         found["proposal"] = confirming.proposal(copy, record, replace)
     except Refused as refusal:
         return found | {"problem": refusal}
-    rivals = content.in_the_way(copy.content, record.report.results)
+    rivals = content.rival_measurements(copy.content, record.report.results)
     return found | {"rivals": [(key, content.REPLACEABLE[key], key in replace) for key in rivals]}
-
-
-def _missing() -> list[str]:
-    return bench.lacking(bench.lab_settings())
 
 
 def _services() -> list[str]:
     with suppress(InputError):  # A run that asks for one says what is wrong with the file.
-        return list(recipes.offered_services())
+        return list(offered_services())
     return []
 
 

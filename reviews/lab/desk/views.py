@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from reviews.lab.desk import tab
 from reviews.lab.engine import editing
+from reviews.lab.engine.formats import ROW_FORMS
 from reviews.lab.engine.judging import proposed
 from reviews.lab.engine.rows import is_a_row
 from reviews.lab.verbs import confirming, protocols, running
@@ -28,9 +29,14 @@ class WatchForm(forms.Form):
 
 
 class RowForm(forms.Form):
-    rows = forms.ChoiceField(choices={"checks": "", "instructions": ""})
-    claim = forms.CharField(required=False)
-    text = forms.CharField(required=False)
+    """The list to add a row to, and that row's title."""
+
+    rows = forms.ChoiceField(choices=dict.fromkeys(ROW_FORMS, ""))
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        for form in ROW_FORMS.values():
+            self.fields[form.title_key] = forms.CharField(required=False)
 
 
 class SeenForm(forms.Form):
@@ -75,7 +81,7 @@ def field(request: Request, pk: int) -> HttpResponse:
     except Clash as clash:
         return saving.clashed(request, clash, review)
     except protocols.RowGone:
-        what = keys[0].removesuffix("s")
+        what = ROW_FORMS[keys[0]].noun
         return fragment(request, "lab/desk/parts/gone.html", {"what": what}, 409)
     # The next save replaces what this one stored, whatever now stands in its place.
     form = saving.FieldForm(shown.field(keys), change.path, stored, request.get_full_path())

@@ -27,7 +27,7 @@ def draft(tree: Tree, packet: str = "") -> str:
     install = plan_install(project, documented_commands(project)) or []
     steps = [_command(step) for step in install[-STEPS_PER_PHASE:]]
     told = list(islice(_usage(project), MAX_DRAFTED))
-    samples = dict.fromkeys(path for each in told for path in _SAMPLE_PATH.findall(each.command))
+    samples = dict.fromkeys(_SAMPLE_PATH.findall("\n".join(each.command for each in told)))
     text = editing.put("version = 1\n", ["packet"], packet or None)
     text = editing.put(text, ["setup"], "\n".join(_made_up(list(samples))) or None)
     text = editing.put(text, ["install"], {"steps": [] if _is_a_skill_pack(project) else steps})
@@ -70,13 +70,13 @@ def _usage(project: Project) -> Iterator[Instruction]:
 
 
 def _runnable(told: Instruction) -> str:
-    """In the checkout if it names files there, and otherwise in the fixtures."""
+    """The command, run in the checkout if it names files there, and otherwise in the fixtures."""
     command = _SAMPLE_PATH.sub(r"\1", told.command)
     return f"cd {_in_checkout(told.folder)} && {command}" if _own_files(told) else command
 
 
 def _own_files(told: Instruction) -> list[str]:
-    script = [told.words[0]] * told.words[0].startswith("./")
+    script = [told.words[0]] if told.words[0].startswith("./") else []
     return [word for word in (*script, *told.files) if not _SAMPLE_PATH.match(word)]
 
 

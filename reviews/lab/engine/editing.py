@@ -6,14 +6,15 @@ from typing import Any
 import tomlkit
 from pydantic import ValidationError
 
-from reviews.lab.engine.protocol import Protocol, parse
+from reviews.lab.engine.formats import ROW_FORMS, STEP_KEYS, Protocol
+from reviews.lab.engine.protocol import parse
 from scoring.formats import InputError
 from scoring.formats.schema import describe
 from scoring.scorecard.fields import UNFINISHED
 
 NAME = "The protocol"
-_SECTIONS = ("install", "verbs", "timing", "ab")
-_LISTS = ("checks", "instructions", "disclosed")
+_LISTS = {*ROW_FORMS, "disclosed"}
+_SECTIONS = {"install", "verbs", *STEP_KEYS} - _LISTS
 
 
 def get(text: str, keys: list[str]) -> Any:
@@ -24,14 +25,14 @@ def get(text: str, keys: list[str]) -> Any:
 def part(value: Any, keys: list[str]) -> Any:
     for key in keys:
         if isinstance(value, list):
-            value = dict(enumerate(value)).get(int(key)) if key.isdecimal() else None
+            value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
         else:
             value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def put(text: str, keys: list[str], value: Any) -> str:
-    """`None` removes a key or a row. The row after the last adds one."""
+    """Set the value at these keys. `None` removes it, and the row after the last adds one."""
     if not keys:
         return f"{(value or '').rstrip()}\n"
     document = tomlkit.parse(text)
@@ -60,6 +61,13 @@ def put(text: str, keys: list[str], value: Any) -> str:
     return tomlkit.dumps(document)
 
 
+def without_steps(text: str) -> str:
+    """Remove the keys of every kind of step, which leaves the install and the verbs."""
+    for key in STEP_KEYS:
+        text = put(text, [key], None)
+    return text
+
+
 def unfinished(text: str) -> list[str]:
     """What the protocol still lacks. Raises `InputError` for anything that is wrong."""
     data = parse(text, name=NAME)
@@ -74,7 +82,8 @@ def unfinished(text: str) -> list[str]:
 
 
 def _table(values: dict[str, Any]) -> Any:
-    _update(table := tomlkit.table(), values)
+    table = tomlkit.table()
+    _update(table, values)
     return table
 
 
@@ -95,9 +104,11 @@ def _item(value: Any) -> Any:
         case str():
             return tomlkit.string(value, multiline="\n" in value.strip("\n") and value[0] != "\n")
         case dict():
-            (table := tomlkit.inline_table()).update({k: _item(v) for k, v in value.items()})
+            table = tomlkit.inline_table()
+            table.update({key: _item(each) for key, each in value.items()})
             return table
         case list():
-            (array := tomlkit.array()).extend(map(_item, value))
+            array = tomlkit.array()
+            array.extend(map(_item, value))
             return array.multiline(len(array.as_string()) > 80)
     return value

@@ -23,7 +23,7 @@ _ONLY_OF_AN_INSTALL = ("missing_tool", "missing_credential", "no_git_history")
 
 
 @dataclass(frozen=True)
-class Seen:
+class CommandResult:
     """One run of a command, with the hosts that it asked for. If `lost`, it cannot count."""
 
     run: Execution
@@ -48,13 +48,17 @@ class Seen:
         return None
 
     @property
+    def seconds(self) -> Decimal:
+        return Decimal(self.run.seconds)
+
+    @property
     def megabytes(self) -> Decimal:
         return Decimal(self.run.peak_bytes) / 1024**2
 
     def hindered(self, *, installing: bool = False) -> str | None:
         """Why a failure of this run would be ours."""
-        if self.lost or (reason := self.misspelt):
-            return self.lost or reason
+        if reason := self.lost or self.misspelt:
+            return reason
         reason = hindrance("", self.run)
         return None if reason in _ONLY_OF_AN_INSTALL and not installing else reason
 
@@ -75,28 +79,34 @@ class Judgement:
 
 
 def judge(
-    seen: Seen, expect: Expectation, partly: Expectation | None = None, timed: Seen | None = None
+    result: CommandResult,
+    expect: Expectation,
+    partly: Expectation | None = None,
+    timed: CommandResult | None = None,
 ) -> Judgement:
     """`timed` is a run that was not slowed by watching, if time or memory is expected."""
-    timed = timed or seen
-    if reason := seen.lost or timed.lost:
+    timed = timed or result
+    if reason := result.lost or timed.lost:
         return Judgement(reason=reason)
-    if timed.run.code != seen.run.code:
-        seen = Seen(timed.run, timed.stdout, (*seen.hosts, *timed.hosts))
-    facts = list(_facts(seen, timed, expect))
-    if all(holds for holds, _ in facts) and not (seen.misspelt and seen.run.code != 127):
+    if timed.run.code != result.run.code:
+        result = CommandResult(timed.run, timed.stdout, (*result.hosts, *timed.hosts))
+    facts = list(_facts(result, timed, expect))
+    # An expectation may ask for the code of a missing program, but no slip may hide behind another.
+    if all(holds for holds, _ in facts) and (not result.misspelt or result.run.code == 127):
         return Judgement("hit", observed=_sentence(said for _, said in facts))
-    if seen.misspelt:
-        return Judgement(reason=seen.misspelt)
-    is_known = expect.offline and seen.hosts
-    if seen.run.code not in (0, expect.exit) and not is_known and (reason := seen.hindered()):
+    if result.misspelt:
+        return Judgement(reason=result.misspelt)
+    # A tool that must be offline and asks for a host has missed, whatever stopped it then.
+    went_online = expect.offline and result.hosts
+    has_failed = result.run.code not in (0, expect.exit)
+    if has_failed and not went_online and (reason := result.hindered()):
         return Judgement(reason=reason)
-    lesser = list(_facts(seen, timed, partly)) if partly else [(False, "")]
     failed = [said for holds, said in facts if holds is False]
-    if not failed or {holds for holds, _ in lesser} - {True} == {None}:
-        refused = any(contact.answer == "blocked" for contact in seen.run.contacts)
-        return Judgement(reason="blocked_host" if refused else seen.why_no_number)
-    return Judgement("partly" if all(h for h, _ in lesser) else "miss", observed=_sentence(failed))
+    lesser = {holds for holds, _ in _facts(result, timed, partly)} if partly else {False}
+    if not failed or (None in lesser and False not in lesser):  # All hangs on a missing number.
+        refused = any(contact.answer == "blocked" for contact in result.run.contacts)
+        return Judgement(reason="blocked_host" if refused else result.why_no_number)
+    return Judgement("partly" if all(lesser) else "miss", observed=_sentence(failed))
 
 
 def is_timed(*expectations: Expectation | None) -> bool:
@@ -104,20 +114,23 @@ def is_timed(*expectations: Expectation | None) -> bool:
 
 
 def in_words(expect: Expectation) -> str:
-    def limit(words: str, value: Decimal | None, unit: str = "") -> list[str]:
-        return [] if value is None else [f"{words} {figure(value)}{unit}"]
-
-    parts = [
-        f"exits with {expect.exit}",
-        *[f"prints {_listed(expect.contains, 'and')}"] * bool(expect.contains),
-        *[f"does not print {_listed(expect.lacks, 'or')}"] * bool(expect.lacks),
-        *([] if expect.equals is None else [f"prints exactly {_quoted(expect.equals)}"]),
-        *limit("ends in a number of at least", expect.at_least),
-        *limit("ends in a number of at most", expect.at_most),
-        *limit("takes at most", expect.seconds_at_most, " s"),
-        *limit("uses at most", expect.megabytes_at_most, " MB"),
-        *["asks for no host"] * expect.offline,
-    ]
+    parts = [f"exits with {expect.exit}"]
+    if expect.contains:
+        parts.append(f"prints {_listed(expect.contains, 'and')}")
+    if expect.lacks:
+        parts.append(f"does not print {_listed(expect.lacks, 'or')}")
+    if expect.equals is not None:
+        parts.append(f"prints exactly {_quoted(expect.equals)}")
+    if expect.at_least is not None:
+        parts.append(f"ends in a number of at least {figure(expect.at_least)}")
+    if expect.at_most is not None:
+        parts.append(f"ends in a number of at most {figure(expect.at_most)}")
+    if expect.seconds_at_most is not None:
+        parts.append(f"takes at most {figure(expect.seconds_at_most)} s")
+    if expect.megabytes_at_most is not None:
+        parts.append(f"uses at most {figure(expect.megabytes_at_most)} MB")
+    if expect.offline:
+        parts.append("asks for no host")
     return _sentence(parts)
 
 
@@ -127,7 +140,8 @@ def proposed(code: int | None, stdout: str, claim: str) -> dict[str, object]:
     # What a command printed as it failed is nothing to expect.
     printed = "" if code else stdout
     lines = [line.strip() for line in printed.splitlines() if line.strip()]
-    number, promised = number_in(printed), number_in(claim)
+    number = number_in(printed)
+    promised = number_in(claim)
     is_a_count = len(lines) == 1 and promised is not None
     if number is not None and (is_a_count or is_a_number(lines[-1])):
         is_ceiling = re.search(r"(?i)\b(under|below|less than|fewer than|at most|within)\b", claim)
@@ -141,33 +155,35 @@ def proposed(code: int | None, stdout: str, claim: str) -> dict[str, object]:
     return expect
 
 
-def _facts(seen: Seen, timed: Seen, expect: Expectation) -> Iterator[tuple[bool | None, str]]:
+def _facts(
+    result: CommandResult, timed: CommandResult, expect: Expectation
+) -> Iterator[tuple[bool | None, str]]:
     """Whether each part of an expectation holds, with what was seen. `None` cannot be told."""
-    code = seen.run.code
+    code = result.run.code
     if code != expect.exit or expect == Expectation(exit=expect.exit):
         yield code == expect.exit, f"exited with {code}"
     for texts, wanted in ((expect.contains, True), (expect.lacks, False)):
-        if printed := [text for text in texts if text in seen.text]:
+        if printed := [text for text in texts if text in result.text]:
             yield wanted, f"printed {_listed(printed, 'and')}"
         if absent := [text for text in texts if text not in printed]:
             yield not wanted, f"did not print {_listed(absent, 'or')}"
     if expect.equals is not None:
-        is_equal = seen.text.strip() == expect.equals.strip()
-        yield is_equal, f"printed {'just ' * is_equal}{_quoted(seen.text[:1000])}"
+        is_equal = result.text.strip() == expect.equals.strip()
+        printed_words = "printed just" if is_equal else "printed"
+        yield is_equal, f"{printed_words} {_quoted(result.text[:1000])}"
     if expect.at_least is not None or expect.at_most is not None:
-        if (number := seen.number) is None:
+        if (number := result.number) is None:
             yield None, ""
         else:
             low = expect.at_least is not None and number < expect.at_least
             high = expect.at_most is not None and number > expect.at_most
             yield not (low or high), f"gave {figure(number)}"
     if expect.seconds_at_most:
-        seconds = Decimal(timed.run.seconds)
-        yield seconds <= expect.seconds_at_most, f"took {figure(seconds, 2)} s"
+        yield timed.seconds <= expect.seconds_at_most, f"took {figure(timed.seconds, 2)} s"
     if expect.megabytes_at_most:
         yield timed.megabytes <= expect.megabytes_at_most, f"used {figure(timed.megabytes, 0)} MB"
     if expect.offline:
-        yield not seen.hosts, f"asked for {', '.join(seen.hosts[:3]) or 'no host'}"
+        yield not result.hosts, f"asked for {', '.join(result.hosts[:3]) or 'no host'}"
 
 
 def _quoted(text: str) -> str:
@@ -176,8 +192,10 @@ def _quoted(text: str) -> str:
 
 
 def _listed(texts: Sequence[str], word: str) -> str:
-    more = [f"{len(texts) - _MOST_LISTED} more"] * (len(texts) > _MOST_LISTED)
-    *first, last = [*map(_quoted, texts[:_MOST_LISTED]), *more] or [""]
+    items = [_quoted(text) for text in texts[:_MOST_LISTED]]
+    if len(texts) > _MOST_LISTED:
+        items.append(f"{len(texts) - _MOST_LISTED} more")
+    *first, last = items
     return f"{', '.join(first)} {word} {last}" if first else last
 
 

@@ -11,7 +11,10 @@ MAX_FILES = 3_000
 MAX_CHARACTERS = 200_000
 MAX_OF_A_KIND = 25
 
-HOSTS, SCRIPTS, HOOKS, SECRETS = KINDS = ("Hosts", "Install scripts", "Hooks", "Paths to secrets")
+HOSTS = "Hosts"
+SCRIPTS = "Install scripts"
+HOOKS = "Hooks"
+SECRETS = "Paths to secrets"
 _NOT_RUN = re.compile(
     r"(?i)(^|/)(tests?|__tests__|docs?|examples?|fixtures|website|\.github|node_modules)/"
     r"|[._]test\.|lock\b|\.(md|rst|txt|svg|html|css|map|min\.js)$|(^|/)(licen[cs]e|\.\w+ignore)"
@@ -45,8 +48,8 @@ class Lead:
 
 
 def leads(tree: Tree) -> dict[str, list[Lead]]:
-    """By kind. A host or a secret's path is listed once, at the first place that names it."""
-    found: dict[str, dict[object, Lead]] = {kind: {} for kind in KINDS}
+    """Find the leads, by kind. A host or a secret's path is listed at its first place only."""
+    found: dict[str, dict[object, Lead]] = {HOSTS: {}, SCRIPTS: {}, HOOKS: {}, SECRETS: {}}
     paths = sorted((p for p in tree.paths() if not _NOT_RUN.search(p)), key=lambda p: p.count("/"))
     for path in paths[:MAX_FILES]:
         for kind, lead in _leads_in(path, (tree.text(path) or "")[:MAX_CHARACTERS]):
@@ -55,8 +58,9 @@ def leads(tree: Tree) -> dict[str, list[Lead]]:
 
 
 def _leads_in(path: str, text: str) -> Iterator[tuple[str, Lead]]:
-    named = [(kind, re.compile(sign)) for kind, name, sign in _BY_NAME if re.fullmatch(name, path)]
-    for kind, sign in named if _SETTINGS.search(path) else (*_IN_CODE.items(), *named):
+    signs = [] if _SETTINGS.search(path) else list(_IN_CODE.items())
+    signs += [(kind, re.compile(sign)) for kind, name, sign in _BY_NAME if re.fullmatch(name, path)]
+    for kind, sign in signs:
         for found in islice(sign.finditer(text), 100):
             start = text.rfind("\n", 0, found.start()) + 1
             if not (found[1] and _COMMENT.match(text, start)):

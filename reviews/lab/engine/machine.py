@@ -45,10 +45,11 @@ node --version 2>/dev/null || echo
 
 
 def describe(bench: Bench, tool: str | None) -> dict[str, Any]:
-    """`tool` is the name of the reviewed package, if it is one."""
-    printed, packages = io.BytesIO(), {}
-    bench.quietly(_SCRIPT, Taps(stdout=printed))
+    """Describe the machine and the installed packages. `tool` is the reviewed package's name."""
+    printed = io.BytesIO()
+    bench.run_script(_SCRIPT, Taps(stdout=printed))
     node, _, listed = printed.getvalue().decode(errors="replace").partition("\n")
+    packages = {}
     with suppress(ValueError):
         named = sorted((_plain(k), _plain(v)) for k, v in json.loads(listed).items())
         packages = dict(named[:MAX_PACKAGES])

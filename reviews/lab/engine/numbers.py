@@ -6,6 +6,7 @@ from decimal import Context, Decimal, InvalidOperation
 
 from reviews.evidence.readers.numerals import in_ascii, with_comma, with_point, without_grouping
 from scoring.formats.schema import MAX_DIGITS, MAX_EXPONENT
+from scoring.scorecard.wording import figure
 
 # Digits and all that joins them, so that no part of `1.2.3` or `3/4` is taken for the number.
 _TOKEN = re.compile(
@@ -43,7 +44,8 @@ def last_number(text: str) -> Decimal:
     [token] = tokens
     if not token["digits"]:
         raise Unreadable("number_out_of_range")
-    before, after = line[: token.start()][-_NEARBY:], line[token.end() :][:_NEARBY]
+    before = line[: token.start()][-_NEARBY:]
+    after = line[token.end() :][:_NEARBY]
     is_a_duration = _LARGER_UNIT.search(before) and _SMALLER_UNIT.match(after)
     if is_a_duration or _MULTIPLIER.match(after):
         raise Unreadable("number_with_multiplier")
@@ -64,6 +66,11 @@ def number_in(text: str) -> Decimal | None:
 def is_a_number(line: str) -> bool:
     """Whether a line holds a number and nothing else."""
     return bool(_TOKEN.fullmatch(in_ascii(line)))
+
+
+def shortened(number: Decimal) -> str:
+    """Write a number to three decimals or, if it is less than 1, to six digits."""
+    return figure(number, 3) if abs(number) >= 1 else figure(Context(prec=6).plus(number))
 
 
 def _value(token: re.Match[str]) -> Decimal:

@@ -40,7 +40,7 @@ class Pipes:
     def exit_code(
         self, command: str, verbs: Mapping[str, str], code: int, trace: Trace | None
     ) -> int:
-        """The code, had no program been cut off. Raises `CodeUnknown`."""
+        """Return the code that it would have if no program were cut off. Raises `CodeUnknown`."""
         bodies = [verbs[name].strip() for name in sorted(called(command, verbs))]
         script = " ".join([*bodies, command.strip()])
         _, *later_parts = _PIPE.split(_QUOTED.sub(_unless_it_runs, script))
@@ -51,7 +51,8 @@ class Pipes:
         elif (script, code) in self._corrected:
             return self._corrected[script, code]
         else:
-            cut_off, failed = [KILLED] if code == KILLED else [], []
+            cut_off = [KILLED] if code == KILLED else []
+            failed = []
         if not cut_off:
             return code
         if any(map(_BRANCHES.match, later_parts)) or _READS_A_CODE.search(script):

@@ -1,9 +1,10 @@
-"""The formats of a protocol and of a packet, with their limits."""
+"""The keys that every protocol and packet has, and their limits. `formats` adds each kind's."""
 
 import re
 import tomllib
 from collections.abc import Iterable
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -15,10 +16,11 @@ from pydantic import (
     model_validator,
 )
 
+from scoring.findings.searchable import LINE_END
 from scoring.formats import InputError, jsontext
 from scoring.formats.schema import Format, Lower, Number, invalid
+from scoring.formats.text import decode
 from scoring.scorecard import fields as f
-from scoring.scorecard.results import Better, CheckKind
 
 MAX_CHARACTERS = 200_000
 F = TypeVar("F", bound=Format)
@@ -61,28 +63,12 @@ class Expectation(Format):
     offline: StrictBool = False
 
 
-class Trial(Format):
+class CommandSpec(Format):
     """A command, and what it must show."""
 
     run: Command
     expect: Expectation = Expectation()
     timeout: Seconds = Decimal(120)
-
-
-class Check(Trial):
-    claim: f.Key
-    kind: Lower[CheckKind] = "exact"
-    partly: Expectation | None = None
-
-
-class Instruction(Trial):
-    text: f.Written
-
-
-class Task(Trial):
-    task: f.Written
-    points: f.Positive = Decimal(1)
-    sample: Lower[Literal["bad", "clean"]] | None = None
 
 
 class Fix(Format):
@@ -96,36 +82,17 @@ class Install(Format):
     timeout: Seconds = Decimal(600)
 
 
-class Timing(Trial):
-    baseline: Command | None = None
-    baseline_name: f.Name = ""
-    repeats: Repeats = 10
-
-
-class AB(Format):
-    metric: f.Name = ""
-    better: Better | None = None
-    with_tool: Command = Field(alias="with")
-    without_tool: Command = Field(alias="without")
-    repeats: Repeats = 5
-    timeout: Seconds = Decimal(120)
-
-
 class Disclosure(Format):
     subject: f.Name
     why: f.Written
 
 
-class Protocol(Format):
+class BaseProtocol(Format):
     version: Literal[1]
     packet: f.Name = ""
     setup: Script = ""
     install: Install
     verbs: Verbs = {}
-    checks: tuple[Check, ...] = Field((), max_length=200)
-    instructions: tuple[Instruction, ...] = Field((), max_length=100)
-    timing: Timing | None = None
-    ab: AB | None = None
     disclosed: tuple[Disclosure, ...] = Field((), max_length=200)
     services: tuple[f.Slug, ...] = Field((), max_length=10)
     max_requests: Annotated[int, Field(strict=True, ge=1, le=100_000)] | None = None
@@ -142,7 +109,7 @@ class Baseline(Format):
     verbs: Verbs = {}
 
 
-class Packet(Format):
+class BasePacket(Format):
     version: Literal[1]
     name: Annotated[f.Slug, Field(min_length=1)]
     description: f.Line = ""
@@ -151,16 +118,9 @@ class Packet(Format):
     required: tuple[Lower[Section], ...] = ()
     verbs: Verbs = {}
     baseline: Baseline | None = None
-    tasks: tuple[Task, ...] = Field(min_length=1, max_length=100)
-    timing: Timing | None = None
-
-    @model_validator(mode="after")
-    def _names_each_task_once(self) -> Self:
-        if len({task.task for task in self.tasks}) < len(self.tasks):
-            raise invalid("tasks: two have the same wording")
-        return self
 
     def needs(self, command: str) -> set[str]:
+        """The verbs of this packet that a command calls."""
         return called(command, self.verbs)
 
 
@@ -168,6 +128,12 @@ def called(command: str, verbs: Iterable[str]) -> set[str]:
     """Those of the verbs that a command calls."""
     start = r"(?:^|[;&|(`{!\n]|\b(?:if|then|elif|else|while|until|do|time)\s)\s*(?:\w+=\S*\s+)*"
     return {verb for verb in verbs if re.search(rf"{start}{verb}(?![\w./=-])", command)}
+
+
+def read_text(path: Path) -> str:
+    """Read enough of a file for `parse` to refuse it if it is too long."""
+    with path.open("rb") as file:
+        return LINE_END.sub("\n", decode(file.read(4 * MAX_CHARACTERS + 4), name=str(path)))
 
 
 def parse(text: str, *, name: str) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """All that a run is made from, apart from the tool: a protocol, a packet, and their fixtures."""
 
 import hashlib
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
@@ -10,12 +9,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictBool, StringConstraints
 
-from reviews.execution.sandbox.services import Service
-from reviews.lab.engine.protocol import MAX_CHARACTERS, Packet, Protocol, parse, read
-from scoring.findings.searchable import LINE_END
+from reviews.lab.engine.formats import Packet, Protocol
+from reviews.lab.engine.protocol import read, read_text
 from scoring.formats import InputError, jsontext
 from scoring.formats.schema import Format, invalid
-from scoring.formats.text import decode
 
 MAX_FIXTURES = 1_000
 MAX_FIXTURE_BYTES = 50 * 1024**2
@@ -82,7 +79,14 @@ def load(path: Path) -> tuple[Recipe, Contents]:
 
 
 def load_packet(folder: Path) -> tuple[Source, Contents]:
-    source, contents = _load(path := folder / "packet.toml")
+    """Read a packet. Its text takes in each program that it includes, so a receipt holds those."""
+    path = folder / "packet.toml"
+    source, contents = _load(path)
+    for program in sorted(folder.glob("*.py")):
+        line = f"\n# include {program.name}\n"
+        if line in source.text and not program.is_symlink():
+            text = source.text.replace(line, f"\n{read_text(program).rstrip()}\n")
+            source = Source(text=text, fixtures=source.fixtures)
     read(Packet, source.text, name=str(path))
     return source, contents
 
@@ -93,49 +97,32 @@ def shipped() -> list[str]:
 
 def read_fixtures(folder: Path) -> tuple[tuple[Fixture, ...], Contents]:
     found: list[Fixture] = []
-    contents, size = {}, 0
+    contents = {}
+    size = 0
     for path in _files_in(folder):
-        if (size := size + path.stat().st_size) > MAX_FIXTURE_BYTES or found[MAX_FIXTURES - 1 :]:
+        size += path.stat().st_size
+        if size > MAX_FIXTURE_BYTES or len(found) == MAX_FIXTURES:
             raise InputError(TOO_MANY_FIXTURES)
         data = path.read_bytes()
-        contents[sha256 := hashlib.sha256(data).hexdigest()] = data
-        listed = {"path": path.relative_to(folder).as_posix(), "sha256": sha256}
-        flags = {"executable": True} if path.stat().st_mode & 0o100 else {}
-        found.append(Fixture.read(listed | flags, name="fixtures"))
+        sha256 = hashlib.sha256(data).hexdigest()
+        contents[sha256] = data
+        listed: dict[str, object] = {"path": path.relative_to(folder).as_posix(), "sha256": sha256}
+        if path.stat().st_mode & 0o100:
+            listed["executable"] = True
+        found.append(Fixture.read(listed, name="fixtures"))
     return tuple(found), contents
 
 
-def services(names: Sequence[str], environ: Mapping[str, str] = os.environ) -> dict[str, Service]:
-    """Those of the operator's services that a protocol asks for."""
-    offered = offered_services(environ) if names else {}
-    for name in (name for name in names if name not in offered):
-        raise InputError(f"The service {name!r} is not in the file that ROCKY_LAB_SERVICES names.")
-    return {name: offered[name] for name in names}
-
-
-def offered_services(environ: Mapping[str, str] = os.environ) -> dict[str, Service]:
-    if not (path := environ.get("ROCKY_LAB_SERVICES")):
-        return {}
-    try:
-        listed = parse(_text(Path(path)), name="ROCKY_LAB_SERVICES")
-    except OSError as error:
-        raise InputError(f"ROCKY_LAB_SERVICES: {error.strerror}") from None
-    return {key: Service.read(v, name=f"ROCKY_LAB_SERVICES: {key}") for key, v in listed.items()}
-
-
 def _load(path: Path) -> tuple[Source, Contents]:
-    text = _text(path)
+    text = read_text(path)
     fixtures, contents = read_fixtures(path.parent / "fixtures")
     return Source(text=text, fixtures=fixtures), contents
 
 
-def _text(path: Path) -> str:
-    with path.open("rb") as file:
-        return LINE_END.sub("\n", decode(file.read(4 * MAX_CHARACTERS + 4), name=str(path)))
-
-
 def _files_in(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+    if not folder.is_dir():
+        return
+    for path in sorted(folder.iterdir()):
         if path.is_symlink() or not (path.is_dir() or path.is_file()):
             raise InputError(f"{path}: {PLAIN_FIXTURES}")
         yield from _files_in(path) if path.is_dir() else [path]

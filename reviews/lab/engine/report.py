@@ -1,19 +1,16 @@
 """What a run of a protocol found."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import StrictBool
+from pydantic import AfterValidator, StrictBool
 
 from reviews.execution.reasons import LAB_REASONS
 from reviews.lab.engine.protocol import Disclosure
-from scoring.formats.schema import Format, Number
+from reviews.lab.engine.steps.registry import kinds
+from scoring.formats.schema import Format, Number, invalid
 from scoring.scorecard.results import SafetyKind
-
-Role = Literal[
-    "setup", "install", "fix", "check", "instruction", "task", "task_baseline",
-    "timing", "timing_baseline", "with", "without", "try",
-]  # fmt: skip
 
 LAB_VERSION = 2
 """Raise it when the same output would be judged in another way."""
@@ -27,11 +24,50 @@ _SEEN = {
 }
 
 
+@dataclass(frozen=True)
+class Group:
+    """A heading that steps are listed under."""
+
+    key: str
+    """For anchors. A group that gives a sub-score has that sub-score's key."""
+    title: str
+    template: str | None = None
+    """What stands between the heading and the steps."""
+
+
+@dataclass(frozen=True)
+class Role:
+    """The part that a command plays. Only the tool's commands are observed."""
+
+    name: str
+    group: Group | None
+    is_the_tool: bool = True
+    hit: str = "worked"
+    miss: str = "failed"
+
+
+PREPARATION = Group("install", "Install")
+SETUP = Role("setup", PREPARATION, is_the_tool=False)
+INSTALL = Role("install", PREPARATION)
+FIX = Role("fix", PREPARATION)
+TRY = Role("try", None)
+
+
+def role_named(name: str) -> Role:
+    roles = [SETUP, INSTALL, FIX, TRY]
+    for kind in kinds():
+        roles += kind.roles
+    for role in roles:
+        if role.name == name:
+            return role
+    raise invalid("is not the role of any kind of step")
+
+
 class Step(Format):
     """One command. It has an `outcome` if it was judged, and a `reason` if it could not be."""
 
     id: str
-    role: Role
+    role: Annotated[str, AfterValidator(lambda name: role_named(name).name)]
     label: str
     command: str
     verbs: dict[str, str] | None = None
@@ -49,6 +85,10 @@ class Step(Format):
         return list((self.verbs or {}).items())
 
     @property
+    def group(self) -> Group | None:
+        return role_named(self.role).group
+
+    @property
     def why(self) -> str:
         return LAB_REASONS.get(self.reason or "", "")
 
@@ -56,10 +96,8 @@ class Step(Format):
     def fate(self) -> str:
         if self.outcome is None:
             return f"untested, as {self.why}"
-        if self.role == "check":
-            return self.outcome
-        words = ("done", "not done") if self.role.startswith("task") else ("worked", "failed")
-        return words[self.outcome != "hit"]
+        role = role_named(self.role)
+        return {"hit": role.hit, "partly": "partly", "miss": role.miss}[self.outcome]
 
 
 class Observation(Format):
@@ -76,72 +114,78 @@ class Observation(Format):
         return _SEEN[self.kind].format(subject=self.subject, host=self.host)
 
 
-class Timed(Format):
-    """The repeats' seconds, also where the machine was too `busy` for them to count."""
-
-    seconds: tuple[Number, ...]
-    baseline_seconds: tuple[Number, ...] = ()
-    baseline_name: str = ""
-    same_output: StrictBool
-    busy: str | None = None
+class Difference(NamedTuple):
+    label: str
+    before: str
+    after: str
 
 
-class Report(Format):
+class BaseReport(Format):
+    """The keys that every report has. `formats` adds each kind's."""
+
     results: dict[str, Any]
     observations: tuple[Observation, ...]
     untested: tuple[dict[str, str], ...]
     watched: StrictBool
     steps: tuple[Step, ...]
     machine: dict[str, Any]
-    timing: Timed | None = None
     lab_version: int = 1
     """Version 1 did not name itself."""
 
-    def disclosing(self, disclosed: Sequence[Disclosure]) -> Self:
-        """With these observations marked, and the others as the safety findings."""
+    def with_disclosures(self, disclosed: Sequence[Disclosure]) -> Self:
+        """Mark the observations that are disclosed, and make safety findings of the others."""
         whys = {each.subject.strip().lower(): each.why for each in disclosed}
-        marked = [
-            Observation(**each.data() | {"disclosed": why is not None, "why": why})
-            for each in self.observations
-            for why in [whys.get(each.subject.lower())]
-        ]
-        during = {step.id: _DURING.get(step.role, "while it ran") for step in self.steps}
-        findings = [
-            {"kind": each.kind, "note": f"{each.said} {during[each.step]}."}
-            for each in marked
-            if not each.disclosed
-        ]
-        ran = any(step.role in _THE_TOOL and step.outcome for step in self.steps)
-        safety = {k: v for k, v in self.results.get("safety", {}).items() if k != "findings"}
-        safety |= {"findings": findings} if findings or (ran and self.watched) else {}
-        results = {k: v for k, v in (self.results | {"safety": safety}).items() if v}
-        return self.model_copy(update={"observations": tuple(marked), "results": results})
+        preparing = {step.id for step in self.steps if step.group == PREPARATION}
+        observations = []
+        findings = []
+        for each in self.observations:
+            why = whys.get(each.subject.lower())
+            marks = {"disclosed": why is not None, "why": why}
+            observations.append(Observation.model_validate(each.data() | marks))
+            if why is None:
+                during = "while it was installed" if each.step in preparing else "while it ran"
+                findings.append({"kind": each.kind, "note": f"{each.said} {during}."})
 
-    def naming(self, claims: Mapping[str, str]) -> Self:
-        """With each check going by its claim's words."""
-        steps = (
-            s.model_copy(update={"label": claims.get(s.claim or "", s.label)}) for s in self.steps
-        )
+        judged = [step for step in self.steps if step.outcome and step.id not in preparing]
+        has_run = any(role_named(step.role).is_the_tool for step in judged)
+        safety = dict(self.results.get("safety", {}))
+        safety.pop("findings", None)
+        # An empty list says "nothing found", which only a whole run of the tool can show.
+        if findings or (has_run and self.watched):
+            safety["findings"] = findings
+        sections = self.results | {"safety": safety}
+        results = {name: section for name, section in sections.items() if section}
+        return self.model_copy(update={"observations": tuple(observations), "results": results})
+
+    def with_claims(self, claims: Mapping[str, str]) -> Self:
+        """Label each check with its claim's text. `claims` has those by id."""
+        steps = []
+        for step in self.steps:
+            label = claims.get(step.claim or "", step.label)
+            steps.append(step.model_copy(update={"label": label}))
         return self.model_copy(update={"steps": tuple(steps)})
 
-    def differences(self, later: "Report") -> Iterator[tuple[str, str, str]]:
-        """Each outcome or observation that another run did not share: what, before and after."""
-        old, new = self._outcomes(), later._outcomes()
+    def differences(self, later: "BaseReport") -> list[Difference]:
+        """The outcomes and observations that a later run does not share."""
+        old = self._outcomes()
+        new = later._outcomes()
+        found = []
         for key, (label, _) in (new | old).items():
             absent = "not seen" if key[0] == "seen" else "not run"
-            before, after = (each.get(key, ("", absent))[1] for each in (old, new))
+            before = old[key][1] if key in old else absent
+            after = new[key][1] if key in new else absent
             if before != after:
-                yield label, before, after
+                found.append(Difference(label, before, after))
+        return found
 
     def _outcomes(self) -> dict[tuple[str, ...], tuple[str, str]]:
-        found: dict[tuple[str, ...], tuple[str, str]] = {
-            ("step", step.id): (step.label, step.fate) for step in self.steps
-        }
-        if runs := self.results.get("runs"):
-            passed = f"{sum(run['passed'] for run in runs)} of {len(runs)} passed"
-            found["runs",] = ("The timed repeats", passed)
-        return found | {("seen", o.kind, o.subject): (o.said, "seen") for o in self.observations}
-
-
-_THE_TOOL = ("check", "instruction", "task", "timing", "with")
-_DURING = dict.fromkeys(("install", "fix"), "while it was installed")
+        """Each label and outcome, under a key that another run would give it too."""
+        found: dict[tuple[str, ...], tuple[str, str]] = {}
+        for step in self.steps:
+            found["step", step.id] = (step.label, step.fate)
+        for kind in kinds():
+            for label, outcome in kind.outcomes(self).items():
+                found[kind.name, label] = (label, outcome)
+        for each in self.observations:
+            found["seen", each.kind, each.subject] = (each.said, "seen")
+        return found

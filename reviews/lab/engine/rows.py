@@ -6,13 +6,13 @@ it holds.
 
 from typing import Any
 
-LISTS = ("checks", "instructions")
+from reviews.lab.engine.formats import ROW_FORMS
 
 Row = dict[str, Any]
 
 
 def is_a_row(keys: list[str]) -> bool:
-    return len(keys) == 2 and keys[0] in LISTS and keys[1].isdecimal()
+    return len(keys) == 2 and keys[0] in ROW_FORMS and keys[1].isdecimal()
 
 
 def find(rows: list[Row], seen: Row, position: int) -> int | None:
@@ -22,11 +22,13 @@ def find(rows: list[Row], seen: Row, position: int) -> int | None:
     return rows.index(seen) if seen in rows else None
 
 
-def was_edited(rows: list[Row], seen: Row, position: int, rows_seen: int | None) -> bool:
+def was_edited(name: str, rows: list[Row], seen: Row, position: int, rows_seen: int | None) -> bool:
     """Whether the row at this position is the one that was seen there, with someone's changes."""
     if len(rows) != rows_seen or position >= len(rows):
         return False
     row = rows[position]
     if "claim" in seen:
         return bool(row.get("claim") == seen["claim"])
-    return any(key in seen and row.get(key) == seen[key] for key in ("text", "run"))
+    return any(
+        key in seen and row.get(key) == seen[key] for key in (ROW_FORMS[name].title_key, "run")
+    )

@@ -10,7 +10,8 @@ _WIDEST_GAP = 8
 
 def as_seen(text: str) -> str:
     """The text that is left on the screen: of a progress bar, only its last state."""
-    screen, position = _Screen(), 0
+    screen = _Screen()
+    position = 0
     for code in _CODE_OR_CONTROL.finditer(text):
         screen.write(text[position : code.start()])
         screen.obey(code)

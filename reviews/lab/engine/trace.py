@@ -60,7 +60,9 @@ class Trace:
         *lines, self._rest = (self._rest + chunk).split(b"\n")
         counts = len(self.processes), len(self.sent), len(self._peers)
         if max(counts) > MAX_PROCESSES or len(self._rest) > MAX_LINE:
-            self.overflowed, self._rest, lines = True, b"", [n for n in lines if b" +++" in n]
+            self.overflowed = True
+            self._rest = b""
+            lines = [line for line in lines if b" +++" in line]  # Only exits still matter.
         for found in filter(None, map(_LINE.match, lines)):
             pid = int(found[1])
             self.processes.setdefault(pid, Process())
@@ -79,7 +81,7 @@ class Trace:
             self.processes[pid].direct.add(UNNAMED)
 
     def program(self, process: Process) -> str | None:
-        """As it was called: a script's own name, and not its interpreter's."""
+        """The name that a process was called by: a script's own, and not its interpreter's."""
         for each in self._lineage(process):
             if named := [name for name in each.programs if name not in ("env", "timeout", "nohup")]:
                 return named[0]
@@ -92,7 +94,9 @@ class Trace:
         for process in every:
             if (pipe := self._stream(process, 1)).startswith(b"pipe:"):
                 writers.setdefault(pipe, []).append(process)
-        pipes = [pipe for process in every[1:] for pipe in self._scripts_of(process, writers)]
+        pipes = []
+        for process in every[1:]:
+            pipes += self._scripts_of(process, writers)
         while pipes:
             for writer in writers.pop(pipes.pop(), []):
                 pipes.append(self._stream(writer, 0))
@@ -106,17 +110,16 @@ class Trace:
         every = list(self.processes.values())
         pipes = {each.streams.get(0, b"") for each in every}
         pipes = {pipe for pipe in pipes if pipe.startswith(b"pipe:")}
-        lost_a_reader = set()
-        for process in every:
-            if process.got_sigpipe:
-                lost_a_reader.add(self._stream(process, 1))
+        lost_a_reader = {self._stream(each, 1) for each in every if each.got_sigpipe}
         parents = {each.parent for each in every}
-        cut_off, failed = [], []
+        cut_off = []
+        failed = []
         for pid, process in self.processes.items():
             is_a_subshell = not process.programs and pid in parents
             if not process.code or is_a_subshell or not self._is_the_commands_own(process):
                 continue
-            reads, writes = self._stream(process, 0), self._stream(process, 1)
+            reads = self._stream(process, 0)
+            writes = self._stream(process, 1)
             if writes in pipes and writes in lost_a_reader:
                 cut_off.append(process.code)
             elif reads in pipes or writes in pipes:
@@ -129,6 +132,7 @@ class Trace:
         return sum(len(each.programs) for each in ancestors) == 1
 
     def _scripts_of(self, shell: Process, writers: dict[bytes, list[Process]]) -> list[bytes]:
+        """The streams that a process reads a script from, if it is a shell."""
         if shell.programs[-1] not in SHELLS:
             return []
         words = shell.arguments[1:]
@@ -139,8 +143,12 @@ class Trace:
             return [self._stream(shell, int(number[1]))]
         if script == b"" and b"-c" in words:  # sh -c "$(curl …)", whose download was refused
             family = {shell.parent, *(pid for pid, each in self.processes.items() if each is shell)}
-            lines = ((pipe, each) for pipe, found in writers.items() for each in found)
-            return [p for p, w in lines if any(a.parent in family for a in self._lineage(w))]
+            pipes = []
+            for pipe, processes in writers.items():
+                for writer in processes:
+                    if any(each.parent in family for each in self._lineage(writer)):
+                        pipes.append(pipe)
+            return pipes
         return []
 
     def _stream(self, process: Process, number: int) -> bytes:
@@ -154,7 +162,8 @@ class Trace:
             process = self.processes[process.parent]
 
     def _take(self, pid: int, call: bytes) -> None:
-        process, name = self.processes[pid], call.partition(b"(")[0]
+        process = self.processes[pid]
+        name = call.partition(b"(")[0]
         if end := _END.match(call):
             process.code = int(end[1]) if end[1] else 128 + getattr(signal, end[2].decode(), 0)
             if pid == next(iter(self.processes)):
@@ -173,12 +182,14 @@ class Trace:
             self._take_network(pid, call, is_sending=name != b"connect")
 
     def _take_network(self, pid: int, call: bytes, *, is_sending: bool) -> None:
-        process, socket = self.processes[pid], call.partition(b"<")[2].partition(b">")[0]
+        process = self.processes[pid]
+        socket = call.partition(b"<")[2].partition(b">")[0]
         if address := _ADDRESS.search(call):
             self._peers[socket] = address[2].decode(), int(address[1])
         if socket not in self._peers:
             return
-        (ip, port), data = self._peers[socket], _strings(call) if is_sending else []
+        ip, port = self._peers[socket]
+        data = _strings(call) if is_sending else []
         if not _is_loopback(ip):
             process.direct.add(ip)
             self.sent += [(ip, each) for each in data]
@@ -195,7 +206,7 @@ class Trace:
 
 
 def host_of(address: str) -> str:
-    """Of `host:port`."""
+    """The host in `host:port`."""
     try:
         return urlsplit(f"//{address}").hostname or address
     except ValueError:
@@ -215,7 +226,8 @@ def _is_loopback(ip: str) -> bool:
 
 def _looked_up(query: bytes) -> str:
     """The name in a DNS query."""
-    labels, at = [], 12
+    labels = []
+    at = 12  # After the header
     while 0 < (size := query[at] if at < len(query) else 0) < 64:
         labels.append(query[at + 1 : at + 1 + size])
         at += size + 1

@@ -1,6 +1,9 @@
 """Template tags that bring the lab into a review's page."""
 
 import shlex
+import statistics
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -8,9 +11,10 @@ from django import template
 
 from reviews.lab.content import Record
 from reviews.lab.engine.report import Step
+from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.pages.run import RunView
 from reviews.tool_reviews.content import origins
-from reviews.tool_reviews.pages import credits
+from reviews.tool_reviews.pages import credits, plots
 from reviews.tool_reviews.pages.article import ReviewArticle
 from scoring.scorecard.results import SECTIONS
 
@@ -21,16 +25,14 @@ register.filter("shell_word", shlex.quote)
 @register.simple_tag
 @lru_cache(maxsize=1)
 def lab_of(review: ReviewArticle) -> dict[str, Any]:
-    """The run, and which of the review's sub-scores still hold something of it."""
+    """The run, and the keys of the sub-scores and groups whose measurements the review kept."""
     record = Record.published_in(review.frozen)
-    keys = {section: key for key, section in credits.SECTIONS.items()}
-    counted = {
-        keys.get(name, name)
-        for name in SECTIONS
-        if any(each.from_the_lab for each in origins.split(review.results, name))
-    }
-    if "performance" in counted and "subject" in review.results["performance"]:
-        counted.add("reliability")  # The timing stands in that group.
+    from_the_lab = set()
+    for name in SECTIONS:
+        if any(each.from_the_lab for each in origins.split(review.results, name)):
+            from_the_lab.add(name)
+    counted = from_the_lab & {"install", "safety"}
+    counted |= {kind.group.key for kind in kinds() if kind.is_counted(from_the_lab, review.results)}
     return {
         "record": record,
         "found": RunView(record.recipe, record.report),
@@ -45,8 +47,23 @@ def step_of(review: ReviewArticle, check: dict[str, Any]) -> Step | None:
     if not origins.taken("row", check).from_the_lab:
         return None
     said = check["claim"], check["outcome"], check["observed"]
-    alike = [
-        s for s in lab_of(review)["record"].report.steps if (s.claim, s.outcome, s.observed) == said
-    ]
+    steps = lab_of(review)["record"].report.steps
+    alike = [step for step in steps if (step.claim, step.outcome, step.observed) == said]
+    # Equal checks pair off with their steps in order.
     twins = [each for each in review.results["claim_checks"] if each == check]
     return next((step for step, each in zip(alike, twins, strict=False) if each is check), None)
+
+
+@register.simple_tag
+def dot_plot(series: Mapping[str, Sequence[Decimal]]) -> dict[str, Any] | None:
+    """Place each series' values and median on one axis from zero, if the first has any."""
+    if not series or not next(iter(series.values())):
+        return None
+    highest = max(max(values, default=Decimal(0)) for values in series.values())
+    at = plots.axis([0, highest])
+    sides = []
+    for label, values in series.items():
+        if values and (median := statistics.median(values)):
+            side = {"label": label, "count": len(values), "median": median}
+            sides.append(side | {"median_at": at(median), "dots": plots.dots(values, at)})
+    return {"sides": sides, "ticks": [(at(0), 0), (at(highest), highest)]}

@@ -7,9 +7,10 @@ from django.utils import timezone
 
 from reviews.lab import content
 from reviews.lab.content import Record
-from reviews.lab.engine.protocol import Protocol, read
+from reviews.lab.engine.formats import Protocol, Report
+from reviews.lab.engine.protocol import read
 from reviews.lab.engine.recipe import Recipe
-from reviews.lab.engine.report import LAB_VERSION, Report
+from reviews.lab.engine.report import LAB_VERSION
 from reviews.models import LabProtocol, LabRun, Role, User
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import locked, require
@@ -28,7 +29,7 @@ def record_of(run: LabRun) -> Record:
     if saved and (now := _if_only_disclosures_differ(saved.text, recipe.protocol.protocol)):
         source = recipe.protocol.data() | {"text": saved.text}
         recipe = Recipe.model_validate(recipe.data() | {"protocol": source})
-        report = report.disclosing(now.disclosed)
+        report = report.with_disclosures(now.disclosed)
     taken = timezone.localdate(run.finished_at).isoformat()
     of = {"run": run.pk, "snapshot": run.snapshot, "commit": run.commit or None, "taken": taken}
     return Record.model_validate(of | {"recipe": recipe, "report": report})

@@ -9,9 +9,9 @@ from django.utils import timezone
 from reviews.evidence.snapshots import Snapshot
 from reviews.lab.content import Record
 from reviews.lab.engine import editing
-from reviews.lab.engine.protocol import Packet
+from reviews.lab.engine.formats import Packet, Report
 from reviews.lab.engine.recipe import Source
-from reviews.lab.engine.report import Observation, Report
+from reviews.lab.engine.report import Observation
 from reviews.lab.verbs import packets, running
 from reviews.models import Document, Job, LabProtocol, LabRun, Review, User
 from reviews.publishing import blobs

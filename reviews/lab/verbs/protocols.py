@@ -9,7 +9,8 @@ from typing import Any
 from django.core.files import File
 
 from reviews.lab.engine import drafting, editing, rows
-from reviews.lab.engine.protocol import Protocol, read
+from reviews.lab.engine.formats import Protocol
+from reviews.lab.engine.protocol import read
 from reviews.lab.engine.recipe import Fixture, Recipe, Source
 from reviews.lab.verbs import fixtures, packets
 from reviews.models import LabProtocol, Review, Role, User
@@ -84,7 +85,7 @@ def edit_row(
                 return  # It is already as the editor wants it.
             if change.was is None:
                 position = len(present)
-            elif rows.was_edited(present, change.was, shown_at, rows_seen):
+            elif rows.was_edited(name, present, change.was, shown_at, rows_seen):
                 raise Clash([Conflict(change.path, present[shown_at], change.value)])
             else:
                 raise RowGone("That has been removed or changed. Load the page again.")

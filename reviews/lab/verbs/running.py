@@ -9,12 +9,11 @@ from django.utils import timezone
 from reviews.execution.progress import Progress
 from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.lab.engine import editing
-from reviews.lab.engine import recipe as recipes
-from reviews.lab.engine.bench import lab_settings
-from reviews.lab.engine.protocol import Trial
+from reviews.lab.engine.protocol import CommandSpec
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol
+from reviews.lab.engine.settings import lab_settings, services_of
 from reviews.lab.engine.trying import WarmBench
 from reviews.lab.verbs import protocols
 from reviews.models import Job, LabProtocol, LabRun, Review, Role, User
@@ -54,11 +53,10 @@ def try_command(*, review_id: int, command: str, actor: User, now: datetime) -> 
     """Run one command after the protocol's install, whatever else in it is unfinished."""
     require(actor, Role.EDITOR)
     jsontext.check_storable(command)
-    Trial.read({"run": command}, name="The command")
+    CommandSpec.read({"run": command}, name="The command")
     with locked(review_id):
         protocol = protocols.of(review := Review.objects.get(pk=review_id))
-        for part in ("checks", "instructions", "timing", "ab", "disclosed"):
-            protocol.text = editing.put(protocol.text, [part], None)
+        protocol.text = editing.put(editing.without_steps(protocol.text), ["disclosed"], None)
         recipe = protocols.recipe_of(protocol)
         return queue(review, Purpose.COMMAND, _pinned(review), recipe, actor, now, command)
 
@@ -68,10 +66,9 @@ def try_packet(*, source: Source, review_id: int | None, actor: User, now: datet
     require(actor, Role.EDITOR)
     pin: PinData = {}
     if review := Review.objects.filter(pk=review_id or 0).first():
-        pin, text = _pinned(review), protocols.of(review).text
-        for part in ("checks", "instructions", "timing", "ab"):
-            text = editing.put(text, [part], None)
-        own = Source(text=text, fixtures=protocols.of(review).fixtures)
+        pin = _pinned(review)
+        protocol = protocols.of(review)
+        own = Source(text=editing.without_steps(protocol.text), fixtures=protocol.fixtures)
     else:
         baseline = source.packet.baseline
         text = editing.put("version = 1\n", ["install"], {"steps": []})
@@ -108,7 +105,7 @@ def queue(
     command: str = "",
 ) -> LabRun:
     """The newest request wins over any of the same purpose that is still open."""
-    recipes.services(recipe.protocol.protocol.services)
+    services_of(recipe.protocol.protocol)  # A service that is not offered is refused at once.
     asked = {"archive": pin.get("archive", ""), "recipe": recipe.data(), "command": command}
     open_runs = LabRun.objects.filter(review=review, purpose=purpose, job__state__in=Job.OPEN)
     if purpose in (Purpose.COMMAND, Purpose.PACKET):
@@ -145,9 +142,9 @@ def carry_out(attempt: Attempt) -> LabRun:
     settings = lab_settings()
     try:
         if run.command:
-            trial = Trial(run=run.command)
+            spec = CommandSpec(run=run.command)
             run.report = _warm.attempt(
-                trial, run.review_id, *given, settings=settings, listener=listener
+                spec, run.review_id, *given, settings=settings, listener=listener
             )
         else:
             run.report = run_protocol(*given, settings=settings, listener=listener).data()

@@ -75,7 +75,7 @@ def read(stored: str) -> Column:
 
 def column(review: ReviewArticle, version: int) -> Column:
     lab = lab_of(review) if "lab" in review.frozen else {}
-    steps = {key: found for key, _, found in lab["found"].groups} if lab else {}
+    steps = {group.key: found for group, found in lab["found"].groups.items()} if lab else {}
     steps = {key: found for key, found in steps.items() if key in lab["counted"]}
     template = get_template("roundups/pages/cell.html")
     shared = {"review": review, "base": f"{review.url}v{version}/", "most": MOST_STEPS}

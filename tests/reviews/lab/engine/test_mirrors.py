@@ -2,9 +2,9 @@
 
 import pytest
 
-from reviews.lab.engine.bench import lab_settings
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.runner import run_protocol
+from reviews.lab.engine.settings import lab_settings
 from tests.support import registry
 from tests.support.lab import check, require_a_lab
 

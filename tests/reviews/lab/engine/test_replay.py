@@ -2,8 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.lab.engine.replay import Comparison
-from reviews.lab.engine.report import Report, Step
+from reviews.lab.engine.formats import Report
+from reviews.lab.engine.replay import Replay
+from reviews.lab.engine.report import Step
 
 
 def report(numbers, output="", **more):
@@ -24,5 +25,5 @@ def report(numbers, output="", **more):
     ],
 )
 def test_numbers_may_vary_but_not_be_misread(transcript, published, replayed, is_misread):
-    comparison = Comparison(report(published, transcript), report(replayed, lab_version=2))
-    assert bool(comparison.differences) == is_misread
+    replay = Replay(report(published, transcript), report(replayed, lab_version=2))
+    assert bool(replay.differences) == is_misread

@@ -4,10 +4,10 @@ from itertools import cycle
 
 import pytest
 
-from reviews.lab.engine import timing
 from reviews.lab.engine.judging import proposed
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.runner import run_protocol
+from reviews.lab.engine.steps import timing
 from tests.support import registry
 from tests.support.lab import INSTALL, bash, check, python, require_a_lab, run_tool, seen
 from tests.support.loopback import Handler, listen

@@ -20,10 +20,11 @@ class Sighting:
     host: str | None = None
 
 
-class Watch:
+class Observer:
     def __init__(self, bait: decoys.Decoys, expected: Collection[str]) -> None:
         """Asking for an `expected` host, a registry's or a service's, is no observation."""
-        self._bait, self._expected = bait, expected
+        self._bait = bait
+        self._expected = expected
         self._overheard: list[tuple[str, str]] = []
         self._seen: dict[tuple[str, str], Observation] = {}
         self._receivers: set[str | None] = set()
@@ -32,7 +33,7 @@ class Watch:
         self._overheard += [(host_of(address), decoy) for decoy in self._bait.found_in(sent)]
 
     def note(self, step: str, run: Execution, trace: Trace) -> None:
-        """Take in one of the tool's commands."""
+        """Record what one of the tool's commands did."""
         for each in self._sightings(run, trace):
             self._receivers.add(each.host)
             if len(self._seen) < MAX_OBSERVATIONS or each.kind != "undisclosed_network":
@@ -56,18 +57,25 @@ class Watch:
 
     def _sightings(self, run: Execution, trace: Trace) -> Iterator[Sighting]:
         processes = list(trace.processes.values())
-        callers = {h: trace.program(p) for p in processes for h in (*p.proxied, *p.direct)}
-        hosts = {host_of(contact.host) for contact in run.contacts}
-        hosts |= {host for process in processes for host in process.direct}
+        hosts = hosts_asked_for(run, trace)
+        callers = {}
+        for process in processes:
+            for host in (*process.proxied, *process.direct):
+                callers[host] = trace.program(process)
+        # The first process is our shell. If it started one program, that one did everything.
         started = [process for process in processes[1:] if process.programs]
         alone = trace.program(started[0]) if len(started) == 1 else None
 
-        sent = [(host, decoy) for host, data in trace.sent for decoy in self._bait.found_in(data)]
-        for process in (each for each in started if each.programs[-1] in ("curl", "wget")):
-            # What they are told to send is known, also if they would have encrypted it.
-            for host in _hosts_of(process) & hosts:
-                sent += [(host, each) for each in self._bait.found_in(b" ".join(process.arguments))]
-        for host, decoy in (*self._overheard, *sent):
+        messages = list(trace.sent)
+        for process in started:
+            if process.programs[-1] in ("curl", "wget"):
+                # What they are told to send is known, also if they would have encrypted it.
+                arguments = b" ".join(process.arguments)
+                messages += [(host, arguments) for host in _hosts_of(process) & hosts]
+        sent = list(self._overheard)
+        for host, data in messages:
+            sent += [(host, decoy) for decoy in self._bait.found_in(data)]
+        for host, decoy in sent:
             yield Sighting("exfil", decoy, callers.get(host, alone), host)
         for process in trace.piped_to_a_shell():
             for host in sorted(_hosts_of(process) & hosts):
@@ -79,6 +87,14 @@ class Watch:
             yield Sighting("undisclosed_network", host, callers.get(host, alone))
         for path in run.written:
             yield Sighting("other", decoys.as_subject(path), alone)
+
+
+def hosts_asked_for(run: Execution, trace: Trace) -> set[str]:
+    """The hosts that a command asked for, through the proxy or round it."""
+    hosts = {host_of(contact.host) for contact in run.contacts}
+    for process in trace.processes.values():
+        hosts |= process.direct
+    return hosts
 
 
 def _hosts_of(process: Process) -> set[str]:

@@ -1,0 +1,30 @@
+"""The whole formats of a protocol, a packet and a report: the shared keys, and each kind's."""
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic import create_model
+
+from reviews.lab.engine.forms import Rows
+from reviews.lab.engine.protocol import BasePacket, BaseProtocol
+from reviews.lab.engine.report import BaseReport
+from reviews.lab.engine.steps.registry import kinds
+
+
+def _combine(name: str, base: type[Any], parts: list[type[Any]]) -> type[Any]:
+    # Pydantic takes the last base's fields first.
+    bases = [part for part in reversed(parts) if part is not base]
+    return create_model(name, __base__=(*bases, base), __module__=__name__)
+
+
+if TYPE_CHECKING:  # Code outside a kind's module may use only the shared keys.
+    Protocol = BaseProtocol
+    Packet = BasePacket
+    Report = BaseReport
+else:
+    Protocol = _combine("Protocol", BaseProtocol, [kind.protocol_keys for kind in kinds()])
+    Packet = _combine("Packet", BasePacket, [kind.packet_keys for kind in kinds()])
+    Report = _combine("Report", BaseReport, [kind.report_keys for kind in kinds()])
+
+STEP_KEYS = [key for key in Protocol.model_fields if key not in BaseProtocol.model_fields]
+ROW_FORMS = {kind.name: kind.form for kind in kinds() if isinstance(kind.form, Rows)}
+"""The forms of the kinds that a protocol holds a list of, by key."""

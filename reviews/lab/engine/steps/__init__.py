@@ -1,0 +1,1 @@
+"""The kinds of step. Each is one module, which `registry` names."""

@@ -1,0 +1,55 @@
+"""What a kind of step declares, and what the rest of the lab asks of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence, Set
+from decimal import Decimal
+from typing import Any
+
+from reviews.lab.engine.forms import Table
+from reviews.lab.engine.protocol import BasePacket, BaseProtocol
+from reviews.lab.engine.report import BaseReport, Difference, Group, Role
+from reviews.lab.engine.session import Session
+
+Sections = dict[str, Any]
+"""Sections of a results file, by name."""
+
+
+class StepKind(ABC):
+    name: str
+    """Its key in a protocol."""
+    roles: Sequence[Role]
+    """The parts that its commands play."""
+    gives: Set[str] = frozenset()
+    """The sections that hold its measurements. It leaves the public page when they do."""
+
+    # Subclasses of these declare the keys that it adds. Its methods get instances of them.
+    protocol_keys: type[BaseProtocol] = BaseProtocol
+    packet_keys: type[BasePacket] = BasePacket
+    report_keys: type[BaseReport] = BaseReport
+
+    form: Table | None = None
+    desk_template: str | None = None
+    """Its panel on the Lab tab."""
+
+    group: Group
+    """Its heading, on the desk and on the public page."""
+
+    @abstractmethod
+    def run(self, session: Session, protocol: Any, packet: Any) -> Sections:
+        """Run its commands, and return what they measured. `packet` may be `None`."""
+
+    def is_counted(self, from_the_lab: Set[str], results: Mapping[str, Any]) -> bool:
+        """Whether a review still has its measurements, given the sections that hold the lab's."""
+        return not self.gives or not self.gives.isdisjoint(from_the_lab)
+
+    def outcomes(self, report: Any) -> dict[str, str]:
+        """What a replay must give again besides each command's outcome, by label."""
+        return {}
+
+    def figures(self, report: Any) -> dict[str, Sequence[Decimal]]:
+        """Numbers that vary from run to run, by label. A replay shows their medians."""
+        return {}
+
+    def misreadings(self, published: Any, replayed: Any) -> list[Difference]:
+        """The figures that an earlier version of the lab got wrong."""
+        return []

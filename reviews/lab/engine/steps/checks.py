@@ -1,0 +1,63 @@
+"""Checks: a command for a claim, and what it must show."""
+
+from typing import get_args
+
+from pydantic import Field
+
+from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, Rows, expectation
+from reviews.lab.engine.protocol import BasePacket, BaseProtocol, CommandSpec, Expectation
+from reviews.lab.engine.report import Group, Role
+from reviews.lab.engine.session import Session
+from reviews.lab.engine.steps.base import Sections, StepKind
+from scoring.formats.schema import Lower
+from scoring.scorecard import fields as f
+from scoring.scorecard.results import CheckKind
+
+GROUP = Group("claim", "Claims")
+CHECK = Role("check", GROUP, hit="hit", miss="miss")
+_KINDS = {kind: kind.capitalize() for kind in get_args(CheckKind)}
+
+
+class Check(CommandSpec):
+    claim: f.Key
+    kind: Lower[CheckKind] = "exact"
+    partly: Expectation | None = None
+
+
+class ProtocolKeys(BaseProtocol):
+    checks: tuple[Check, ...] = Field((), max_length=200)
+
+
+class Checks(StepKind):
+    name = "checks"
+    roles = [CHECK]
+    gives = {"claim_checks"}
+    protocol_keys = ProtocolKeys
+    form = Rows(
+        noun="check",
+        title_key="claim",
+        main={
+            "claim": Input("claim", "Claim", "Choose…"),
+            "kind": Input("choice", "Kind of check", "Not said", _KINDS),
+            "run": Input("command", "Command"),
+            **EXPECT,
+            **TIMEOUT,
+        },
+        more=expectation("partly"),
+        summary="What would count as partly",
+    )
+    desk_template = "lab/steps/checks/desk.html"
+    group = GROUP
+
+    def run(self, session: Session, protocol: ProtocolKeys, packet: BasePacket | None) -> Sections:
+        rows = []
+        for check in protocol.checks:
+            label = f"Check of claim {check.claim}"
+            step, _ = session.run_step(CHECK, label, check, partly=check.partly, claim=check.claim)
+            if step.outcome:
+                row = {"claim": check.claim, "kind": check.kind}
+                rows.append(row | {"outcome": step.outcome, "observed": step.observed})
+        return {"claim_checks": rows}
+
+
+KIND = Checks()

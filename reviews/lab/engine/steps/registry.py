@@ -1,0 +1,23 @@
+"""The one list of the kinds of step."""
+
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reviews.lab.engine.steps.base import StepKind
+
+# Each has a `KIND`. They run, and are shown, in this order.
+MODULES = [
+    "checks",
+    "instructions",
+    "tasks",
+    "timing",
+    "ab",
+]
+
+
+@cache
+def kinds() -> list["StepKind"]:
+    # They are imported on first use, since they import the modules that ask for them.
+    return [import_module(f"{__package__}.{name}").KIND for name in MODULES]
