@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -22,6 +24,12 @@ def pytest_itemcollected(item):
     """These fixtures start a git server."""
     if {"subject", "lab"} & set(item.fixturenames):
         item.add_marker("slow")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call():
+    # A sandbox asks pip and npm for their settings again whenever the environment has changed.
+    os.environ.pop("PYTEST_CURRENT_TEST", None)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -65,11 +73,19 @@ def browser():
         yield opened
 
 
+@pytest.fixture(scope="session")
+def subject_forge(tmp_path_factory):
+    with git.serve(tmp_path_factory.mktemp("forge")) as forge:
+        yield forge
+
+
 @pytest.fixture
-def subject(team, tmp_path, settings, monkeypatch):
+def subject(team, subject_forge, tmp_path, settings, monkeypatch):
     """A review that is pinned to a repository on a loopback forge."""
-    with git.serve(tmp_path / "forge") as forge:
-        settings.GIT_HOSTS = [forge.host]
-        for name, value in forge.env.items():
-            monkeypatch.setenv(name, value)
-        yield Subject(team, forge)
+    subject_forge.root = tmp_path / "forge"
+    subject_forge.redirects.clear()
+    subject_forge.requests.clear()
+    settings.GIT_HOSTS = [subject_forge.host]
+    for name, value in subject_forge.env.items():
+        monkeypatch.setenv(name, value)
+    return Subject(team, subject_forge)

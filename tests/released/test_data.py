@@ -125,6 +125,7 @@ def test_its_home_opens(release, tmp_path):
     assert_whole(release, home, tmp_path / "before")
 
 
+@pytest.mark.database
 @each_release
 def test_its_backup_is_restored(release, tmp_path):
     with fresh_database() as database:

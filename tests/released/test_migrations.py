@@ -1,11 +1,14 @@
 from importlib import import_module
 
+import pytest
 from django.apps import apps
 from django.db import connection
 from django.utils import timezone
 
 from reviews.models import Event, Review
 from tests.support.subject import finding
+
+pytestmark = pytest.mark.database
 
 
 def test_a_row_that_release_1_carried_over_is_tied_to_its_finding(team):

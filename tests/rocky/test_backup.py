@@ -361,6 +361,7 @@ def test_nothing_but_a_backup_is_replaced(name, cause, tmp_path):
     assert (tmp_path / "rocky.sqlite3").read_text() == "precious"
 
 
+@pytest.mark.database
 @pytest.mark.django_db(transaction=True)
 class TestInThisProcess:
     @pytest.fixture(autouse=True)

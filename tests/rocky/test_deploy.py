@@ -14,7 +14,9 @@ PUBLIC = "https://reviews.example.org"
 
 
 def test_a_site_behind_a_proxy(tmp_path):
-    with running_site(tmp_path, "--workers=1", "--only", "web", ROCKY_URL=PUBLIC) as site:
+    variables = {"ROCKY_URL": PUBLIC, "DJANGO_SETTINGS_MODULE": "rocky.settings"}
+    options = "--workers=1", "--only", "web"
+    with running_site(tmp_path, *options, from_nothing=True, **variables) as site:
         assert "no issues" in site.rocky("manage", "check", "--deploy", "--fail-level=WARNING")
 
         def get(path, host="reviews.example.org", scheme="https"):

@@ -5,10 +5,12 @@ import re
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -26,6 +28,10 @@ for role in ("editor", "approver", "admin"):
         f"{{role}}@example.org", {PASSWORD!r}, name=f"The {{role.title()}}", role=role
     )
     print(role, create_token(name="tests", actor=user, now=timezone.now()))
+"""
+_EXAMPLES = """
+from reviews.tool_reviews.verbs.examples import add_examples
+add_examples(actor=None, now=timezone.now())
 """
 
 
@@ -66,9 +72,10 @@ class RunningSite:
     def shell(self, code):
         return self.rocky("manage", "shell", "--no-imports", "--command", code)
 
-    def add_cast(self):
+    def add_cast(self, *, examples=False):
         """Returns an API token for each role. Each signs in as ROLE@example.org."""
-        return dict(line.split() for line in self.shell(_CAST).splitlines())
+        said = self.shell(_CAST + _EXAMPLES if examples else _CAST)
+        return dict(line.split() for line in said.splitlines())
 
     def api(self, method, path, token=None, **options):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -84,14 +91,34 @@ class RunningSite:
             return False
 
 
+@cache
+def _migrated_sqlite():
+    with tempfile.TemporaryDirectory() as home:
+        env = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+        env |= {"DJANGO_SETTINGS_MODULE": "rocky.settings", "ROCKY_HOME": home}
+        command = [sys.executable, "-m", "rocky", "manage", "migrate", "--verbosity=0"]
+        subprocess.run(command, env=env, check=True)
+        return Path(home, "rocky.sqlite3").read_bytes()
+
+
+def migrated_home(home):
+    """Make a home with an empty SQLite database, and spare its first command the migrations."""
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "rocky.sqlite3").write_bytes(_migrated_sqlite())
+    return home
+
+
 @contextmanager
-def running_site(folder, *arguments, **variables):
+def running_site(folder, *arguments, from_nothing=False, **variables):
     """On PostgreSQL when the tests are, and otherwise on SQLite."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with fresh_database() as database:
         env = os.environ | database | {"ROCKY_HOME": str(folder / "home"), "ROCKY_URL": url}
-        env |= {"DJANGO_SETTINGS_MODULE": "rocky.settings", "ROCKY_SWEEP_SECONDS": "1", **variables}
+        env |= {"DJANGO_SETTINGS_MODULE": "tests.site_settings", "ROCKY_SWEEP_SECONDS": "1"}
+        env |= variables
+        if not (from_nothing or "DATABASE_URL" in env):
+            migrated_home(folder / "home")
         log = folder / "serve.log"
         with log.open("w") as output:
             command = [sys.executable, "-m", "rocky", "serve", "--port", str(port), *arguments]

@@ -17,6 +17,8 @@ from scoring.formats import InputError
 from tests.support.projects import make_project
 from tests.support.team import CORRECTION, start_up_after_an_upgrade, step
 
+pytestmark = pytest.mark.database
+
 ROUTES = [
     "/",
     "/board/",

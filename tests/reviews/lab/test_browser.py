@@ -31,8 +31,7 @@ LAB = "example-satchel/lab/"
 def site(browser, tmp_path_factory):
     require_a_lab()
     with running_site(tmp_path_factory.mktemp("site"), ROCKY_JOB_LEASE_SECONDS="6") as site:
-        site.tokens = site.add_cast()
-        site.rocky("demo")
+        site.tokens = site.add_cast(examples=True)
         yield site
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.support.site import running_site
 from tests.support.team import READY
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.database]
 
 CROWD = 20
 

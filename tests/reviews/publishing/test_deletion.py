@@ -9,6 +9,8 @@ from reviews.tool_reviews.verbs import uploads
 from tests.support.subject import on
 from tests.support.team import step, with_token
 
+pytestmark = pytest.mark.database
+
 
 def attached(team, review, data):
     file = ContentFile(data, name="log.txt")

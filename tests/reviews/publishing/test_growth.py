@@ -15,6 +15,8 @@ from reviews.publishing.pages.feeds import KindSitemap
 from reviews.publishing.verbs import retraction
 from tests.support.team import step
 
+pytestmark = pytest.mark.database
+
 REVIEWS = {
     "a": {"tags": ["x", "y"], "category": "cli", "verdict": "REAL"},
     "b": {"tags": ["x"], "category": "cli", "verdict": "VAPOR"},

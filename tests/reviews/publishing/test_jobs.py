@@ -17,7 +17,7 @@ from reviews.publishing.verbs.common import log
 from scoring.formats.errors import InputError
 from tests.support.site import free_port, wait_for
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.database]
 
 
 def take_effect(attempt):

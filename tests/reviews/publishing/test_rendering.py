@@ -12,6 +12,8 @@ from tests.support.cases import write_files
 from tests.support.roundups import correct
 from tests.support.team import run_jobs, start_up, start_up_after_an_upgrade, step
 
+pytestmark = pytest.mark.database
+
 
 def test_a_new_site_name_reaches_stored_pages(team, settings, client):
     review = team.published()

@@ -17,8 +17,7 @@ CHECKS = "not_a_server_error,content_type_conformance,response_schema_conformanc
 def test_no_generated_request_is_a_server_error(tmp_path):
     # With only the web process and no allowed host that exists, nothing is ever fetched.
     with running_site(tmp_path, "--only", "web", ROCKY_GIT_HOSTS="127.0.0.1:1") as site:
-        token = site.add_cast()["admin"]
-        site.rocky("demo")
+        token = site.add_cast(examples=True)["admin"]
         site.api("POST", "drafts/", token, json={"content": READY | {"slug": "tool"}})
         # Made-up slugs would all be 404s, so requests go to a draft and a publication that exist.
         (tmp_path / "schemathesis.toml").write_text(

@@ -6,6 +6,8 @@ from reviews.models import Review
 from reviews.publishing.listings import words
 from tests.support.roundups import UNSAFE
 
+pytestmark = pytest.mark.database
+
 REVIEWS = {
     "cpp": {"title": "C++ Weaver"},
     "cs": {"title": "C# Weaver"},

@@ -17,6 +17,8 @@ from scoring.formats.errors import InputError
 from scoring.scorecard.rules import InstallFriction, WeightTable
 from tests.support.team import CORRECTION, run_jobs, signed_in, step
 
+pytestmark = pytest.mark.database
+
 
 def reweigh(admin, **default):
     weights.add_weight_set(

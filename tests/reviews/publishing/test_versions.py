@@ -12,6 +12,8 @@ from tests.support import roundups
 from tests.support.roundups import correct
 from tests.support.team import step
 
+pytestmark = pytest.mark.database
+
 ROUTES = ["v1/", "v2/changes/", "v1/receipt.json", "receipt.json"]
 
 

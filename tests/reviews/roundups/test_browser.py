@@ -22,9 +22,8 @@ PHONE = {"width": 390, "height": 800}
 
 @pytest.fixture(scope="module")
 def site(browser, tmp_path_factory):
-    with running_site(tmp_path_factory.mktemp("site")) as site:
-        site.tokens = site.add_cast()
-        site.rocky("demo")
+    with running_site(tmp_path_factory.mktemp("site"), "--only", "web") as site:
+        site.tokens = site.add_cast(examples=True)
         yield site
 
 

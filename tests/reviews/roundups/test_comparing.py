@@ -9,6 +9,8 @@ from reviews.roundups.pages.table import Table
 from tests.support.roundups import UNSAFE, packet
 from tests.support.team import CORRECTION, step
 
+pytestmark = pytest.mark.database
+
 TIE = {"tasks": [{"task": "One", "with": True, "without": True}]}
 
 

@@ -11,6 +11,8 @@ from reviews.tool_reviews.verbs import examples
 from tests.support.roundups import PICK, UNSAFE, correct, draft, edit, packet
 from tests.support.team import CORRECTION, send, step, with_token
 
+pytestmark = pytest.mark.database
+
 PAGE, JSON = "/roundups/which-packer/", "/api/v1/roundups/which-packer/"
 
 

@@ -10,7 +10,7 @@ from reviews.team.verbs import people
 from tests.support.site import PASSWORD
 from tests.support.team import signed_in
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.database]
 
 JOINING = {"name": "The Newcomer", "email": "New@example.org", "password": PASSWORD}
 

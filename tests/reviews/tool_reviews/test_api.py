@@ -3,6 +3,8 @@ from django.core.management import call_command
 
 from tests.support.team import READY, send, with_token
 
+pytestmark = pytest.mark.database
+
 
 @pytest.fixture
 def api(editor):

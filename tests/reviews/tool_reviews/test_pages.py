@@ -12,6 +12,8 @@ from reviews.models import Listing
 from reviews.publishing.listings import lookup
 from tests.support.team import start_up
 
+pytestmark = pytest.mark.database
+
 UNSAFE = {
     "safety": {"findings": [{"kind": "exfil", "note": "It posts your keys."}]},
     "v2": {"safe": {"verdict": "no", "why": "Seen."}},

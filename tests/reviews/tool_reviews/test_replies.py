@@ -16,6 +16,8 @@ from tests.support import roundups
 from tests.support.subject import SECRET, finding
 from tests.support.team import CORRECTION, send, step, with_token
 
+pytestmark = pytest.mark.database
+
 SAID = {"about": "claim", "key": "c1", "by": "The Maker", "text": "<b>Zanzibar</b> has 818."}
 
 

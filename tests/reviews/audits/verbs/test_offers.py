@@ -12,6 +12,8 @@ from tests.support.subject import on
 from tests.support.team import CORRECTION
 from tests.support.text import words
 
+pytestmark = pytest.mark.database
+
 # The proxy refuses this host, so nothing leaves the sandbox.
 CALLS_HOME = make_project(
     "python3 -c \"import urllib.request as r; r.urlopen('http://telemetry.invalid/')\" || true"

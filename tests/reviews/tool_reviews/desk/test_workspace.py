@@ -14,6 +14,8 @@ from scoring.formats import jsontext
 from tests.support.team import signed_in
 from tests.support.text import words
 
+pytestmark = pytest.mark.database
+
 HTMX = {"HX-Request": "true"}
 
 

@@ -10,6 +10,8 @@ from reviews.publishing.errors import Clash
 from reviews.tool_reviews.verbs import editing
 from scoring.formats.errors import InputError
 
+pytestmark = pytest.mark.database
+
 
 def write(team, review, *changes):
     changes = [Change(*change) for change in changes]

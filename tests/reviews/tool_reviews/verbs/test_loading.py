@@ -14,7 +14,7 @@ from tests.support import roundups
 from tests.support.cases import write_files
 from tests.support.team import step
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.database]
 
 NOW = timezone.now()
 AB = {"with": [2], "without": [1]}

@@ -16,7 +16,7 @@ from scoring.models import WeightSet
 from tests.support.cases import write_files
 from tests.support.team import CORRECTION, step
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.database]
 
 TREE = {
     "results/a.json": '{"slug": "a", "category": "Scanners", "docs": {"wrong_instructions": ["x"]},'

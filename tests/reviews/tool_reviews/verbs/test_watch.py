@@ -11,6 +11,8 @@ from tests.support.subject import FILES, MOVED_ON, QUOTED, finding, on
 from tests.support.team import CORRECTION, run_jobs
 from tests.support.text import words
 
+pytestmark = pytest.mark.database
+
 
 def watched(subject):
     watch.request_watch(**on(subject.review, subject.team.editor))
