@@ -28,7 +28,9 @@ def mend(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         archive = review.fields.get("snapshot", {}).get("archive")
         is_pinned_here = archive and "frozen_evidence" not in review.fields
         if is_pinned_here and not review.about and blobs.exists(archive):
-            review.about = {"now": subject.said(describe(blobs.tree(archive).root), None, {})}
+            review.about = {
+                "now": subject.description_of(describe(blobs.tree(archive).root), None, {})
+            }
 
         if (review.fields, review.about) != before:
             review.save(update_fields=["fields", "about"])

@@ -245,7 +245,7 @@ class Withholding(models.Model):
 
 
 class Event(models.Model):
-    """One step of the log. With no document it concerns the site; with no actor, Rocky took it."""
+    """An entry of the log. With no document it concerns the site; with no actor, Rocky acted."""
 
     document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="events")
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

@@ -9,11 +9,11 @@ from scoring.scorecard.locks import Notice
 
 
 class Refused(Exception):
-    """The step does not fit the state that things are in."""
+    """The action does not fit the document's present state."""
 
 
 class Forbidden(Refused):
-    """This person may not take the step."""
+    """This person may not do this."""
 
 
 class Blocked(Refused):

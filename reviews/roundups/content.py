@@ -12,7 +12,9 @@ from scoring.formats.schema import Format, Lower
 from scoring.scorecard import fields as f
 
 FORMAT_VERSION = 1
-FEWEST, MOST, MOST_CALLS = 2, 20, 40
+FEWEST = 2
+MOST = 20
+MOST_CALLS = 40
 
 CallKind = Literal["pick", "avoid"]
 
@@ -76,12 +78,13 @@ class Draft(Format):
 
 
 class RoundupOutline(Outline):
-    rows, unspoken = frozenset({"calls"}), frozenset({"id", "sha256"})
+    rows = frozenset({"calls"})
+    unspoken = frozenset({"id", "sha256"})
     names = {**Outline.names, "slug": "address", "body": "write-up", "calls": "call"}
 
 
 def tidy(content: RoundupContent) -> RoundupContent:
-    """Without blanks or repeated reviews, and with an id for each call."""
+    """Drop blanks and repeated reviews, and give each call an id."""
     jsontext.check_storable(content)
     data = _filled(Draft.read(content, name="The round-up").data())
     if "reviews" in data:

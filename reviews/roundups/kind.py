@@ -41,7 +41,8 @@ def _reviews(copy: WorkingRoundup, params: Params) -> Context:
 
 
 class Roundups(Kind):
-    working_copy, article = WorkingRoundup, RoundupArticle
+    working_copy = WorkingRoundup
+    article = RoundupArticle
     tabs = {
         "reviews": Tab("Reviews and calls", _reviews, ["reviews", "calls"]),
         "writeup": Tab("Write-up", holds=["question", "slug", "body", "byline"]),

@@ -11,7 +11,8 @@ from reviews.roundups.api import drafts, published
 from reviews.roundups.kind import ROUNDUPS
 from reviews.roundups.pages import views as pages
 
-_kind, _article = {"kind": ROUNDUPS}, {"article": ROUNDUPS.article}
+_kind = {"kind": ROUNDUPS}
+_article = {"article": ROUNDUPS.article}
 
 public = [
     path("compare/", pages.compare, name="compare"),

@@ -14,14 +14,7 @@ from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
 from reviews.publishing.content.grounds import Reliance
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs.common import (
-    claiming,
-    locked,
-    log,
-    readdress,
-    require,
-    written,
-)
+from reviews.publishing.verbs.common import change_slug, locked, log, require, unique_slug, written
 from reviews.publishing.verbs.editing import WorkingCopy, record_edit, unshown_images
 from reviews.roundups import content as c
 from reviews.roundups.content import CallData, RoundupContent, RoundupRevision
@@ -35,7 +28,8 @@ _CALL = (
 
 
 class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
-    model, outline = Roundup, c.RoundupOutline()
+    model = Roundup
+    outline = c.RoundupOutline()
 
     @classmethod
     def of(cls, roundup: Roundup) -> Self:
@@ -55,9 +49,9 @@ class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
             if each.current and (signed := each.history[-1].approval)
         ]
         data = {"format": c.FORMAT_VERSION, "kind": Roundup.KIND, **self.content}
-        data |= {"reviews": named, "calls": calls} | (
-            {"example": True} if self.document.example else {}
-        )
+        data |= {"reviews": named, "calls": calls}
+        if self.document.example:
+            data["example"] = True
         blockers = [*self._blockers(), *self.shared_blockers(data)]
         return Frozen(data, blockers, list(self._warnings()))
 
@@ -67,7 +61,8 @@ class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
         reliances = []
         for call in self.content.get("calls", []):
             if member := members.get(call["review"]):
-                field, words = join("calls", call["id"]), frozenset([jsontext.canonical(call)])
+                field = join("calls", call["id"])
+                words = frozenset([jsontext.canonical(call)])
                 reliances.append(Reliance(field, words, member.conclusion, _CALL, member.title))
         return reliances
 
@@ -75,16 +70,19 @@ class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
         return c.tidy(content)
 
     def _blockers(self) -> Iterator[Notice]:
-        content, members = self.content, {member.slug: member for member in self.members}
+        content = self.content
+        members = {member.slug: member for member in self.members}
         if "question" not in content:
             yield Notice("Ask the question that it answers.", "question")
         if len(members) < c.FEWEST:
             yield Notice(f"Add at least {c.FEWEST} published reviews.", "reviews")
-        for member in (member for member in self.members if not member.current):
-            yield Notice(f"Remove {member.title}: {member.why_no_pick}.", "reviews")
+        for member in self.members:
+            if not member.current:
+                yield Notice(f"Remove {member.title}: {member.why_no_pick}.", "reviews")
         picked = {call["review"] for call in content.get("calls", []) if call.get("kind") == "pick"}
         for call in content.get("calls", []):
-            field, called = join("calls", call["id"]), members.get(call["review"])
+            field = join("calls", call["id"])
+            called = members.get(call["review"])
             if not called:
                 yield Notice(f"A call names {call['review']}, which is not in it.", field)
             elif not {"kind", "label", "why"} <= call.keys():
@@ -126,7 +124,7 @@ def create_roundup(*, content: RoundupContent, actor: User, now: datetime) -> Ro
 
 
 def start_roundup(*, question: str, actor: User, now: datetime) -> Roundup:
-    """Asking again gives the same draft, until that is edited."""
+    """Start a draft from its question. Asking again gives the same one, until it is edited."""
     question = written(question, asking="Ask the question that the round-up answers.")
     with transaction.atomic():
         User.objects.select_for_update().get(pk=actor.pk)
@@ -139,10 +137,11 @@ def add_roundup(
 ) -> Roundup:
     content = c.tidy(content)
     roundup = Roundup(kind=Roundup.KIND, slug=content["slug"], example=example)
-    roundup.owner, roundup.updated_at = actor, now
+    roundup.owner = actor
+    roundup.updated_at = now
     _hold(roundup, content)
     roundup.rests_on = grounds.recorded_after({}, [], WorkingRoundup(roundup, content).reliances)
-    with claiming(roundup.slug, "round-up"):
+    with unique_slug(roundup.slug, "round-up"):
         roundup.save()
         log(roundup, "created", actor=actor, now=now)
     return roundup
@@ -170,7 +169,7 @@ def add_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> N
 
 
 def remove_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> None:
-    """Its calls go with it."""
+    """Remove a review, with the calls on it."""
     require(actor, Role.EDITOR)
     with locked(roundup_id):
         copy = WorkingRoundup.get(roundup_id)
@@ -212,7 +211,7 @@ def _save(
     """Store a locked round-up's new content. The same content writes nothing."""
     after = WorkingRoundup(copy.document, c.tidy(content))
     if after.content != copy.content:
-        readdress(after.document, after.content["slug"], "round-up")
+        change_slug(after.document, after.content["slug"], "round-up")
         _hold(after.document, after.content)
         record_edit(copy, after, action, detail, actor, now)
     return after

@@ -5,17 +5,7 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from reviews.models import (
-    Answer,
-    Attachment,
-    Document,
-    Finding,
-    Job,
-    Review,
-    Upload,
-    User,
-    Watch,
-)
+from reviews.models import Answer, Attachment, Document, Finding, Job, Review, Upload, User, Watch
 from reviews.publishing.content.outline import Change
 from reviews.publishing.kinds import Context, JobType, Kind, Tab, register
 from reviews.publishing.verbs.deletion import holding

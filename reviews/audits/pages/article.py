@@ -58,7 +58,7 @@ class AuditArticle(Article):
             return f"It scores {self.result['score']}, {self.result['band']}."
         return f"It has no number: {self.why_no_number.rstrip('.')}."
 
-    def said(self) -> dict[str, str]:
+    def texts_by_heading(self) -> dict[str, str]:
         findings = (f"{row['title']}{' (closed)' * (not row['open'])}" for row in self.findings)
         return {
             "Verdict": self.lead,
@@ -85,7 +85,7 @@ class AuditArticle(Article):
             "audited_at": self.frozen["audited_at"],
         }
 
-    def fill(self, row: AuditListing, live: Publication, whole: str) -> None:
+    def fill_listing(self, row: AuditListing, live: Publication, whole: str) -> None:
         row.repository, row.audit_json = self.frozen["repository"], whole
         row.why_no_number = "" if live.is_retraction else self.why_no_number
         if place := self.frozen.get("place"):

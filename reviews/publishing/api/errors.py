@@ -32,9 +32,10 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
 def _lines(detail: Any, at: str = "") -> list[str]:
     if isinstance(detail, str):
         return [f"{at}: {detail}" if at else detail]
-    named = detail.items() if isinstance(detail, dict) else ((None, item) for item in detail)
-    return [
-        line
-        for key, item in named
-        for line in _lines(item, at if key is None else f"{at}.{key}".lstrip("."))
-    ]
+    lines = []
+    for key in detail:
+        if isinstance(detail, dict):
+            lines += _lines(detail[key], f"{at}.{key}".lstrip("."))
+        else:
+            lines += _lines(key, at)
+    return lines

@@ -36,7 +36,8 @@ class LatestView(PublicView):
     article: ClassVar[type[Article]]
 
     def get(self, request: Request) -> HttpResponse:
-        pager, listings = LatestFirst(), self.article.listing._default_manager.only("summary_json")
+        pager = LatestFirst()
+        listings = self.article.listing._default_manager.only("summary_json")
         page = pager.paginate_queryset(listings.filter(retracted=False), request) or []
         results = (listing.summary_json for listing in page)
         warnings = with_warnings(request.query_params, ["cursor"])
@@ -57,14 +58,12 @@ class DetailView(PublicView):
 
 
 def with_warnings(given: Iterable[str], known: Collection[str]) -> dict[str, list[str]]:
-    """The key that names the parameters which a list ignored. It is absent if there were none."""
+    """Return a `warnings` key that names the parameters which a list ignored, if any."""
     ignored = [name for name in given if name not in (*known, "format")][:MAX_WARNINGS]
+    if not ignored:
+        return {}
     takes = f"This list takes {', '.join(known)}."
-    return (
-        {"warnings": [f"{name[:100]!r} was ignored. {takes}" for name in ignored]}
-        if ignored
-        else {}
-    )
+    return {"warnings": [f"{name[:100]!r} was ignored. {takes}" for name in ignored]}
 
 
 def page_of(stored: Iterable[str], following: str | None, warnings: dict[str, list[str]]) -> str:

@@ -58,8 +58,8 @@ def endpoint(method: Any, body: Any, responses: dict[int, Any], **route: Any) ->
     return add
 
 
-def _step(name: str, verb: Callable[..., None], shape: type[shapes.Shape] | None, doc: str) -> Any:
-    """An endpoint that passes its body to one verb, and answers with how things then stand."""
+def _post(name: str, verb: Callable[..., None], shape: type[shapes.Shape] | None, doc: str) -> Any:
+    """Make an endpoint that passes its body to one verb, and returns the document's state."""
 
     def take(self: "DocumentViewSet", request: Request, slug: str) -> Response:
         asked = shapes.read(shape, request.data) if shape else {}
@@ -67,7 +67,8 @@ def _step(name: str, verb: Callable[..., None], shape: type[shapes.Shape] | None
         document = self.get_object()
         return Response(signable(document, kind_of(document).freeze(document)))
 
-    take.__name__, take.__doc__ = name, doc
+    take.__name__ = name
+    take.__doc__ = doc
     return endpoint("post", shape, shapes.answers(shapes.Signable, *REFUSALS))(take)
 
 
@@ -102,25 +103,25 @@ class DocumentViewSet(Acting, ListModelMixin, GenericViewSet[Any]):
         deletion.delete(document_id=self.get_object().pk, actor=self.actor, now=timezone.now())
         return Response(status=204)
 
-    submit = _step("submit", approval.submit, shapes.Seen, "Freeze the working copy for approval.")
-    withdraw = _step("withdraw", approval.withdraw, None, "Take a submission back.")
-    approve = _step("approve", approval.approve, shapes.Signed, "Countersign a revision.")
-    send_back = _step("send_back", approval.send_back, shapes.SendBack, "Ask for changes.")
-    publish = _step("publish", publication.publish, shapes.Publish, "Publish now, or at a time.")
-    publish_alone = _step(
+    submit = _post("submit", approval.submit, shapes.Seen, "Freeze the working copy for approval.")
+    withdraw = _post("withdraw", approval.withdraw, None, "Take a submission back.")
+    approve = _post("approve", approval.approve, shapes.Signed, "Countersign a revision.")
+    send_back = _post("send_back", approval.send_back, shapes.SendBack, "Ask for changes.")
+    publish = _post("publish", publication.publish, shapes.Publish, "Publish now, or at a time.")
+    publish_alone = _post(
         "publish_alone", publication.publish_alone, shapes.PublishAlone, "Solo mode's one step."
     )
-    unschedule = _step(
+    unschedule = _post(
         "unschedule", publication.unschedule, None, "Cancel a scheduled publication."
     )
-    still_holds = _step(
+    still_holds = _post(
         "still_holds",
         editing.confirm_still_holds,
         shapes.StillHolds,
         "Lift a blocker that has a `fingerprint`, by saying that its words still hold.",
     )
-    shelve = _step("shelve", approval.shelve, None, "Take a draft out of the queues.")
-    comment = _step("comment", approval.comment, shapes.Comment, "Comment on a section.")
+    shelve = _post("shelve", approval.shelve, None, "Take a draft out of the queues.")
+    comment = _post("comment", approval.comment, shapes.Comment, "Comment on a section.")
 
     @endpoint("post", shapes.Retract, shapes.answers(shapes.TakenDown, *REFUSALS))
     def retract(self, request: Request, slug: str) -> Response:
@@ -155,7 +156,8 @@ class DocumentViewSet(Acting, ListModelMixin, GenericViewSet[Any]):
 
 
 def signable(document: Document, frozen: Frozen) -> dict[str, Any]:
-    signed, settled = document.revision or frozen, document.state == Document.State.SETTLED
+    signed = document.revision or frozen
+    settled = document.state == Document.State.SETTLED
     return {
         **shapes.Standing(document).data,
         "sha256": signed.sha256,

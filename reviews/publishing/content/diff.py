@@ -46,7 +46,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RevisionDiff:
     """Two revisions, for the person who signs: what people wrote, and then everything."""
 
     written: list[Difference]

@@ -53,11 +53,12 @@ class Doubt(Notice):
 def recorded_after(
     recorded: Mapping[str, str], before: Iterable[Reliance], after: Iterable[Reliance]
 ) -> dict[str, str]:
-    """The record after an edit. Words that were left alone still rest on what they did."""
+    """Update the record after an edit. Words that were left alone keep their old ground."""
     earlier = {each.field: each for each in before}
     record = {}
     for each in after:
-        old, then = earlier.get(each.field), recorded.get(each.field, "")
+        old = earlier.get(each.field)
+        then = recorded.get(each.field, "")
         if old and old.words.isdisjoint(each.words):
             then = ""
         elif old and not then and (old.is_sure is None or old.is_sure()):
@@ -72,6 +73,7 @@ def recorded_after(
 
 
 def doubts(recorded: Mapping[str, str], reliances: Iterable[Reliance]) -> Iterator[Doubt]:
+    """Yield a blocker for each field whose ground has changed since it was written."""
     for each in reliances:
         then = recorded.get(each.field)
         if each.question and then and each.ground and not is_same(then, each.ground):

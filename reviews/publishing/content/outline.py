@@ -71,7 +71,7 @@ class Outline:
                 by_id[keys[1]] = {**row, "id": keys[1]}
             else:
                 raise InputError(f"{path}: should be an object")
-            keys, value = keys[:1], list(by_id.values()) or None
+            return cast(C, _with(content, keys[:1], list(by_id.values()) or None))
         return cast(C, _with(content, keys, value))
 
     def apply(self, content: C, change: Change) -> C:
@@ -82,7 +82,7 @@ class Outline:
         return ", ".join(self.label(change.path) for change in changes)
 
     def typed(self, path: str, value: Any) -> Any:
-        """A field's value without what Rocky adds to it, which is no cause for a clash."""
+        """Strip what Rocky adds to a field's value, since that is no cause for a clash."""
         return value
 
     def is_shared(self, path: str) -> bool:
@@ -90,8 +90,9 @@ class Outline:
         return False
 
     def merged(self, path: str, was: Any, current: Any, yours: Any) -> list[Any] | None:
-        """A shared list with both edits, or `None` if they are of the same row."""
-        was, current = was or [], list(current or [])
+        """Merge two edits of a shared list. Returns `None` if both changed the same row."""
+        was = was or []
+        current = list(current or [])
         if not (self.is_shared(path) and yours and isinstance(was, list)):
             return None
         typed = partial(self.typed, path)
@@ -101,7 +102,8 @@ class Outline:
         added = _less(added, _less(current, was, typed), typed)
         for row in removed:
             at = list(map(typed, current)).index(typed(row))
-            current[at : at + 1], added = added[:1], added[1:]
+            # An edited row takes the place of the one that it replaces.
+            current[at : at + 1] = [added.pop(0)] if added else []
         return [*current, *added]
 
     def worded(self, key: str, value: Any) -> Any:
@@ -174,8 +176,9 @@ def as_text(value: Any) -> str:
 
 
 def _less(rows: list[Any], others: list[Any], key: Callable[[Any], Any]) -> list[Any]:
-    """The rows that are left when each of the others takes away one that is like it."""
-    left, spare = [], list(map(key, others))
+    """Subtract one list from another as multisets, comparing rows by `key`."""
+    left = []
+    spare = list(map(key, others))
     for row in rows:
         if key(row) in spare:
             spare.remove(key(row))

@@ -157,17 +157,17 @@ class Rows(forms.Field):
 
     def __init__(self, label: str, columns: Mapping[str, forms.Field], add: str) -> None:
         super().__init__(label=label, required=False)
-        self.columns, self.add = columns, add
+        self.columns = columns
+        self.add = add
 
     def clean(self, value: QueryDict) -> list[dict[str, Any]] | None:
-        rows = [
-            {
-                name: cleaned
-                for (name, column), text in zip(self.columns.items(), texts, strict=True)
-                if (cleaned := column.clean(text)) is not None
-            }
-            for texts in zip_longest(*map(value.getlist, self.columns), fillvalue="")
-        ]
+        rows = []
+        for texts in zip_longest(*map(value.getlist, self.columns), fillvalue=""):
+            row = {}
+            for (name, column), text in zip(self.columns.items(), texts, strict=True):
+                if (cleaned := column.clean(text)) is not None:
+                    row[name] = cleaned
+            rows.append(row)
         return [row for row in rows if row] or None
 
     def prepare_value(self, value: Any) -> dict[str, Any]:
@@ -185,7 +185,8 @@ class Checked(forms.Field):
 
     def __init__(self, inner: forms.Field, statement: str) -> None:
         super().__init__(label=inner.label, required=False)
-        self.inner, self.statement = inner, statement
+        self.inner = inner
+        self.statement = statement
 
     def clean(self, value: QueryDict) -> Any:
         typed = self.inner.widget.value_from_datadict(value, {}, "value")

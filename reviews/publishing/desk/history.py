@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from reviews.models import Document, Revision
+from reviews.models import Document, Event, Revision
 from reviews.publishing.desk.http import Request, page, visible_or_404
 from reviews.publishing.kinds import Context, Params, kind_of
 from reviews.publishing.verbs.editing import WorkingCopy
@@ -16,9 +16,10 @@ MAX_EVENTS = 2_000
 
 def context(copy: WorkingCopy[Any, Any], params: Params) -> Context:
     """For `history.html`. A run of one person's autosaves reads as one entry."""
-    document, entries = copy.document, []
+    document = copy.document
+    entries = []
     events = document.events.select_related("actor")[:MAX_EVENTS]
-    for _, run in groupby(events, lambda e: (e.actor_id, e.at.date(), e.verb == "edited" or -e.pk)):
+    for _, run in groupby(events, _run_of):
         latest, *earlier = run
         latest.detail = ", ".join(dict.fromkeys(e.detail for e in reversed([latest, *earlier])))
         entries.append(latest)
@@ -26,6 +27,11 @@ def context(copy: WorkingCopy[Any, Any], params: Params) -> Context:
         "submitted_by", "approval__publication__withholding"
     )
     return {"events": entries, "revisions": revisions}
+
+
+def _run_of(event: Event) -> object:
+    """One person's edits of one day belong together, and any other event stands alone."""
+    return (event.actor_id, event.at.date()) if event.verb == "edited" else event.pk
 
 
 @page()

@@ -1,4 +1,4 @@
-"""What all desk views share: the door, and how a refusal is shown."""
+"""What all desk views share: the check of login and role, and how a refusal is shown."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -76,16 +76,14 @@ def signed_out() -> HttpResponse:
 
 
 def valid(form: F) -> F:
-    """The bound form, or an `InputError` that says what is wrong with it."""
-    if not form.is_valid():
-        raise InputError(
-            " ".join(
-                f"{form[name].label}: {error}" if name in form.fields else str(error)
-                for name, errors in form.errors.items()
-                for error in errors
-            )
-        )
-    return form
+    """Return the bound form, or raise an `InputError` that says what is wrong with it."""
+    if form.is_valid():
+        return form
+    problems = []
+    for name, errors in form.errors.items():
+        label = f"{form[name].label}: " if name in form.fields else ""
+        problems += [f"{label}{error}" for error in errors]
+    raise InputError(" ".join(problems))
 
 
 def visible_or_404(request: Request, model: type[D], pk: int) -> D:
@@ -145,7 +143,7 @@ def require_role(request: Request, role: Role | None) -> None:
 def _guarded(view: View, role: Role | None) -> View:
     @never_cache
     @wraps(view)
-    def door(request: Request, **kwargs: Any) -> HttpResponseBase:
+    def guarded_view(request: Request, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
             if request.htmx:
                 return signed_out()
@@ -159,4 +157,4 @@ def _guarded(view: View, role: Role | None) -> View:
             shown = "parts/problem" if request.htmx else "refused"
             return fragment(request, f"publishing/desk/{shown}.html", {"error": error}, status)
 
-    return door
+    return guarded_view

@@ -1,4 +1,4 @@
-"""Watching, cancelling and retrying jobs."""
+"""Showing, cancelling and retrying jobs."""
 
 from collections.abc import Callable
 
@@ -31,11 +31,8 @@ def progress(request: Request, pk: int) -> HttpResponse:
 @action(None)
 def act(request: Request, pk: int, verb: Callable[..., None]) -> HttpResponse:
     """Cancel or retry, as the route says."""
-    verb(
-        job_id=get_object_or_404(_visible(request), pk=pk).pk,
-        actor=request.user,
-        now=timezone.now(),
-    )
+    job = get_object_or_404(_visible(request), pk=pk)
+    verb(job_id=job.pk, actor=request.user, now=timezone.now())
     return done(request)
 
 

@@ -1,6 +1,5 @@
 """The desk's first page: what is waiting, and for whom."""
 
-from functools import reduce
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -23,10 +22,6 @@ def queues(user: User) -> dict[str, tuple[str, Q]]:
     unfinished = Q(state__in=[State.DRAFT, State.IN_REVIEW, State.APPROVED])
     mended = Q(owner=user, revision__submitted_by__role__in=[Role.APPROVER, Role.ADMIN])
     theirs = Q(state=State.IN_REVIEW) & ~Q(revision__submitted_by=user)
-    added: dict[str, tuple[str, list[QuerySet[Any]]]] = {}
-    for key, (name, rule) in (each for kind in KINDS.values() for each in kind.queues.items()):
-        ids = Document.objects.filter(rule).order_by().values("pk")
-        added.setdefault(key, (name, []))[1].append(ids)
     return {
         "mine": ("Mine", Q(owner=user) & unfinished),
         "approve": ("For my approval", theirs if user.is_approver else theirs & mended),
@@ -34,12 +29,21 @@ def queues(user: User) -> dict[str, tuple[str, Q]]:
         "approved": ("Approved", Q(state=State.APPROVED, publish_at=None)),
         "scheduled": ("Scheduled", Q(state=State.APPROVED, publish_at__isnull=False)),
         "published": ("Published", Q(live__approval__isnull=False)),
-        # Each side of a union uses its own index, where an OR would read every document.
-        **{
-            key: (name, Q(pk__in=reduce(QuerySet.union, ids))) for key, (name, ids) in added.items()
-        },
+        **_queues_of_kinds(),
         "all": ("Everything", Q()),
     }
+
+
+def _queues_of_kinds() -> dict[str, tuple[str, Q]]:
+    queues = {}
+    ids: dict[str, QuerySet[Any]] = {}
+    for kind in KINDS.values():
+        for key, (name, rule) in kind.queues.items():
+            own = Document.objects.filter(rule).order_by().values("pk")
+            # Each side of a union uses its own index, where an OR would read every document.
+            ids[key] = ids[key].union(own) if key in ids else own
+            queues[key] = name, Q(pk__in=ids[key])
+    return queues
 
 
 @page()
@@ -80,7 +84,7 @@ def queue(request: Request) -> HttpResponse:
 
 
 def _page(found: QuerySet[Document], asked: str) -> Page[Document]:
-    """It counts only far enough to know whether another page follows."""
+    """Paginate, counting only far enough to know whether another page follows."""
     number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1
     pages = Paginator(found, PAGE_SIZE)
     pages.count = found.order_by()[: number * PAGE_SIZE + 1].count()

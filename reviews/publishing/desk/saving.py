@@ -21,7 +21,10 @@ class FieldForm(forms.Form):
     def __init__(
         self, field: forms.Field, path: str, stored: Any, url: str, shown: Any = None
     ) -> None:
-        self.path, self.stored, self.url, self.id = path, stored, url, anchor(path)
+        self.path = path
+        self.stored = stored
+        self.url = url
+        self.id = anchor(path)
         initial = {"value": stored if shown is None else shown}
         super().__init__(initial=initial, auto_id=f"{self.id}-%s")
         self.fields["value"] = field
@@ -41,12 +44,13 @@ def field_at(kind: Kind, path: str) -> forms.Field:
 
 
 def replaced(data: Mapping[str, Any]) -> Any:
-    """The value that a form replaces: the one it was shown, or after a clash the newer one."""
+    """Read the value that a form replaces: the one it showed, or after a clash the newer one."""
     return jsontext.read(str(data.get("overwrite") or data.get("was", "")), name="was")
 
 
 def change_in(data: QueryDict, field: forms.Field) -> Change:
-    was, form = replaced(data), forms.Form(data)
+    was = replaced(data)
+    form = forms.Form(data)
     form.fields["value"] = field
     if not form.is_valid():
         raise InputError(" ".join(map(str, form.errors["value"])))

@@ -1,4 +1,4 @@
-"""The steps from submission to publication, for any kind of document."""
+"""The actions from submission to publication, for any kind of document."""
 
 from collections.abc import Callable
 from typing import Any
@@ -61,22 +61,22 @@ class StillHoldsForm(forms.Form):
     fingerprint = forms.CharField()
 
 
-def _step(verb: Callable[..., None], *names: str, **options: Any) -> http.View:
-    """The verb itself compares what was seen, under the document's lock."""
+def _signing_view(verb: Callable[..., None], *names: str, **options: Any) -> http.View:
+    """Make a view for a verb that itself checks `seen`, under the document's lock."""
     return http.step(verb, Document, "seen", *names, edits=False, **options)
 
 
 submit = http.step(approval.submit, Document, "sha256", said="Submitted for approval.", edits=False)
-withdraw = _step(approval.withdraw, said="It is a draft again.")
-approve = _step(approval.approve, "sha256", said="Approved.")
-send_back = _step(approval.send_back, "sha256", "note")
-shelve = _step(approval.shelve, said="Shelved. Any edit brings it back.")
+withdraw = _signing_view(approval.withdraw, said="It is a draft again.")
+approve = _signing_view(approval.approve, "sha256", said="Approved.")
+send_back = _signing_view(approval.send_back, "sha256", "note")
+shelve = _signing_view(approval.shelve, said="Shelved. Any edit brings it back.")
 comment = http.step(approval.comment, Document, "section", "text", edits=False)
-publish = _step(publication.publish, form=PublishForm, said="Published.")
-publish_alone = _step(
+publish = _signing_view(publication.publish, form=PublishForm, said="Published.")
+publish_alone = _signing_view(
     publication.publish_alone, form=PublishForm, said="Published.", role=Role.APPROVER
 )
-unschedule = _step(publication.unschedule, said="It is no longer scheduled.")
+unschedule = _signing_view(publication.unschedule, said="It is no longer scheduled.")
 still_holds = http.step(editing.confirm_still_holds, Document, form=StillHoldsForm, edits=False)
 
 
@@ -116,7 +116,7 @@ def delete(request: http.Request, pk: int) -> HttpResponse:
 
 
 def context(copy: WorkingCopy[Any, Any], user: User) -> dict[str, Any]:
-    """For `signing.html` and `changes.html`: the next step, and what it would sign."""
+    """The context of `signing.html` and `changes.html`: what can be done next, and to what."""
     document = copy.document
     bases = _bases(document)
     return {

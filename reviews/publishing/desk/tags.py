@@ -29,8 +29,10 @@ def field(context: template.Context, *keys: str, offered: Any = None) -> dict[st
 
     `offered` is shown while nothing is stored.
     """
-    path, copy = keys[0] if len(keys) == 1 else join(*keys), context["copy"]
-    typed_in, stored = saving.field_at(context["kind"], path), copy.outline.get(copy.content, path)
+    path = keys[0] if len(keys) == 1 else join(*keys)
+    copy = context["copy"]
+    typed_in = saving.field_at(context["kind"], path)
+    stored = copy.outline.get(copy.content, path)
     shown = offered if stored is None else None
     return {"form": saving.FieldForm(typed_in, path, stored, context["save_url"], shown)}
 
@@ -38,7 +40,8 @@ def field(context: template.Context, *keys: str, offered: Any = None) -> dict[st
 @register.simple_tag
 def field_url(document: Document, path: str) -> str:
     """Where on the desk a field is."""
-    key, tabs = path.partition(".")[0], kind_of(document).tabs.items()
+    key = path.partition(".")[0]
+    tabs = kind_of(document).tabs.items()
     place = next((f"{name}/" for name, tab in tabs if key in tab.holds), "")
     if "." in path and any(tab.paged and key in tab.holds for _, tab in tabs):
         place += f"?{urlencode({'at': path})}"
@@ -46,7 +49,7 @@ def field_url(document: Document, path: str) -> str:
 
 
 @register.simple_tag
-def next_step_url(document: Document) -> str:
+def signing_url(document: Document) -> str:
     """The workspace, at the tab for signing if a revision waits there."""
     tab = kind_of(document).publish_tab
     return document.get_absolute_url() + (f"{tab}/" if tab and document.revision_id else "")

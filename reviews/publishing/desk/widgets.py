@@ -47,7 +47,8 @@ class Select(Flat, forms.Select):
 
 @lru_cache(maxsize=256)
 def _options(choices: tuple[tuple[str, str], ...], chosen: str) -> str:
-    return "".join(
-        f'<option value="{escape(key)}"{" selected" * (key == chosen)}>{escape(label)}</option>'
-        for key, label in choices
-    )
+    html = ""
+    for key, label in choices:
+        selected = " selected" if key == chosen else ""
+        html += f'<option value="{escape(key)}"{selected}>{escape(label)}</option>'
+    return html

@@ -122,7 +122,7 @@ def _document(request: Request, kind: Kind, pk: int) -> Any:
 def _context(
     request: Request, kind: Kind, copy: Copy, tab: str, saved: str | None = None
 ) -> Context:
-    """What a save can change on the page."""
+    """The context for the parts of a page that a save can change."""
     if tab not in kind.tabs:
         raise Http404
     context = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal
 
 from django.db import connection
@@ -16,10 +17,7 @@ SEARCH_DEPTH = 300
 HIGH_SCORE = 85
 SAMPLE = 20
 
-Column = Literal["card", "score_json", "summary_json", "review_json", "comparable"]
-
-# Version 0.1.0 stored no comparable column. Until it is rendered, the whole review stands in.
-_SQL = {"comparable": "coalesce(nullif(comparable, ''), review_json)"}
+Column = Literal["card", "score_json", "summary_json", "comparable"]
 
 
 @dataclass(frozen=True)
@@ -38,12 +36,11 @@ def find(slug: str, *columns: str, model: type[Model] = Listing) -> tuple[Any, .
 def among(slugs: Sequence[str], column: Column) -> dict[str, str]:
     """One column of those of these reviews that are live."""
     where = f"slug IN ({', '.join(['%s'] * len(slugs))}) AND NOT retracted"
-    shown = _SQL.get(column, column)
-    return dict(_rows(f"SELECT slug, {shown} FROM reviews_listing WHERE {where}", [*slugs]))
+    return dict(_rows(f"SELECT slug, {column} FROM reviews_listing WHERE {where}", [*slugs]))
 
 
 def page(query: Query, column: Column, size: int = PAGE_SIZE) -> Page:
-    """Of reviews alone."""
+    """One page of the reviews that match a query."""
     return _search(query, column, size) if query.text else _browse(query, column, size)
 
 
@@ -63,11 +60,6 @@ def categories() -> tuple[str, ...]:
         "SELECT name FROM found WHERE name IS NOT NULL"
     )
     return tuple(name for (name,) in _rows(sql, []))
-
-
-def is_indexing() -> bool:
-    """Whether some listings may lack the rows that this release finds them by."""
-    return bool(_rows("SELECT 1 FROM reviews_site WHERE outdated_up_to > 0", []))
 
 
 def _browse(query: Query, column: Column, size: int) -> Page:
@@ -94,9 +86,8 @@ def _browse(query: Query, column: Column, size: int) -> Page:
         found = f"{first} AND {by} >= %s AND {by} < %s ORDER BY {order} {limit}"
         params += keys.at_least(query.min_score)["worst" if by == "worst" else "best"]
 
-    shown = _SQL.get(column, column)
     rows = _rows(
-        f"SELECT (SELECT {shown} FROM reviews_listing WHERE publication_id = listing_id), place "
+        f"SELECT (SELECT {column} FROM reviews_listing WHERE publication_id = listing_id), place "
         f"FROM ({found}) found",
         params,
     )
@@ -108,17 +99,17 @@ def _matching(query: Query, key: str) -> tuple[str, list[Any]]:
     """The facet rows to walk. Only a tag beside two or more other filters needs more than one."""
     tag = next((facet for facet in query.filters if facet[0] == "tag"), None)
     others = [facet for facet in query.filters if facet != tag]
-    where, rest = "kind = %s AND value = %s", keys.combined(others)
+    where = "kind = %s AND value = %s"
+    rest = keys.combined(others)
     if not (tag and others):
         return where, [*(tag or rest)]
-    # A listing of an earlier release has no pairs.
-    walked, *needed = [tag] if is_indexing() else [keys.paired(tag, each) for each in others]
-    if walked != tag and not needed:
+    walked, *needed = [keys.paired(tag, each) for each in others]
+    if not needed:
         return where, [*walked]
     # These are asked once, and spare the walk if two of the filters never go together.
     exists = f" AND EXISTS (SELECT 1 FROM reviews_facet WHERE {where}"
     sql = where + f"{exists})" * (len(needed) + 1) + f"{exists} AND {key} = f.{key})"
-    return sql, [part for facet in (walked, *needed, rest, rest) for part in facet]
+    return sql, list(chain(walked, *needed, rest, rest))
 
 
 def _search(query: Query, column: Column | None, size: int) -> Page:
@@ -142,7 +133,7 @@ def _search(query: Query, column: Column | None, size: int) -> Page:
 
 
 def _matches(query: Query, wanted: list[str], column: Column | None) -> tuple[str, list[Any]]:
-    """From the search index, which has the filters as words."""
+    """The SQL for a search through the full-text index, which has the filters as words."""
     wanted = [*wanted, *map(keys.token, [*query.filters, ("kind", "review")] if column else [])]
     if connection.vendor == "postgresql":
         ids = "SELECT publication_id FROM reviews_entry WHERE search @@ %s::tsquery ORDER BY 1 DESC"
@@ -158,7 +149,7 @@ def _matches(query: Query, wanted: list[str], column: Column | None) -> tuple[st
 
 
 def _common_matches(query: Query, wanted: list[str]) -> tuple[str, list[Any]] | None:
-    """From a walk down the filters' rows, if enough of the first few have the words.
+    """The SQL for a search that walks the filters' rows, if the words are common in them.
 
     PostgreSQL's search index cannot stop at the newest matches, as SQLite's can.
     """

@@ -12,7 +12,8 @@ from reviews.models.names import spelt_out
 MAX_CHARACTERS = 1_000_000
 MAX_INDEXED_BYTES = 900_000
 """PostgreSQL refuses a row with more than 1 MB of words."""
-TITLE_STARTS, TEXT_STARTS = range(2, 60), range(4, 13)
+TITLE_STARTS = range(2, 60)
+TEXT_STARTS = range(4, 13)
 
 # Korean has spaces, but none before a word's particles.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
@@ -40,12 +41,12 @@ def indexed(title: str, texts: Iterable[str], tokens: Iterable[str]) -> str:
 
 
 def squeezed(title: str) -> str:
-    """Node.js is `nodejs`."""
+    """Reduce a title to its letters and digits: Node.js becomes `nodejs`."""
     return regex.sub(r"[^\p{L}\p{M}\p{N}]", "", _plain(title))
 
 
 def _of(text: str, starts: range) -> Iterator[str]:
-    """Starts of words are stored, since a search by prefix slows down as the site grows."""
+    """Yield a text's words and their prefixes. A prefix query would slow as the site grows."""
     plain = _plain(text)
     undotted = (word.lower() for word in regex.findall(r"(?<=\.)[A-Za-z]{1,60}", text))
     words = dict.fromkeys([*_WORD.findall(plain), *undotted])

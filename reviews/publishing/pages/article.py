@@ -53,7 +53,7 @@ class Article:
 
     @property
     def lead(self) -> str:
-        """It in a sentence or two."""
+        """A summary in a sentence or two."""
         return ""
 
     @property
@@ -64,13 +64,13 @@ class Article:
         """What the API says of it in a list."""
         return {"slug": self.slug, "title": self.title, "url": self.url}
 
-    def said(self) -> dict[str, str]:
-        """What a reader would compare between two versions, by its heading."""
+    def texts_by_heading(self) -> dict[str, str]:
+        """The texts that a reader would compare between two versions, by heading."""
         texts = self.frozen.items()
         return {key.capitalize(): text for key, text in texts if isinstance(text, str)}
 
     def texts(self) -> list[str]:
-        """What it is found by. The first count most, should there be too many."""
+        """The texts that search finds it by. If there are too many, the last are dropped."""
         searched = [value for key, value in self.frozen.items() if key not in self.unsearched]
         written = (text for text in jsontext.strings(searched) if not _HASH.fullmatch(text))
         return [self.headline, self.lead, *written]
@@ -111,7 +111,7 @@ class Article:
             "dateModified": history[-1].at.isoformat(),
         }
 
-    def found(self, row: Any, live: Publication) -> str:
+    def search_card(self, row: Any, live: Publication) -> str:
         """Its card among the results of a search."""
         return render_to_string("publishing/pages/found.html", {"article": self, "live": live})
 
@@ -119,7 +119,7 @@ class Article:
         """Unsaved news for the feed, of what other documents have since done to this one."""
         return []
 
-    def fill(self, row: Any, live: Publication, whole: str) -> None:
+    def fill_listing(self, row: Any, live: Publication, whole: str) -> None:
         """Set the listing's own columns. `whole` is the JSON of the publication."""
 
     def index_rows(self, row: Any) -> list[Model]:

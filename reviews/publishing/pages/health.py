@@ -14,7 +14,7 @@ from kombu.exceptions import OperationalError
 
 from reviews.models import Site
 
-MISSED_SWEEPS = 6
+MISSED_ROUNDS = 6
 PATIENCE_SECONDS = 2
 
 
@@ -28,7 +28,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
     except Error:
         parts = {"database": "down", "worker": "unknown"}
     else:
-        lately = timezone.now() - timedelta(seconds=MISSED_SWEEPS * settings.SWEEP_SECONDS)
+        lately = timezone.now() - timedelta(seconds=MISSED_ROUNDS * settings.SWEEP_SECONDS)
         parts = {"database": "ok", "worker": "ok" if seen and seen > lately else "down"}
     parts["broker"] = _broker()
     if parts["database"] != "ok":
@@ -37,7 +37,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 
 def _knock() -> None:
-    """A query waits for ever on a server that has frozen, but a new connection gives up."""
+    """Open a new connection, which times out on a frozen server where a query would hang."""
     if connection.vendor == "postgresql":
         with closing(connection.copy()) as probe:
             probe.settings_dict["OPTIONS"]["connect_timeout"] = PATIENCE_SECONDS

@@ -26,21 +26,22 @@ def readable_title(article: type[Article], history: Sequence[Publication]) -> st
 
 def imprint(publication: Publication) -> dict[str, Any]:
     """Who signed a publication, and when. Its note is withheld along with it."""
-    withheld = publication.withheld
-    approval = publication.approval
-    return {
+    data: dict[str, Any] = {
         "version": publication.number,
         "kind": str(publication.kind),
-        "note": "" if withheld else publication.note,
+        "note": publication.note,
         "published_at": publication.at.isoformat(),
-        "approval": approval
-        and {
+        "approval": None,
+    }
+    if approval := publication.approval:
+        data["approval"] = {
             "sha256": approval.sha256,
             "mode": str(approval.mode),
             "submitted_by": approval.submitter_name or None,
             "approved_by": approval.approver_name or None,
             "at": approval.at.isoformat(),
-        },
-    } | (
-        {"withheld": {"reason": withheld.reason, "at": withheld.at.isoformat()}} if withheld else {}
-    )
+        }
+    if withheld := publication.withheld:
+        data["note"] = ""
+        data["withheld"] = {"reason": withheld.reason, "at": withheld.at.isoformat()}
+    return data

@@ -18,13 +18,14 @@ from reviews.publishing.pages.article import Article
 from reviews.publishing.pages.responses import Body
 
 
-class Shelf:
+class BodyCache:
     """The bodies that were asked for most lately, up to a number of bytes."""
 
     def __init__(self, room: int) -> None:
         self._room = room
         self._bodies: OrderedDict[Hashable, Body] = OrderedDict()
-        self._reaching, self._rendering = threading.Lock(), threading.Lock()
+        self._access = threading.Lock()
+        self._rendering = threading.Lock()
 
     def get(self, key: Hashable, render: Callable[[], Body]) -> Body:
         if body := self._find(key):
@@ -34,13 +35,13 @@ class Shelf:
             return self._find(key) or self._put(key, render())
 
     def _find(self, key: Hashable) -> Body | None:
-        with self._reaching:
+        with self._access:
             if body := self._bodies.get(key):
                 self._bodies.move_to_end(key)
             return body
 
     def _put(self, key: Hashable, body: Body) -> Body:
-        with self._reaching:
+        with self._access:
             self._bodies[key] = body
             self._room -= len(body.content)
             while self._room < 0:
@@ -48,7 +49,7 @@ class Shelf:
         return body
 
 
-_shelf = Shelf(room=64 * 1024**2)
+_cache = BodyCache(room=64 * 1024**2)
 
 
 def kept(render: Callable[..., Body]) -> Callable[..., HttpResponse]:
@@ -60,6 +61,6 @@ def kept(render: Callable[..., Body]) -> Callable[..., HttpResponse]:
         if not (row := lookup.find(slug, "publication_id", "rendering", model=article.listing)):
             raise Http404
         key = render, row, *route.values()
-        return _shelf.get(key, partial(render, article, slug, **route)).answer(request)
+        return _cache.get(key, partial(render, article, slug, **route)).answer(request)
 
     return view

@@ -36,7 +36,8 @@ def to_html(text: str, pictures: Mapping[str, str] | None = None) -> SafeString:
             elif child.type == "image" and (address := (pictures or {}).get(_named(child))):
                 child.attrs |= {"src": address, "loading": "lazy"}
             elif child.type == "image":
-                child.type, child.content = "text", _words(child.children or ())
+                child.type = "text"
+                child.content = _words(child.children or ())
     html: str = _markdown.renderer.render(tokens, _markdown.options, env)
     return mark_safe(html.replace("<pre>", '<pre tabindex="0">'))
 
@@ -62,4 +63,4 @@ def _named(image: Token) -> str:
 
 
 def _words(tokens: Iterable[Token]) -> str:
-    return "".join(token.content or " " * token.type.endswith("break") for token in tokens)
+    return "".join(" " if token.type.endswith("break") else token.content for token in tokens)

@@ -39,7 +39,7 @@ def render(article_type: type[Article], history: Sequence[Publication]) -> Rende
         summary = article.summary() | {"published_at": live.at.isoformat()}
         row.summary_json = jsontext.dumps(summary)
         whole = summary | {"history": list(map(imprint, history)), "revision": article.frozen}
-    article.fill(row, live, jsontext.dumps(whole))
+    article.fill_listing(row, live, jsontext.dumps(whole))
     return Rendered(article, live, row, _entry(article, row, history))
 
 
@@ -47,13 +47,16 @@ def _entry(article: Article, row: BaseListing, history: Sequence[Publication]) -
     live = history[-1]
     entry = Entry(kind=article.kind, url=article.url, retracted=row.retracted, published_at=live.at)
     if live.is_retraction:
-        entry.headline, entry.lead = f"{article.title}: retracted", live.note
+        entry.headline = f"{article.title}: retracted"
+        entry.lead = live.note
         return entry
-    entry.headline, entry.lead = article.headline, article.lead
+    entry.headline = article.headline
+    entry.lead = article.lead
     if live.kind != Publication.Kind.FIRST:
         entry.headline = f"{live.get_kind_display()}: {article.headline}"
         entry.lead = f"{live.get_kind_display()}: {live.note} {article.lead}".strip()
-    entry.name, entry.card = words.squeezed(article.title), article.found(row, live)
+    entry.name = words.squeezed(article.title)
+    entry.card = article.search_card(row, live)
     notes = (each.note for each in history if each.readable)
     tokens = map(keys.token, [("kind", article.kind), *article.facets()])
     entry.search_text = words.indexed(article.title, [*notes, *article.texts()], tokens)

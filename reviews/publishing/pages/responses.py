@@ -17,7 +17,9 @@ class Body:
     """Text that is ready to send, as often as it is asked for."""
 
     def __init__(self, text: str, content_type: str = HTML, *, status: int = 200) -> None:
-        self.content, self.content_type, self.status = text.encode(), content_type, status
+        self.content = text.encode()
+        self.content_type = content_type
+        self.status = status
         self.etag = f'"{hashlib.sha1(self.content, usedforsecurity=False).hexdigest()}"'
 
     def answer(self, request: HttpRequest) -> HttpResponse:

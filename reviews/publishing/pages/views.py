@@ -46,7 +46,9 @@ def changes(article: type[Article], slug: str, number: int) -> Body:
         raise Http404
     differences = None
     if before.readable and shown.readable:
-        old, new = (article(each.data).said() for each in (before.readable, shown.readable))
+        old, new = (
+            article(each.data).texts_by_heading() for each in (before.readable, shown.readable)
+        )
         pairs = ((heading, old.get(heading, ""), new.get(heading, "")) for heading in new | old)
         differences = [(heading, Difference("", a, b)) for heading, a, b in pairs if a != b]
     context = {

@@ -9,7 +9,7 @@ from reviews.models import Approval, Comment, Document, Revision, Role, User
 from reviews.publishing.errors import Blocked, Forbidden, Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import notify
-from reviews.publishing.verbs.common import locked, log, reopen, require, step, written
+from reviews.publishing.verbs.common import locked, log, reopen, require, save_and_log, written
 from reviews.publishing.verbs.outdated import require_seen
 from scoring.formats import InputError
 
@@ -30,8 +30,10 @@ def submit(*, document_id: int, actor: User, now: datetime, sha256: str | None =
         if document.revision_id:
             return
         revision.save()
-        document.state, document.revision, document.sent_back = State.IN_REVIEW, revision, False
-        step(document, "submitted", f"Revision {revision}", actor=actor, now=now)
+        document.state = State.IN_REVIEW
+        document.revision = revision
+        document.sent_back = False
+        save_and_log(document, "submitted", f"Revision {revision}", actor=actor, now=now)
         notify.approvers(document, "submitted", actor=actor, now=now)
 
 
@@ -58,7 +60,7 @@ def approve(*, document_id: int, sha256: str, actor: User, now: datetime, seen: 
             at=now,
         )
         document.state = State.APPROVED
-        step(document, "approved", f"Revision {revision}", actor=actor, now=now)
+        save_and_log(document, "approved", f"Revision {revision}", actor=actor, now=now)
         notify.authors(document, "approved", actor=actor, now=now)
 
 
@@ -78,7 +80,7 @@ def send_back(
         notify.authors(document, "sent back", note, actor=actor, now=now)
         reopen(document)
         document.sent_back = True
-        step(document, "sent back", note, actor=actor, now=now)
+        save_and_log(document, "sent back", note, actor=actor, now=now)
 
 
 def withdraw(*, document_id: int, actor: User, now: datetime, seen: str = "") -> None:
@@ -89,7 +91,7 @@ def withdraw(*, document_id: int, actor: User, now: datetime, seen: str = "") ->
             require_seen(document, seen)
         if document.revision_id:
             reopen(document)
-            step(document, "withdrew the submission", actor=actor, now=now)
+            save_and_log(document, "withdrew the submission", actor=actor, now=now)
 
 
 def shelve(*, document_id: int, actor: User, now: datetime, seen: str = "") -> None:
@@ -100,7 +102,7 @@ def shelve(*, document_id: int, actor: User, now: datetime, seen: str = "") -> N
         if document.state not in (State.SHELVED, State.SETTLED):
             reopen(document, State.SHELVED)
             document.sent_back = False
-            step(document, "shelved", actor=actor, now=now)
+            save_and_log(document, "shelved", actor=actor, now=now)
 
 
 def comment(*, document_id: int, section: str, text: str, actor: User, now: datetime) -> None:
@@ -134,7 +136,7 @@ def why_not_approver(document: Document, user: User) -> str | None:
 def new_revision(
     document: Document, *, sha256: str | None, actor: User | None, now: datetime
 ) -> Revision:
-    """The working copy as an unsaved revision, unless something blocks it."""
+    """Freeze the working copy into an unsaved revision. Raises `Blocked` if it is not ready."""
     if document.private:
         raise Refused("A private document cannot be published.")
     frozen = kind_of(document).freeze(document)
@@ -171,7 +173,7 @@ def under_review(document: Document, sha256: str) -> Revision:
 
 
 def names_what_is_live(document: Document, sha256: str | None) -> bool:
-    """Whether a step on this hash is the late repeat of one that led to the live publication."""
+    """Whether this hash is of the live revision, so that a request for it is a late repeat."""
     approval = document.live.approval if document.live else None
     return document.state == State.SETTLED and approval is not None and approval.sha256 == sha256
 

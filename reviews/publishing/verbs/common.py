@@ -1,4 +1,4 @@
-"""What verbs share: checking the role, locking the document, logging the step."""
+"""What verbs share: checking the role, locking the document, and logging."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ def require(actor: User, role: Role) -> None:
 
 @contextmanager
 def locked(document_id: int) -> Iterator[Document]:
-    """A transaction in which nobody else can change the document."""
+    """Open a transaction in which nobody else can change the document."""
     with transaction.atomic():
         document = Document.objects.select_for_update().filter(pk=document_id).first()
         if document is None:
@@ -31,18 +31,18 @@ def locked(document_id: int) -> Iterator[Document]:
 
 
 def log(
-    document: Document | None, verb: str, detail: str = "", *, actor: User | None, now: datetime
+    document: Document | None, action: str, detail: str = "", *, actor: User | None, now: datetime
 ) -> None:
-    Event.objects.create(document=document, actor=actor, verb=verb, detail=detail, at=now)
+    Event.objects.create(document=document, actor=actor, verb=action, detail=detail, at=now)
 
 
-def step(
-    document: Document, verb: str, detail: str = "", *, actor: User | None, now: datetime
+def save_and_log(
+    document: Document, action: str, detail: str = "", *, actor: User | None, now: datetime
 ) -> None:
     """Save a locked document, and log why."""
     document.updated_at = now
     document.save()
-    log(document, verb, detail, actor=actor, now=now)
+    log(document, action, detail, actor=actor, now=now)
 
 
 def reopen(document: Document, state: Document.State = Document.State.DRAFT) -> None:
@@ -52,7 +52,7 @@ def reopen(document: Document, state: Document.State = Document.State.DRAFT) -> 
 
 
 def content_changed(
-    document: Document, verb: str, detail: str = "", *, actor: User | None, now: datetime
+    document: Document, action: str, detail: str = "", *, actor: User | None, now: datetime
 ) -> None:
     """Record a change to a locked document's content, which voids any signature on the old."""
     if document.revision_id:
@@ -60,11 +60,12 @@ def content_changed(
         log(document, f"voided the {signature}", "The content changed.", actor=actor, now=now)
     reopen(document)
     document.edition += 1
-    step(document, verb, detail, actor=actor, now=now)
+    save_and_log(document, action, detail, actor=actor, now=now)
 
 
 @contextmanager
-def claiming(slug: str, noun: str) -> Iterator[None]:
+def unique_slug(slug: str, noun: str) -> Iterator[None]:
+    """Turn a clash of slugs inside the block into an `InputError`."""
     try:
         with transaction.atomic():
             yield
@@ -72,18 +73,18 @@ def claiming(slug: str, noun: str) -> Iterator[None]:
         raise InputError(f"Another {noun} already has the address {slug!r}.") from None
 
 
-def readdress(document: Document, slug: str, noun: str) -> None:
-    """A locked document's address may change until it is first published."""
+def change_slug(document: Document, slug: str, noun: str) -> None:
+    """Change a locked document's slug, which is allowed until it is first published."""
     if slug != document.slug:
         if document.live_id:
             raise InputError(f"A published {noun} keeps its address.")
-        with claiming(slug, noun):
+        with unique_slug(slug, noun):
             Document.objects.filter(pk=document.pk).update(slug=slug)
         document.slug = slug
 
 
 def written(text: str, *, asking: str) -> str:
-    """A note that a step cannot do without."""
+    """Return a required note, tidied. `asking` is the error for an empty one."""
     jsontext.check_storable(text)
     if not text.strip():
         raise InputError(asking)

@@ -8,7 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 from reviews.models import Document, Publication, Revision, Role, User
 from reviews.publishing.content import grounds
 from reviews.publishing.content.changes import apply_changes
-from reviews.publishing.content.diff import Comparison, differences
+from reviews.publishing.content.diff import RevisionDiff, differences
 from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
 from reviews.publishing.content.grounds import Reliance
 from reviews.publishing.content.outline import PLAIN, C, Change, Outline, join
@@ -16,7 +16,7 @@ from reviews.publishing.errors import Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.pages import prose
 from reviews.publishing.verbs import withheld
-from reviews.publishing.verbs.common import content_changed, locked, require, step
+from reviews.publishing.verbs.common import content_changed, locked, require, save_and_log
 from scoring.scorecard.locks import Notice
 
 D = TypeVar("D", bound=Document)
@@ -57,13 +57,13 @@ class WorkingCopy(Generic[D, C]):
 
     @property
     def signed(self) -> Any:
-        """What is, or would be, signed: never scored again, even if the rules have moved since."""
+        """The data that is, or would be, signed. A stored revision is never scored again."""
         return (self.signed_revision or self.frozen).data
 
     @classmethod
-    def compare(cls, before: Any, after: Any) -> Comparison:
+    def compare(cls, before: Any, after: Any) -> RevisionDiff:
         found = list(differences(before, after, outline=cls.outline))
-        return Comparison(found, found)
+        return RevisionDiff(found, found)
 
     def tidy(self, content: C) -> C:
         """New content as it would be stored, so that equal content compares equal.
@@ -104,18 +104,18 @@ class WorkingCopy(Generic[D, C]):
 
     @cached_property
     def reliances(self) -> list[Reliance]:
-        """Its words that rest on something which may change."""
+        """The fields whose words rest on something that may change."""
         return []
 
     def shared_blockers(self, data: Any) -> list[Notice]:
-        """What blocks every kind: words that have lost their ground, and text that is withheld."""
+        """The blockers of every kind: words whose ground has changed, and withheld text."""
         return [
             *grounds.doubts(self.document.rests_on, self.reliances),
             *withheld.blockers(self.document, data),
         ]
 
     def settle(self) -> None:
-        """Note, inside the publishing transaction, that the working copy is now what is live."""
+        """Mark the working copy as equal to what is live. Called in the publishing transaction."""
         self.document.fields.pop("change", None)  # type: ignore[attr-defined]
         self.document.save(update_fields=["fields"])
 
@@ -160,16 +160,18 @@ def confirm_still_holds(
         if any(grounds.doubts(document.rests_on, [reliance])):
             document.rests_on[path] = reliance.ground
             name = copy.outline.name_in(copy.content, path)
-            step(document, "confirmed that it still holds", name, actor=actor, now=now)
+            save_and_log(document, "confirmed that it still holds", name, actor=actor, now=now)
 
 
 def note_blockers(document: Document, data: Mapping[str, object]) -> list[Notice]:
-    """Only a first publication can do without a note for readers."""
+    """Ask for a note for readers, unless this is the first publication."""
     return [NOTE_NEEDED] if document.live_id and "change" not in data else []
 
 
 def unshown_images(text: str, field: str, own: Collection[str] = ()) -> list[Notice]:
     """A warning for each image in a Markdown field that is not one of the document's `own`."""
-    said = "The image “{}” will not be shown. Only a review’s own public attachments are, by name."
+    message = (
+        "The image “{}” will not be shown. Only a review’s own public attachments are, by name."
+    )
     others = dict.fromkeys(name for name in prose.images(text) if name not in own)
-    return [Notice(said.format(name[:100]), field) for name in list(others)[:5]]
+    return [Notice(message.format(name[:100]), field) for name in list(others)[:5]]

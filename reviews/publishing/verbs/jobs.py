@@ -22,7 +22,7 @@ TRIES = 5
 def enqueue(
     kind: str, args: Any, *, document: Document | None = None, actor: User | None, now: datetime
 ) -> Job:
-    """Call this inside the transaction of the change that needs the job."""
+    """Create a job and send it on commit. Call it in the transaction that needs the job."""
     job = Job.objects.create(
         kind=kind,
         queue=JOB_TYPES[kind].queue,

@@ -31,14 +31,14 @@ def render_next(document: Document, publication: Publication) -> Rendered:
 
 
 def store_with_neighbours(rendered: Rendered) -> None:
-    """Call it inside the transaction that publishes."""
+    """Store a listing, and render again those that mention it, in the publishing transaction."""
     lock_listings()
     _store(rendered)
     render_again(neighbours(rendered.live.document_id))
 
 
 def render_again(document_ids: Iterable[int]) -> None:
-    """Call it inside a transaction."""
+    """Render and store these documents' listings. Call it inside a transaction."""
     lock_listings()
     for document in Document.objects.filter(pk__in=document_ids):
         _store(render(kind_of(document).article, history(document)))
@@ -58,14 +58,16 @@ def refresh(document: Document) -> None:
 
 
 def lock_listings() -> None:
-    """Two publications at once would each render the other as it was. SQLite has one writer."""
-    if connection.vendor == "postgresql":
+    """Make publications wait for each other, so that none renders a neighbour that is stale."""
+    if connection.vendor == "postgresql":  # SQLite has one writer anyway.
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LISTINGS_LOCK])
 
 
 def _store(rendered: Rendered) -> None:
-    article, row, entry = rendered.article, rendered.listing, rendered.entry
+    article = rendered.article
+    row = rendered.listing
+    entry = rendered.entry
     article.listing._default_manager.filter(slug=row.slug).delete()
     Entry.objects.filter(url=entry.url).delete()
     row.publication = entry.publication = rendered.live

@@ -1,4 +1,4 @@
-"""Refusing a step from a page that no longer shows how things stand."""
+"""Refusing an action from a page that is out of date."""
 
 from django.utils import timezone
 from django.utils.formats import date_format
@@ -9,7 +9,7 @@ from reviews.publishing.kinds import kind_of
 
 
 def standing(document: Document) -> str:
-    """Names what is submitted, approved, scheduled and live. A step passes it back as `seen`."""
+    """Encode what is submitted, approved, scheduled and live. A form sends it back as `seen`."""
     approved = document.state == Document.State.APPROVED
     due = document.publish_at and document.publish_at.timestamp()
     parts = (document.revision_id, approved, due, document.live_id)
@@ -17,7 +17,7 @@ def standing(document: Document) -> str:
 
 
 def require_seen(document: Document, seen: str) -> None:
-    """A caller that names no state takes the step whatever it is."""
+    """Raise `Refused` if the document is no longer as `seen`. An empty `seen` always passes."""
     if not seen or seen == (now := standing(document)):
         return
     only_rules = seen.rpartition("-")[0] == now.rpartition("-")[0]
@@ -33,9 +33,7 @@ def _news(document: Document) -> str:
         is_approved = document.state == Document.State.APPROVED
         return "it was approved" if is_approved else "it was submitted for approval"
     if document.live and document.state == Document.State.SETTLED:
-        return (
-            f"version {document.live.number} was published"
-            if document.is_live
-            else "it was retracted"
-        )
+        if document.is_live:
+            return f"version {document.live.number} was published"
+        return "it was retracted"
     return "its submission or its published version has changed"

@@ -11,7 +11,7 @@ from reviews.publishing.errors import Forbidden, Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import approval as signing
 from reviews.publishing.verbs import attempts, listing, notify, schedules
-from reviews.publishing.verbs.common import locked, log, reopen, require, step
+from reviews.publishing.verbs.common import locked, log, reopen, require, save_and_log
 from reviews.publishing.verbs.outdated import require_seen
 from scoring.formats import InputError
 
@@ -60,7 +60,7 @@ def publish_alone(
     at: datetime | None = None,
     seen: str = "",
 ) -> None:
-    """Solo mode's one step. Readers are told that no second person approved."""
+    """Sign and publish at once, in solo mode. Readers are told that nobody else approved."""
     require(actor, Role.APPROVER)
     if not Site.current().solo:
         raise Forbidden("Solo mode is off, so a second person must approve.")
@@ -86,7 +86,7 @@ def unschedule(*, document_id: int, actor: User, now: datetime, seen: str = "") 
             require_seen(document, seen)
         if document.publish_at:
             document.publish_at = document.scheduled_by = None
-            step(document, "cancelled the schedule", actor=actor, now=now)
+            save_and_log(document, "cancelled the schedule", actor=actor, now=now)
 
 
 def publish_due(*, now: datetime) -> None:
@@ -123,7 +123,7 @@ def _approval(document: Document, sha256: str) -> Approval:
 def _sign_alone(
     read: Document, *, actor: User | None, now: datetime, sha256: str | None, at: datetime | None
 ) -> None:
-    """With no actor, the signature is an import's."""
+    """Publish or schedule with one signature. With no actor, it is an import's."""
     if read.state == State.SETTLED:
         return
     revision = signing.new_revision(read, sha256=sha256, actor=actor, now=now)
@@ -180,13 +180,8 @@ def _publish(read: Document, approval: Approval, *, actor: User | None, now: dat
         reopen(document, State.SETTLED)
         document.live = publication
         document.sent_back = False
-        step(
-            document,
-            "published",
-            f"{publication}, revision {approval.revision}",
-            actor=actor,
-            now=now,
-        )
+        detail = f"{publication}, revision {approval.revision}"
+        save_and_log(document, "published", detail, actor=actor, now=now)
         kind_of(document).working_copy.get(document.pk).settle()
     schedules.recheck_schedules(now=now)
 
@@ -194,9 +189,10 @@ def _publish(read: Document, approval: Approval, *, actor: User | None, now: dat
 def _schedule(document: Document, at: datetime, *, actor: User | None, now: datetime) -> None:
     assert document.revision
     schedules.require_publishable(document, document.revision)
-    document.publish_at, document.scheduled_by = at, actor
+    document.publish_at = at
+    document.scheduled_by = actor
     when = f"For {timezone.localtime(at):%Y-%m-%d %H:%M %Z}"
-    step(document, "scheduled", when, actor=actor, now=now)
+    save_and_log(document, "scheduled", when, actor=actor, now=now)
 
 
 def _require_future(at: datetime | None, now: datetime) -> None:

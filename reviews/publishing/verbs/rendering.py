@@ -13,25 +13,27 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from reviews.models import Document, Job, Site
+from reviews.models import Document, Job, Listing, Site
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import attempts, jobs, listing
 from reviews.publishing.verbs.attempts import Attempt
 
 logger = logging.getLogger(__name__)
 
-AT_START_PAGES, AT_START_SECONDS = 10, 2
+AT_START_PAGES = 10
+AT_START_SECONDS = 2
 BATCH = 50
 
 
 def start_rendering(*, now: datetime) -> None:
     """At start-up. If the pages have changed, render the newest and leave the rest to a job."""
     open_jobs = Job.objects.filter(kind="render_pages", state__in=Job.OPEN)
-    if _outdate():
+    must_finish = _has_first_release_listings()
+    if _outdate() or must_finish:
         open_jobs.update(state=Job.State.CANCELLED)
         deadline = time.monotonic() + AT_START_SECONDS
         for done, _ in enumerate(_render(), 1):
-            if done >= AT_START_PAGES and time.monotonic() > deadline:
+            if done >= AT_START_PAGES and time.monotonic() > deadline and not must_finish:
                 break
     if Site.current().outdated_up_to and not open_jobs.exists():
         with transaction.atomic():
@@ -48,6 +50,12 @@ def render_pages(attempt: Attempt) -> None:
             attempt.report(f"Rendered {done:,} of {total:,} pages")
     with attempt.finishing():
         pass
+
+
+def _has_first_release_listings() -> bool:
+    """Lists and comparisons cannot read what 0.1.0 stored. The oldest listing is rendered last."""
+    oldest = Listing.objects.filter(retracted=False).order_by("pk").only("comparable").first()
+    return oldest is not None and not oldest.comparable
 
 
 def _outdate() -> bool:

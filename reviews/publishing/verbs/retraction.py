@@ -10,7 +10,7 @@ from reviews.models import Document, Publication, Role, User, Withholding
 from reviews.publishing.errors import Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import listing, notify, schedules, withheld
-from reviews.publishing.verbs.common import log, reopen, require, step, written
+from reviews.publishing.verbs.common import log, reopen, require, save_and_log, written
 from reviews.publishing.verbs.outdated import require_seen
 from scoring.formats import InputError
 
@@ -84,7 +84,7 @@ def _public_note(document_id: int, text: str, *, asking: str) -> str:
 
 
 def _copies(document_id: int, versions: Collection[int]) -> list[Publication]:
-    """Searching the site is slow, so this is done before any lock is taken."""
+    """Find the versions that must go too. It is slow, so it is done before any lock is taken."""
     document = Document.objects.get(pk=document_id)
     exposed = kind_of(document).working_copy.get(document_id).exposed
     own = document.publications.filter(number__in=set(exposed) - set(versions))
@@ -93,7 +93,7 @@ def _copies(document_id: int, versions: Collection[int]) -> list[Publication]:
 
 @contextmanager
 def _locked_with(document_id: int, copies: Sequence[Publication]) -> Iterator[Document]:
-    """Lock a document and those of its copies, in one order so that two approvers cannot jam."""
+    """Lock a document and those of its copies, always in one order to rule out a deadlock."""
     ids = {document_id, *(each.document_id for each in copies)}
     with transaction.atomic():
         documents = Document.objects.select_for_update().filter(pk__in=ids).order_by("pk")
@@ -132,7 +132,7 @@ def _withhold(
     going = [p for p in listing.history(document) if p.number in versions and p.readable]
     for each in going:
         Withholding.objects.create(publication=each, reason=reason, by=actor, at=now)
-        step(document, "withheld a version", f"{each}: {reason}", actor=actor, now=now)
+        save_and_log(document, "withheld a version", f"{each}: {reason}", actor=actor, now=now)
     if document.live in going:
         _publish_notice(document, reason, actor, now)
     elif going:
@@ -149,4 +149,4 @@ def _publish_notice(document: Document, reason: str, actor: User, now: datetime)
     notify.authors(document, "retracted", reason, actor=actor, now=now)
     if document.revision_id:
         reopen(document)
-    step(document, "retracted", reason, actor=actor, now=now)
+    save_and_log(document, "retracted", reason, actor=actor, now=now)

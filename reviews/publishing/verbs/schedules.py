@@ -6,7 +6,7 @@ from reviews.models import Document, Revision
 from reviews.publishing.errors import Refused
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import notify, withheld
-from reviews.publishing.verbs.common import locked, reopen, step
+from reviews.publishing.verbs.common import locked, reopen, save_and_log
 
 
 def require_publishable(document: Document, revision: Revision) -> None:
@@ -37,4 +37,4 @@ def call_off(read: Document, why: str, *, now: datetime) -> None:
         notify.authors(document, "sent back", note, actor=None, now=now)
         reopen(document)
         document.sent_back = True
-        step(document, "sent back", note, actor=None, now=now)
+        save_and_log(document, "sent back", note, actor=None, now=now)

@@ -28,20 +28,21 @@ _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def blockers(document: Document, data: Any) -> Iterator[Notice]:
-    """One for each field of a revision that repeats what another document keeps from readers."""
+    """Yield a blocker for each field that repeats what another document keeps from readers."""
     if document.private or not (sources := _kept_from(document)):
         return
-    finder, copy = finder_for(frozenset(sources)), kind_of(document).working_copy
+    finder = finder_for(frozenset(sources))
+    copy = kind_of(document).working_copy
     for field, value in copy.parts(data):
         if text := finder.first_in("\n".join(strings(value))):
             source = Document.objects.get(pk=sources[text])
             keeper = f"the {kind_of(source).article.noun()} “{source}” keeps from readers"
-            said = f"{copy.outline.label(field)} repeats {quoted(text, 40)}, which {keeper}."
-            yield Notice(f"{said} Take it out.", field)
+            message = f"{copy.outline.label(field)} repeats {quoted(text, 40)}, which {keeper}."
+            yield Notice(f"{message} Take it out.", field)
 
 
 def kept_text_in(document: Document, text: str) -> str | None:
-    """What a text about this document repeats, of all that is kept from readers."""
+    """Return a redacted or withheld text that this text repeats, if there is one."""
     own = kind_of(document).working_copy.get(document.pk).secrets
     return finder_for(frozenset([*own, *_kept_from(document)])).first_in(text)
 
@@ -63,7 +64,7 @@ def copies_of(source: Document, going: Collection[int] = ()) -> list[Publication
 
 
 def copies_nearby(source: Document) -> list[Publication]:
-    """Those in documents about the same tool, which are quick enough to seek at every save."""
+    """Like `copies_of`, but only in documents about the same tool. Quick enough for a save."""
     return _copies(source, (), anywhere=False)
 
 
@@ -73,19 +74,23 @@ def name_of(version: Publication) -> str:
 
 
 def _copies(source: Document, going: Collection[int], *, anywhere: bool) -> list[Publication]:
-    secrets, sentences = _secrets_of(source), withheld_sentences(source, going)
+    secrets = _secrets_of(source)
+    sentences = withheld_sentences(source, going)
     if not (secrets or sentences):
         return []
-    keys, related = frozenset(filter(is_key, secrets)), _related_to(source)
+    keys = frozenset(filter(is_key, secrets))
+    related = _related_to(source)
     suspects = Q(document__in=related)
-    for key in keys if anywhere else ():
-        suspects |= Q(approval__revision__text__icontains=key)
+    if anywhere:
+        for key in keys:
+            suspects |= Q(approval__revision__text__icontains=key)
     readable = Publication.objects.filter(suspects, approval__isnull=False, withholding=None)
     others = readable.exclude(document=source).select_related("document", "approval__revision")
 
     copies = []
     for version in others.order_by("document", "number").iterator():
-        document, wanted = version.document, keys
+        document = version.document
+        wanted = keys
         if document.pk in related:
             wanted = secrets if document.kind == source.kind else secrets | sentences
         assert version.approval
@@ -105,7 +110,7 @@ def withheld_sentences(document: Document, going: Collection[int] = ()) -> froze
 
 
 def withheld_values(document: Document) -> frozenset[str]:
-    """The same for every field, and for short texts too."""
+    """Like `withheld_sentences`, but for every field, and for short texts too."""
     parts = kind_of(document).working_copy.parts
 
     def values(data: Any) -> Iterator[str]:
@@ -122,7 +127,8 @@ def _only_withheld(
 ) -> frozenset[str]:
     if not (going or Withholding.objects.filter(publication__document=document).exists()):
         return frozenset()
-    passages, readable = set(), []
+    passages = set()
+    readable = []
     for version in Publication.objects.filter(document=document).signed():
         if not version.approval:
             continue
@@ -162,7 +168,7 @@ def _kept_from(document: Document) -> dict[str, int]:
 
 
 def _secrets_of(source: Document) -> frozenset[str]:
-    """Without a plain word or the tool's own name, which say nothing of what was redacted."""
+    """A document's redacted texts, less plain words and the tool's name, which reveal nothing."""
     kind = kind_of(source)
     names = " ".join([source.title, *kind.subjects(source)]).lower()
     secrets = set()

@@ -42,4 +42,5 @@ class Roundups(LatestView):
 class Roundup(DetailView):
     """One published round-up, with its approved revision and its table."""
 
-    article, column = RoundupArticle, "roundup_json"
+    article = RoundupArticle
+    column = "roundup_json"

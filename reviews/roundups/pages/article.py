@@ -21,7 +21,9 @@ _ORDER = {"pick": 0, None: 1, "avoid": 2}
 
 
 class RoundupArticle(Article):
-    kind, feature, listing = "roundup", "roundups", RoundupListing
+    kind = "roundup"
+    feature = "roundups"
+    listing = RoundupListing
 
     def __init__(self, frozen: RoundupRevision) -> None:
         self.frozen: RoundupRevision = frozen
@@ -68,7 +70,7 @@ class RoundupArticle(Article):
     def comparable(self) -> list[str]:
         """Its live reviews, if a comparison can take them all."""
         slugs = [member.slug for member in self.members if member.current]
-        return slugs * (FEWEST <= len(slugs) <= MOST)
+        return slugs if FEWEST <= len(slugs) <= MOST else []
 
     @property
     def byline(self) -> str:
@@ -76,7 +78,8 @@ class RoundupArticle(Article):
 
     @property
     def headline(self) -> str:
-        return f"Round-up{' (example)' * self.frozen.get('example', False)}: {self.title}"
+        example = " (example)" if self.frozen.get("example") else ""
+        return f"Round-up{example}: {self.title}"
 
     @property
     def lead(self) -> str:
@@ -93,13 +96,8 @@ class RoundupArticle(Article):
             "summary": self.lead,
             "example": self.frozen.get("example", False),
             "reviews": [
-                {
-                    "slug": each.slug,
-                    "title": each.title,
-                    "version": each.version,
-                    "since": each.since,
-                }
-                for each in self.members
+                {"slug": m.slug, "title": m.title, "version": m.version, "since": m.since}
+                for m in self.members
             ],
             "calls": [
                 {key: call[key] for key in keys} | {"withdrawn": call["withdrawn"] or None}
@@ -107,7 +105,7 @@ class RoundupArticle(Article):
             ],
         }
 
-    def said(self) -> dict[str, str]:
+    def texts_by_heading(self) -> dict[str, str]:
         calls = (f"{c['member'].title}: {c['kind']}. {c['label']}. {c['why']}" for c in self.calls)
         return {
             "Question": self.title,
@@ -118,7 +116,7 @@ class RoundupArticle(Article):
         }
 
     def texts(self) -> list[str]:
-        return [*self.said().values(), *(task.wording for task in self.table.tasks)]
+        return [*self.texts_by_heading().values(), *(task.wording for task in self.table.tasks)]
 
     def bulletins(self) -> list[Bulletin]:
         news = {}
@@ -130,8 +128,9 @@ class RoundupArticle(Article):
                 news[cause] = Bulletin(cause=cause, headline=headline, lead=lead)
         return list(news.values())
 
-    def fill(self, row: RoundupListing, live: Publication, whole: str) -> None:
-        row.question, row.roundup_json = self.title, whole
+    def fill_listing(self, row: RoundupListing, live: Publication, whole: str) -> None:
+        row.question = self.title
+        row.roundup_json = whole
         if not live.is_retraction:
             table = self.table.data()
             for review in table["reviews"]:

@@ -64,15 +64,6 @@ def fill(review: ReviewArticle, row: Listing, live: Publication) -> None:
     row.comparable = json.dumps(column(review, live.number))
 
 
-def read(stored: str) -> Column:
-    """From a listing's `comparable`, or from the whole review's JSON that stands in for it."""
-    found: Column = json.loads(stored)
-    if "cells" in found:
-        return found
-    whole = jsontext.loads(stored)
-    return read(json.dumps(column(ReviewArticle(whole["revision"]), len(whole["history"]))))
-
-
 def column(review: ReviewArticle, version: int) -> Column:
     lab = lab_of(review) if "lab" in review.frozen else {}
     steps = {group.key: found for group, found in lab["found"].groups.items()} if lab else {}
@@ -108,11 +99,13 @@ def _cells(review: ReviewArticle, steps: dict[str, list[Step]]) -> Iterator[tupl
     sums = [review.arithmetic["sum"]] if review.score["grade"] else []
     says = [review.coverage, *sums, *review.arithmetic["caps"]]
     yield "grade", Cell("Grade", review.standing, "computed", says, note=note, drawn_as="grade")
-    overall, why = review.verdicts["verdict"], review.verdicts.get("why")
+    overall = review.verdicts["verdict"]
+    why = review.verdicts.get("why")
     yield "verdict", Cell("Verdict", overall, "main", [why], stamp=overall)
     for key, answer in zip(VERDICTS, review.answers, strict=True):
         hazards = [finding["note"] for finding in review.safety_findings if key == "safe"]
-        said, says = answer.get("verdict"), [answer.get("why"), *hazards[:MOST_STEPS]]
+        said = answer.get("verdict")
+        says = [answer.get("why"), *hazards[:MOST_STEPS]]
         yield key, Cell(answer["label"], said, "verdicts", says, stamp=said)
     for part in review.subscores:
         yield f"score.{part['key']}", _subscore(review, part, steps)
@@ -125,16 +118,15 @@ def _cells(review: ReviewArticle, steps: dict[str, list[Step]]) -> Iterator[tupl
 
 
 def _subscore(review: ReviewArticle, part: Json, steps: dict[str, list[Step]]) -> Cell:
-    key, says = part["key"], [part["basis"]]
+    key = part["key"]
+    says = [part["basis"]]
     behind = steps.get(key) or (steps.get("reliability", []) if key == "performance" else [])
     if key == "safety" and review.safety_findings:
         says += [finding["note"] for finding in review.safety_findings[:MOST_STEPS]]
-    if (
-        key == "safety"
-        and "lab" in review.frozen
-        and "safety" in (lab := lab_of(review))["counted"]
-    ):
-        behind = list({step.id: step for _, step in lab["found"].observations}.values())
+    if key == "safety" and "lab" in review.frozen:
+        lab = lab_of(review)
+        if "safety" in lab["counted"]:
+            behind = list({step.id: step for _, step in lab["found"].observations}.values())
     anchor = "claims" if key == "claim" and review.ledger else "scores"
     worst_first = sorted(behind, key=lambda step: step.outcome == "hit")
     facts = {"drawn_as": "bar", "origins": part["origins"], "steps": worst_first}

@@ -54,7 +54,7 @@ class Member:
 
     @property
     def since(self) -> list[str]:
-        """Such as "corrected"."""
+        """What has been done to the review since that version, such as "corrected"."""
         if not self.history:
             return ["removed"]
         return list(dict.fromkeys(_DONE_TO[each.kind] for each in self.history[self.version :]))
@@ -65,7 +65,7 @@ class Member:
 
     @property
     def why_no_pick(self) -> str:
-        """As the review stands now."""
+        """Why the review, as it stands now, cannot be a pick. Empty if it can."""
         if not self.current:
             return "its review is retracted" if self.history else "its review is not published"
         if self.current.unsafe:
@@ -103,26 +103,27 @@ class Member:
 
 
 def members_of(named: Sequence[MemberData]) -> list[Member]:
-    """As a revision names them."""
+    """Look up the versions that a round-up's revision names."""
     found = _histories([each["slug"] for each in named])
     members = []
     for each in named:
         history = found.get(each["slug"], [])
         signed = [p.approval.sha256 for p in history if p.approval and p.number == each["version"]]
-        members.append(
-            Member(each["slug"], each["version"], history * (signed == [each["sha256"]]))
-        )
+        if signed != [each["sha256"]]:
+            history = []  # Another review has taken the address of a removed example.
+        members.append(Member(each["slug"], each["version"], history))
     return members
 
 
 def newest(slugs: Sequence[str]) -> list[Member]:
-    """Each at its last version that is no retraction."""
+    """Look up each review's last version that is no retraction."""
     found = _histories(slugs)
-    return [
-        Member(slug, max((each.number for each in history if each.approval), default=0), history)
-        for slug in slugs
-        for history in [found.get(slug, [])]
-    ]
+    members = []
+    for slug in slugs:
+        history = found.get(slug, [])
+        version = max((each.number for each in history if each.approval), default=0)
+        members.append(Member(slug, version, history))
+    return members
 
 
 def _histories(slugs: Sequence[str]) -> dict[str, list[Publication]]:

@@ -99,7 +99,8 @@ class Table:
         return list(found.values())
 
     def data(self) -> Json:
-        alike, slugs = dict.fromkeys(self.common, 1), [each["slug"] for each in self.columns]
+        alike = dict.fromkeys(self.common, 1)
+        slugs = [each["slug"] for each in self.columns]
         reviews = [
             column["score"]
             | {"title": column["title"], "url": column["url"]}
@@ -120,14 +121,12 @@ class Table:
         tasks = [self._task(task) for task in self.tasks]
         tested = groups.pop("What was tested")
         groups = {"": list(self._scores()), **groups, "Tasks": tasks, "What was tested": tested}
-        span = len(self.columns) + 1
-        return mark_safe(
-            "".join(
-                f"<tbody>{_HEADING.format(span, name) * bool(name)}{''.join(rows)}</tbody>"
-                for name, rows in groups.items()
-                if rows
-            )
-        )
+        html = []
+        for name, rows in groups.items():
+            heading = _HEADING.format(len(self.columns) + 1, name) if name else ""
+            if rows:
+                html.append(f"<tbody>{heading}{''.join(rows)}</tbody>")
+        return mark_safe("".join(html))
 
     @cached_property
     def _packets(self) -> set[str]:

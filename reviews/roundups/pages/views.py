@@ -17,7 +17,7 @@ from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import MAX_TEXT, Query
 from reviews.publishing.pages import shell
 from reviews.publishing.pages.responses import serve
-from reviews.roundups.pages.columns import Column, read
+from reviews.roundups.pages.columns import Column
 from reviews.roundups.pages.table import MOST_WEIGHT, Table, weights_in
 from reviews.tool_reviews.pages.views import asked_for
 from scoring.formats import InputError
@@ -32,8 +32,9 @@ def chosen_in(params: QueryDict) -> list[str]:
 
 
 def table_for(params: QueryDict) -> Table:
-    """Raises `InputError` and `Http404`."""
-    slugs, weights = chosen_in(params), weights_in(params)
+    """Build the comparison that a query string asks for. Raises `InputError` and `Http404`."""
+    slugs = chosen_in(params)
+    weights = weights_in(params)
     if not FEWEST <= len(slugs) <= MOST:
         raise InputError(f"r: choose from {FEWEST} to {MOST} reviews, and not {len(slugs)}")
     columns = _columns(slugs)
@@ -72,13 +73,14 @@ def category(request: HttpRequest, name: str) -> HttpResponse:
     """The highest score comes first. Reviews with no grade come last, the newest first."""
     asked = {"category": name, "sort": "-score", "after": request.GET.get("after", "")}
     try:
-        query, weights = Query.parse(asked, order_by="sort"), weights_in(request.GET)
+        query = Query.parse(asked, order_by="sort")
+        weights = weights_in(request.GET)
     except InputError as error:
         return _refused(request, error)
     found = lookup.page(query, "comparable", CATEGORY_PAGE)
     if not (query.filters and found.items):
         raise Http404
-    table = Table(list(map(read, found.items)), weights)
+    table = Table([json.loads(item) for item in found.items], weights)
     kept = {f"w.{key}": weight for key, weight in (weights or {}).items()}
     name = table.columns[0]["category"]
     context = {
@@ -101,10 +103,10 @@ def choose(request: HttpRequest, status: int = 200) -> HttpResponse:
     wanted = [Query(query.text)]
     if chosen and chosen[0]["category"] and not query.text:
         wanted.insert(0, Query(filters=(("category", chosen[0]["category"].lower()),)))
-    found = (
-        json.loads(text) for each in wanted for text in lookup.page(each, "summary_json").items
-    )
-    offered = {each["slug"]: each for each in found}
+    offered = {}
+    for each in wanted:
+        for summary in map(json.loads, lookup.page(each, "summary_json").items):
+            offered[summary["slug"]] = summary
     for column in chosen:
         offered.pop(column["slug"], None)
     context: dict[str, Any] = {"chosen": chosen, "offered": offered.values(), "text": query.text}
@@ -122,10 +124,10 @@ def roundup_list(request: HttpRequest) -> HttpResponse:
 
 
 def _columns(slugs: Sequence[str]) -> list[Column]:
-    """Of those that are published, in the order given."""
+    """The columns of those of these reviews that are live, in the order given."""
     possible = [slug for slug in slugs if _could_be_a_slug(slug)]
     found = lookup.among(possible, "comparable") if possible else {}
-    return [read(found[slug]) for slug in slugs if slug in found]
+    return [json.loads(found[slug]) for slug in slugs if slug in found]
 
 
 def _compared(request: HttpRequest, table: Table, context: dict[str, Any]) -> HttpResponse:

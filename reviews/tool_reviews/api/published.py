@@ -58,7 +58,8 @@ class Scores(ListView):
 class Score(DetailView):
     """One review's score JSON. A retracted review answers 410."""
 
-    article, column = ReviewArticle, "score_json"
+    article = ReviewArticle
+    column = "score_json"
 
 
 @extend_schema_view(get=_list("reviews_list", responses=answers(shapes.ReviewPage, 400, 429)))
@@ -72,7 +73,8 @@ class Reviews(ListView):
 class Review(DetailView):
     """One published review, with its approved revision and its history."""
 
-    article, column = ReviewArticle, "review_json"
+    article = ReviewArticle
+    column = "review_json"
 
 
 class FindingsSchema(PublicView):

@@ -1,7 +1,8 @@
 """A review as plain data, with no Django, so that scoring or verifying one needs no database.
 
-Here is its JSON as mypy sees it. Any key may be absent, since a draft may be unfinished.
-`draft.Draft` and `revision.FrozenReview` validate the same keys, and a test keeps them in step.
+Here are its top-level keys as mypy sees them. Any may be absent, since a draft may be unfinished.
+`draft.Draft` and `revision.FrozenReview` validate the same keys, and a test checks that they agree.
+Each kind of row is declared by its validator alone, in `records` or in `scoring`.
 """
 
 from decimal import Decimal
@@ -10,29 +11,10 @@ from typing import Any, TypedDict
 from reviews.publishing.content.frozen import Noted
 
 Json = dict[str, Any]
-"""An object that Rocky passes on to a page or a file, and validates or compares only whole."""
+"""A row or another object. Its validator has its keys."""
 
 # Keys that Rocky keeps for the desk alone. No revision and no tree holds them.
 BOOKKEEPING = ("retired", "hides", "set_aside")
-
-
-class Measured(TypedDict, total=False):
-    source: str
-    commit: str
-    origin: str
-    ran: str
-
-
-class CheckData(Measured, total=False):
-    claim: str
-    kind: str
-    outcome: str
-    observed: str
-
-
-class RunData(Measured, total=False):
-    passed: bool
-    value: Decimal | int
 
 
 class ResultsData(TypedDict, total=False):
@@ -46,8 +28,8 @@ class ResultsData(TypedDict, total=False):
     tags: list[str]
     keywords: list[str]
     tested_with: dict[str, str]
-    claim_checks: list[CheckData]
-    runs: list[RunData]
+    claim_checks: list[Json]
+    runs: list[Json]
     performance: Json
     install: Json
     docs: Json
@@ -67,52 +49,6 @@ class VerdictsData(TypedDict, total=False):
     v2: dict[str, dict[str, str]]
 
 
-class Quoting(TypedDict, total=False):
-    id: str
-    path: str
-    quote: str
-    identity: str
-    mended: str
-
-
-class ClaimData(Quoting, total=False):
-    text: str
-    headline: bool
-    url: str
-    seen: str
-    pasted: str
-
-
-class Described(TypedDict, total=False):
-    """What is said of a finding, on the desk and to readers alike."""
-
-    type: str
-    title: str
-    claim: str
-    cluster: str
-    confidence: Decimal | int
-    origin: str
-    redacted: bool
-
-
-class FindingData(Quoting, Described, total=False):
-    target: str
-    source: str
-    malformed: str
-    unaccepted: bool
-    dismissed: str
-
-
-class AttachmentData(TypedDict, total=False):
-    id: str
-    name: str
-    sha256: str
-    size: int
-    format: str
-    caption: str
-    public: bool
-
-
 class PinData(TypedDict, total=False):
     sha256: str
     archive: str
@@ -127,32 +63,13 @@ class PinData(TypedDict, total=False):
     diff: str
 
 
-class PlaceData(TypedDict, total=False):
-    path: str
-    source: str
-    first_line: int
-    last_line: int
-    text: str
-    sha256: str
-
-
-class PublishedFindingData(PlaceData, Described, total=False):
-    id: str
-    state: str
-    points: int
-    merged_into: str
-    files_affected: int
-    files: list[str]
-    context: list[Json]
-
-
 class ScopeData(TypedDict, total=False):
     kind: str
     files_read: list[str]
 
 
 class PublishedFindingsData(ScopeData, total=False):
-    findings: list[PublishedFindingData]
+    findings: list[Json]
     total: int | None
     points: dict[str, int]
     weights: int
@@ -165,7 +82,7 @@ class PublishedFindingsData(ScopeData, total=False):
 class Quotes(TypedDict, total=False):
     """What readers see of a review's quotes. The findings file calls its findings an `audit`."""
 
-    quotes: dict[str, PlaceData]
+    quotes: dict[str, Json]
     audit: PublishedFindingsData
     checked_elsewhere: bool
 
@@ -173,8 +90,8 @@ class Quotes(TypedDict, total=False):
 class Carried(Noted, total=False):
     """What a revision holds just as its working copy does."""
 
-    claims: list[ClaimData]
-    attachments: list[AttachmentData]
+    claims: list[Json]
+    attachments: list[Json]
     snapshot: PinData
     provenance: Json
     openssf: Json
@@ -188,11 +105,11 @@ class Carried(Noted, total=False):
 class ReviewContent(ResultsData, VerdictsData, Carried, total=False):
     """A working copy."""
 
-    findings: list[FindingData]
+    findings: list[Json]
     audit: ScopeData
     frozen_evidence: Quotes
     retired: dict[str, int]
-    hides: dict[str, list[Quoting]]
+    hides: dict[str, list[Json]]
     set_aside: Json
 
 

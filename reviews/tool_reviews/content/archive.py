@@ -60,7 +60,8 @@ def as_tarball(files: Files) -> Iterator[bytes]:
 
 def _add(tarball: tarfile.TarFile, name: str, content: IO[bytes]) -> None:
     entry = tarfile.TarInfo(f"rocky-export/{name}")
-    entry.size, entry.mtime = content.seek(0, io.SEEK_END), int(time.time())
+    entry.size = content.seek(0, io.SEEK_END)
+    entry.mtime = int(time.time())
     content.seek(0)
     tarball.addfile(entry, content)
     # tarfile keeps every header for reading back, which a stream never does.

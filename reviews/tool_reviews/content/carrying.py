@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from reviews.tool_reviews.content import FindingData, Json, ReviewContent, origins
+from reviews.tool_reviews.content import Json, ReviewContent, origins
 from reviews.tool_reviews.content.origins import LISTS, Taken
 
 SECTIONS = ("safety", "docs")
@@ -17,8 +17,8 @@ def carried(content: ReviewContent) -> dict[str, list[str]]:
     return found
 
 
-def carry(content: ReviewContent, finding: FindingData, to: str) -> ReviewContent:
-    """`to` is `docs`, or the kind of safety finding."""
+def carry(content: ReviewContent, finding: Json, to: str) -> ReviewContent:
+    """Charge a finding to a sub-score. `to` is `docs`, or the kind of safety finding."""
     name, kind = ("docs", {}) if to == "docs" else ("safety", {"kind": to})
     if name in carried(content).get(finding["id"], ()):
         return content
@@ -49,9 +49,9 @@ def _followed(row: Taken, before: ReviewContent, after: ReviewContent) -> Taken 
     return row
 
 
-def _finding(content: ReviewContent, key: str) -> FindingData | None:
+def _finding(content: ReviewContent, key: str) -> Json | None:
     frozen = content.get("frozen_evidence", {}).get("audit", {}).get("findings", [])
-    rows = (*content.get("findings", []), *cast(list[FindingData], frozen))
+    rows = (*content.get("findings", []), *frozen)
     return next((row for row in rows if row["id"] == key), None)
 
 
@@ -62,11 +62,12 @@ def _rows(content: ReviewContent, name: str) -> list[Taken]:
 
 
 def _with_rows(content: ReviewContent, name: str, rows: list[Taken]) -> ReviewContent:
-    """If the last row goes, the section is again unmeasured, or as clean as it was found before."""
+    """Store a section's charges. With none left, it returns to unmeasured, or to clean."""
     dismissed = {f["id"] for f in content.get("findings", []) if f.get("dismissed", "").strip()}
     counted = [row for row in rows if row.finding not in dismissed]
     memory: Json = content.get("set_aside", {}).get(name, {})
-    parts, clean = origins.split(content, name), memory.get("clean")
+    parts = origins.split(content, name)
+    clean = memory.get("clean")
     for rest in (each for each in parts if each.part == "rest"):
         clean = {"origin": origins.OWN} | rest.origin
     others = [each for each in parts if each.part == "scanner"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from reviews.publishing.content import diff
-from reviews.publishing.content.diff import Comparison, Difference
+from reviews.publishing.content.diff import Difference, RevisionDiff
 from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent, ReviewRevision, paths
 
 # Rocky works these out from the rest, and they would bury it.
@@ -19,9 +19,9 @@ def differences(before: Any, after: Any, at: tuple[str, ...] = ()) -> Iterator[D
     return diff.differences(before, after, at, paths.OUTLINE)
 
 
-def compare(before: ReviewRevision, after: ReviewRevision) -> Comparison:
+def compare(before: ReviewRevision, after: ReviewRevision) -> RevisionDiff:
     everything = [replace(found, raw=True) for found in differences(before, after)]
-    return Comparison(_between(_as_written(before), _as_written(after)), everything)
+    return RevisionDiff(_between(_as_written(before), _as_written(after)), everything)
 
 
 def compare_drafts(before: ReviewContent, after: ReviewContent) -> list[Difference]:
@@ -37,7 +37,7 @@ def _between(old: Json, new: Json) -> list[Difference]:
 
 
 def _as_written(frozen: ReviewRevision) -> Json:
-    """In the desk's own shape."""
+    """Rearrange a revision as the desk shows it."""
     if frozen.get("kind") != "review":
         return dict(frozen)
     rest: Json = _without_derived(frozen)
@@ -50,7 +50,7 @@ def _as_written(frozen: ReviewRevision) -> Json:
 
 
 def _with_checks(review: Json, checks: list[Json]) -> Json:
-    """With each claim's checks beside it."""
+    """Move each claim's checks into its row."""
     claims: Json = {claim["id"]: dict(claim) for claim in review.get("claims", [])}
     for check in checks:
         key = check.pop("claim", "?")
@@ -65,7 +65,7 @@ def _without_derived(value: Any) -> Any:
 
 
 def _named(found: Difference, *reviews: Json) -> Difference:
-    """Editors know a claim or a finding by its words, not by its id."""
+    """Label a difference with its row's words, which editors know better than its id."""
     keys = paths.split(found.path)
     if keys[0] not in paths.ROWS_BY_ID or len(keys) < 2:
         return found

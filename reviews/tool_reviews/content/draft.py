@@ -83,7 +83,7 @@ def read(content: Mapping[str, Any]) -> Finished:
 
 
 def tidy(content: ReviewContent) -> ReviewContent:
-    """The one way that a working copy is stored, so that equal content compares equal."""
+    """Normalise content for storage, so that equal content compares equal."""
     jsontext.check_storable(content)
     require_rows(content)
     filled = _without_blanks(content)
@@ -99,7 +99,7 @@ def tidy(content: ReviewContent) -> ReviewContent:
 
 
 def require_rows(content: ReviewContent) -> None:
-    """Paths pick rows by id, so the lists that they reach into must be lists of rows."""
+    """Raise `InputError` unless each list of rows is one, with unique ids."""
     for rows in paths.ROWS_BY_ID:
         _require_ids(rows, content.get(rows) or [])
     checks = content.get("claim_checks") or []

@@ -3,15 +3,17 @@
 from typing import cast
 
 from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent
+from reviews.tool_reviews.content.records import DraftClaim
 from reviews.tool_reviews.content.vouching import vouched
 from scoring.formats import InputError
 from scoring.formats.jsontext import fingerprint
+from scoring.scorecard.ledger import Claim
 
 Prints = dict[str, str]
 
 # A tree holds these frozen, and that form must not replace the real thing.
 _EVIDENCE = ("snapshot", "frozen_evidence", "attachments")
-_PRIVATE_IN_CLAIMS = ("pasted", "identity", "mended")
+_PRIVATE_IN_CLAIMS = DraftClaim.model_fields.keys() - Claim.model_fields.keys()
 
 
 def fingerprints(content: ReviewContent) -> Prints:

@@ -135,17 +135,17 @@ def reviewed(content: Mapping[str, Any]) -> set[str | None]:
 
 
 def dated(content: ReviewContent, commit: str) -> ReviewContent:
-    """Before a retest, mark what was taken on this commit. A finding is checked again instead."""
+    """Mark every measurement with the commit that it was taken on, before a retest."""
     return revised(content, lambda _, t: t if t.finding else t.of({"commit": commit} | t.origin))
 
 
 def bare(value: Any) -> Any:
-    """A value without the ids of its origins. An audit's commands stay, as readers see them."""
+    """Strip the ids of origins from a value. An audit's commands stay, as readers see them."""
     return _without(value, (*IDS, *APART))
 
 
 def as_typed(value: Any) -> Any:
-    """A value as a person would type it, with nothing of its origins."""
+    """Strip every trace of origins from a value."""
     return _without(value, (*KEYS, *APART))
 
 
@@ -157,8 +157,8 @@ def _without(value: Any, keys: Collection[str]) -> Any:
     return value
 
 
-def retyped(before: ReviewContent, after: ReviewContent) -> ReviewContent:
-    """After a person's edit: what they left alone keeps its origin, and the rest is typed."""
+def reassign(before: ReviewContent, after: ReviewContent) -> ReviewContent:
+    """Reassign measurement origins after an edit. Changed measurements become typed ones."""
     for name in SECTIONS:
         old: Any = before.get(name)
         new: Any = after.get(name)
@@ -173,7 +173,7 @@ def retyped(before: ReviewContent, after: ReviewContent) -> ReviewContent:
         if name == "install" and not restated and _is_typed_beside_an_audit(old_parts, new):
             parts = [each.of(old_parts[0].origin) for each in new_parts]
         else:
-            parts = _inherited(old_parts, new_parts, restated)
+            parts = _inherit_origins(old_parts, new_parts, restated)
         if parts != split(after, name):
             after = with_section(after, name, parts)
     return after
@@ -184,7 +184,8 @@ def _is_typed_beside_an_audit(old: list[Taken], install: Json) -> bool:
     return any(each.from_an_audit and audited(each.value) == audited(install) for each in old)
 
 
-def _inherited(old: list[Taken], new: list[Taken], restated: bool) -> list[Taken]:
+def _inherit_origins(old: list[Taken], new: list[Taken], restated: bool) -> list[Taken]:
+    """Match each new measurement with an old one, and give it that one's origin if unchanged."""
     unclaimed: defaultdict[str, list[Taken]] = defaultdict(list)
     for each in old if any(each.origin for each in old) else ():
         unclaimed[_key(each)].append(each)
@@ -222,12 +223,14 @@ def _top(section: Json) -> Origin:
 
 
 def _joined(name: str, parts: list[Taken]) -> Any:
+    """Rebuild a section from its measurements. The inverse of `split`."""
     if name in ("claim_checks", "runs"):
         return [each.value | each.origin for each in parts]
     section: Json = {}
     top: Origin = {}
     for rest in (each for each in parts if each.part == "rest"):
-        section, top = dict(rest.value), rest.origin
+        section = dict(rest.value)
+        top = rest.origin
     measured = [each for each in parts if each.measured]
     if name in ("docs", "performance") and all(m.origin == measured[0].origin for m in measured):
         top = measured[0].origin if measured else {}

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from reviews.publishing.content.outline import C, Outline
-from reviews.tool_reviews.content import CheckData, ReviewContent, origins, wording
+from reviews.tool_reviews.content import Json, ReviewContent, origins, wording
 from scoring.formats import InputError
 from scoring.scorecard.results import SECTIONS
 from scoring.scorecard.wording import VERDICTS
@@ -49,7 +49,9 @@ NAMES = {
 
 
 class ReviewOutline(Outline):
-    rows, keyed, names = ROWS_BY_ID, frozenset({"checks", "quotes"}), NAMES
+    rows = ROWS_BY_ID
+    keyed = frozenset({"checks", "quotes"})
+    names = NAMES
     row_words = (*Outline.row_words, "answer")
     unspoken = frozenset(
         {*origins.KEYS, *origins.APART, "id", "identity", "mended", "sha256", "answered_in"}
@@ -79,15 +81,19 @@ class ReviewOutline(Outline):
 
     def put(self, content: C, path: str, value: Any) -> C:
         if (keys := self.split(path))[0] == "checks":
-            path, value = "claim_checks", _with_checks(content, keys[1], value) or None
+            path = "claim_checks"
+            value = _with_checks(content, keys[1], value) or None
         return super().put(content, path, value)
 
 
 OUTLINE = ReviewOutline()
-split, get, put, label = OUTLINE.split, OUTLINE.get, OUTLINE.put, OUTLINE.label
+split = OUTLINE.split
+get = OUTLINE.get
+put = OUTLINE.put
+label = OUTLINE.label
 
 
-def checks_of(content: Mapping[str, Any], claim: str) -> list[CheckData]:
+def checks_of(content: Mapping[str, Any], claim: str) -> list[Json]:
     return [check for check in content.get("claim_checks", []) if check.get("claim") == claim]
 
 
@@ -97,7 +103,7 @@ def new_ids(content: ReviewContent, rows: str) -> Iterator[str]:
 
 
 def retiring(before: ReviewContent, after: ReviewContent) -> ReviewContent:
-    """Note the highest id of each list if its row has gone, so that no new row is taken for it."""
+    """Record the highest id of a removed row, so that no new row is given it."""
     plain = put(after, "retired", None)
     highest = {rows: _highest(before, rows) for rows in ("claims", "findings")}
     gone = {rows: number for rows, number in highest.items() if number > _highest(plain, rows)}
@@ -112,7 +118,7 @@ def _highest(content: ReviewContent, rows: str) -> int:
     return max([retired, *(int(n) for n in numbers if n.isdecimal() and len(n) < 10)])
 
 
-def _with_checks(content: Mapping[str, Any], claim: str, checks: Any) -> list[CheckData]:
+def _with_checks(content: Mapping[str, Any], claim: str, checks: Any) -> list[Json]:
     if not isinstance(checks or [], list) or not all(isinstance(c, dict) for c in checks or []):
         raise InputError(f"checks.{claim}: should be a list of objects")
     old = content.get("claim_checks", [])

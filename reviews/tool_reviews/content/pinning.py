@@ -6,14 +6,7 @@ from typing import Any, cast
 
 from reviews.evidence.snapshots import About
 from reviews.publishing.content.grounds import is_same
-from reviews.tool_reviews.content import (
-    Described,
-    FindingData,
-    Quoting,
-    ReviewContent,
-    origins,
-    paths,
-)
+from reviews.tool_reviews.content import Json, ReviewContent, origins, paths
 from reviews.tool_reviews.content.draft import read
 from reviews.tool_reviews.content.quotes.drift import DIFF, Followed, follow
 from reviews.tool_reviews.content.quotes.succession import successors
@@ -22,6 +15,9 @@ from scoring.findings.locators import Locator, parse_locator
 from scoring.findings.tree import Tree
 from scoring.findings.verify import Citation
 from scoring.formats.provenance import Provenance
+
+# The keys that a published finding has just as its row does.
+_DESCRIBING = ("type", "title", "claim", "cluster", "confidence", "origin", "redacted")
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,7 @@ class Pinning:
     provenance: Provenance | None
     followed: Mapping[Citation, Followed]
     renames: Mapping[str, str]
-    hides: dict[str, list[Quoting]] | None = None
+    hides: dict[str, list[Json]] | None = None
     """What is to stay hidden in the new files. `None` leaves that as it is."""
     about_before: About | None = None
     """What the old snapshot said of the tool, if this site has its files."""
@@ -68,7 +64,7 @@ class Pinning:
         """Quotes follow their text. A finding whose evidence is gone is dismissed, reversibly."""
         gone = f"Its evidence is gone at {(self.pin.commit or self.pin.sha256)[:12]}."
 
-        def carried(row: Any, if_lost: FindingData) -> Any:
+        def carried(row: Any, if_lost: Json) -> Any:
             if not (after := self.followed.get(_citation(row))):
                 return row
             if after.now:
@@ -97,8 +93,10 @@ def _copied(about: About) -> ReviewContent:
 
 
 def _without_old_copies(content: ReviewContent, before: About | None) -> ReviewContent:
-    """What Rocky copied from the old files is copied again. An editor's own words stay."""
-    for key, copied in _copied(before).items() if before else ():
+    """Clear the fields that Rocky copied from the old files. An editor's own words stay."""
+    if before is None:
+        return content
+    for key, copied in _copied(before).items():
         if is_same(paths.get(content, key) or "", str(copied)):
             content = paths.put(content, key, None)
     return content
@@ -121,7 +119,7 @@ def follow_quotes(
     if "snapshot" not in content:
         return {}
     content = _thawed(content)
-    rows: list[Quoting] = [*content.get("claims", []), *content.get("findings", [])]
+    rows: list[Json] = [*content.get("claims", []), *content.get("findings", [])]
     citations = [
         _citation(row)
         for row in rows
@@ -136,7 +134,7 @@ def follow_quotes(
 def following(
     pinned: Pinning, content: ReviewContent, before: Tree | None, tree: Tree, diff: str
 ) -> Pinning:
-    """With where this content's quotes, and the lines that it hides, are in the new files."""
+    """Add where this content's quotes, and the lines that it hides, are in the new files."""
     followed = follow_quotes(content, tree, pinned.renames, before, diff)
     hides = None
     if before and content["snapshot"]["sha256"] != pinned.pin.sha256:
@@ -150,12 +148,12 @@ def _is_pinned(place: Locator) -> bool:
     return place.name == DIFF or bool(place.name and not place.is_source)
 
 
-def _citation(row: Quoting) -> Citation:
+def _citation(row: Json) -> Citation:
     return Citation(row.get("path", ""), row.get("quote", ""))
 
 
 def _thawed(content: ReviewContent) -> ReviewContent:
-    """Findings that an import carried frozen become rows again, to be checked afresh."""
+    """Turn an import's frozen findings into rows again, to be checked afresh."""
     published = content.get("frozen_evidence", {}).get("audit")
     content = paths.put(content, "frozen_evidence", None)
     if not published:
@@ -169,11 +167,11 @@ def _thawed(content: ReviewContent) -> ReviewContent:
         key = next(fresh) if finding["id"] in taken else finding["id"]
         name = finding.get("path") or finding.get("source", "")
         lines = (finding["first_line"], finding["last_line"]) if "first_line" in finding else None
-        row = {k: v for k, v in finding.items() if k in Described.__annotations__}
+        row = {k: v for k, v in finding.items() if k in _DESCRIBING}
         row |= {
             "path": str(Locator(name, lines, "source" in finding)),
             "quote": finding.get("text"),
         }
-        rows.append(cast(FindingData, {k: v for k, v in row.items() if v} | {"id": key}))
+        rows.append(cast(Json, {k: v for k, v in row.items() if v} | {"id": key}))
     scope = {key: value for key, value in published.items() if key in ("kind", "files_read")}
     return paths.put(content | {"findings": rows}, "audit", scope)

@@ -41,13 +41,13 @@ class Verification:
 
 
 def issue(frozen: ReviewRevision, publication: Json) -> Json:
-    """The hash shows that something changed. The fingerprints are there to say what."""
+    """Make a receipt. Its hash shows that something changed, and its fingerprints show what."""
     signed = {"publication": publication, "revision": frozen}
     return {"receipt": 1, **signed, "fingerprints": dict(_fingerprints(signed))}
 
 
 def verify(data: Any, *, name: str, tree: Tree | None = None) -> Verification:
-    """Raises `InputError` if this is no receipt at all."""
+    """Check a receipt. Raises `InputError` if this is no receipt at all."""
     receipt = Receipt.read(data, name=name)
     report = Verification()
     report.add("No field differs from its fingerprint.", list(_altered(receipt)))
@@ -56,7 +56,9 @@ def verify(data: Any, *, name: str, tree: Tree | None = None) -> Verification:
     approved = approval.get("sha256") if isinstance(approval, dict) else None
     actual = jsontext.fingerprint(receipt.revision)
     mismatch = f"revision: its SHA-256 is {actual}, but the approval names {approved}"
-    report.add(f"The revision is the one approved: {actual}", [mismatch] * (actual != approved))
+    report.add(
+        f"The revision is the one approved: {actual}", [] if actual == approved else [mismatch]
+    )
 
     try:
         frozen = FrozenReview.read(receipt.revision, name="revision")

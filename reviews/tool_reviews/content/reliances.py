@@ -27,9 +27,11 @@ def of(
         checks[key].add(_OF_THE_LAB)
 
     for claim in content.get("claims", []):
-        key, text = claim["id"], claim.get("text", "")
+        key = claim["id"]
+        text = claim.get("text", "")
         if text:
-            field, quote = join("claims", key, "text"), claim.get("quote", "")
+            field = join("claims", key, "text")
+            quote = claim.get("quote", "")
             yield Reliance(
                 field, frozenset([text]), quote, _CLAIM, is_sure=partial(quote_stands, key)
             )
@@ -57,6 +59,6 @@ def _wording(content: ReviewContent, about: str | None, key: str | None) -> str:
     if about == "claim":
         return next((c.get("text", "") for c in content.get("claims", []) if c["id"] == key), "")
     imported = content.get("frozen_evidence", {}).get("audit", {}).get("findings", [])
-    titles = {each["id"]: each.get("title", "") for each in imported}
+    titles: dict[str, str] = {each["id"]: each.get("title", "") for each in imported}
     titles.update((each["id"], each.get("title", "")) for each in content.get("findings", []))
     return titles.get(key or "", "")

@@ -9,16 +9,10 @@ from pydantic import StrictBool
 
 from reviews.evidence.leaks import keys_in
 from reviews.publishing.content.frozen import ChangeNote
-from reviews.tool_reviews.content import (
-    AttachmentData,
-    ClaimData,
-    Json,
-    ReviewContent,
-    ReviewRevision,
-)
+from reviews.tool_reviews.content import Json, ReviewContent, ReviewRevision
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes.published import Place, PublishedFindings
-from reviews.tool_reviews.content.quotes.standing import Standing
+from reviews.tool_reviews.content.quotes.standing import CheckedQuotes
 from reviews.tool_reviews.content.records import (
     Attachment,
     LabRecord,
@@ -65,7 +59,7 @@ class FrozenReview(Ledger):
     working: dict[str, Any]
 
 
-def freeze(draft: Draft, rules: Rules, card: Scorecard, quotes: Standing) -> ReviewRevision:
+def freeze(draft: Draft, rules: Rules, card: Scorecard, quotes: CheckedQuotes) -> ReviewRevision:
     fields = draft.data()
     fields["claims"] = [_as_in_ledger(claim) for claim in fields.get("claims", [])]
     fields["attachments"] = [file for file in fields.get("attachments", []) if file.get("public")]
@@ -86,14 +80,14 @@ def freeze(draft: Draft, rules: Rules, card: Scorecard, quotes: Standing) -> Rev
     return cast(ReviewRevision, frozen)
 
 
-def public_files(frozen: ReviewRevision) -> list[AttachmentData]:
+def public_files(frozen: ReviewRevision) -> list[Json]:
     """Its attachments, and the fixtures that a replay needs."""
-    sources = frozen.get("lab", {}).get("recipe", {}).values()
-    return frozen.get("attachments", []) + [
-        AttachmentData(name=each["path"].rpartition("/")[2], sha256=each["sha256"], format="other")
-        for source in sources
-        for each in source.get("fixtures", [])
-    ]
+    files = list(frozen.get("attachments", []))
+    for source in frozen.get("lab", {}).get("recipe", {}).values():
+        for fixture in source.get("fixtures", []):
+            name = fixture["path"].rpartition("/")[2]
+            files.append({"name": name, "sha256": fixture["sha256"], "format": "other"})
+    return files
 
 
 def answerable(frozen: ReviewRevision) -> dict[tuple[str, str], str]:
@@ -148,7 +142,7 @@ _CARRIED = (
 )  # fmt: skip
 
 
-def _as_in_ledger(claim: ClaimData) -> Json:
+def _as_in_ledger(claim: Json) -> Json:
     return {key: value for key, value in claim.items() if key in Claim.model_fields}
 
 

@@ -30,8 +30,8 @@ class Facts(TypedDict, total=False):
     omissions: str
 
 
-def said(about: About, commit: str | None, tags: Mapping[str, str]) -> dict[str, str]:
-    """Where the files give no version, a tag on their commit may."""
+def description_of(about: About, commit: str | None, tags: Mapping[str, str]) -> dict[str, str]:
+    """What a snapshot says of its tool. A tag on its commit stands in for a missing version."""
     tagged = (name for name, at in tags.items() if at == commit and _number(name))
     return {
         "name": about.name,
@@ -62,7 +62,8 @@ def tested_tag(draft: Draft, known: Facts) -> str:
 
 
 def warnings(draft: Draft, known: Facts) -> Iterator[Notice]:
-    now, tested = known.get("now", {}), _tested(draft)
+    now = known.get("now", {})
+    tested = _tested(draft)
     if omissions := known.get("omissions"):
         yield Notice(omissions, "snapshot")
     stated = {
@@ -85,7 +86,8 @@ def warnings(draft: Draft, known: Facts) -> Iterator[Notice]:
 
 
 def _is_of_another_version(draft: Draft, known: Facts) -> bool:
-    tags, tested = _tags(draft, known), _number(_tested(draft))
+    tags = _tags(draft, known)
+    tested = _number(_tested(draft))
     if not (tested and known.get("now")) or any(known["tags"][tag] == draft.commit for tag in tags):
         return False
     version = _number(known["now"]["version"])
@@ -102,7 +104,7 @@ def _tested(draft: Draft) -> str:
 
 
 def _number(text: str) -> str:
-    """`v1.2.0`, `tool 1.2` and `tool-1.2.0` are one version. Empty if the text names none."""
+    """Normalise a version, so that `v1.2.0` and `tool-1.2` agree. Empty if there is none."""
     found = _VERSION.search(text.lower())
     return re.sub(r"(\.0)+$", "", found[1]) + re.sub(r"[-.]", "", found[2]) if found else ""
 

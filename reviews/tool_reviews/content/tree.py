@@ -63,10 +63,10 @@ class ResultsTree:
         """Every review's slug. Writing that belongs to no review is an error, not left behind."""
         known = self._files["results"]
         for folder in ("data/claims", "data/provenance", "data/revisions"):
-            for slug in self._files[folder].keys() - known.keys():
-                raise self._unknown(slug, self._files[folder][slug])
-        for slug in self._verdicts.keys() - known.keys():
-            raise self._unknown(slug, VERDICTS)
+            if strays := sorted(self._files[folder].keys() - known.keys()):
+                raise self._unknown(strays[0], self._files[folder][strays[0]])
+        if strays := sorted(self._verdicts.keys() - known.keys()):
+            raise self._unknown(strays[0], VERDICTS)
         return sorted(known)
 
     def entry(self, slug: str) -> Entry:
@@ -144,7 +144,7 @@ class ResultsTree:
 
 
 def _beyond_the_files(frozen: ReviewRevision | None) -> Json:
-    """What only the frozen revision can say. For the rest, the other files are the word."""
+    """The keys of a frozen revision that the tree's other files do not hold."""
     thawed = revision.thaw(frozen) if frozen else {}
     return {key: value for key, value in thawed.items() if key not in IN_FILES}
 

@@ -9,7 +9,7 @@ from scoring.scorecard.results import SECTIONS
 
 
 def vouched(content: ReviewContent) -> ReviewContent:
-    """The content, with each other measurement that names the lab made a typed one."""
+    """Remove the lab's label from each measurement that its run did not take."""
     record = content.get("lab", {})
     for name in SECTIONS:
         parts = origins.split(content, name)

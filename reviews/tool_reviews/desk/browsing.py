@@ -21,11 +21,13 @@ def context(copy: WorkingReview, params: Mapping[str, Any]) -> dict[str, Any]:
     files = StoredFiles(copy.draft)
     if not (files.pin or files.source_files):
         return {}
-    asked, query = params.get("path"), params.get("q", "").strip()
+    asked = params.get("path")
+    query = params.get("q", "").strip()
     place, path = locate(_readme(files.tree) if asked is None else asked, files.tree)
     found = None if place.is_source else path
     if found:
-        text, folder = files.tree.text(found), found.rpartition("/")[0]
+        text = files.tree.text(found)
+        folder = found.rpartition("/")[0]
     else:
         text = files.sources.get(place.name)
         folder = place.name.strip("/") if text is None else ""

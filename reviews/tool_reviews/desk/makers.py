@@ -48,7 +48,7 @@ class Typed:
 def _through_a_link(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
     @require_http_methods(["GET", "HEAD", "POST"])
     @wraps(view)
-    def door(request: HttpRequest, token: str, **route: str) -> HttpResponseBase:
+    def guarded_view(request: HttpRequest, token: str, **route: str) -> HttpResponseBase:
         response: HttpResponseBase
         if not (link := replies.find_link(token)):
             response = _closed(request, "")
@@ -60,14 +60,16 @@ def _through_a_link(view: Callable[..., HttpResponseBase]) -> Callable[..., Http
             response[name] = value
         return response
 
-    return door
+    return guarded_view
 
 
 @_through_a_link
 def page(request: HttpRequest, link: ReplyLink, url: str) -> HttpResponse:
     """A button sends its own answer, and the others come back as they were typed."""
-    boxes, pressed = _boxes(request.POST), request.POST.get("send")
-    unsent, status = [], 200
+    boxes = _boxes(request.POST)
+    pressed = request.POST.get("send")
+    unsent = []
+    status = 200
     for box in boxes:
         if pressed in (None, box.name):
             status = max(status, _send(link, box))
@@ -77,7 +79,8 @@ def page(request: HttpRequest, link: ReplyLink, url: str) -> HttpResponse:
     if request.method == "POST" and not unsent:
         return redirect(f"{url}#sent")
 
-    sent, wordings = list(link.answers.all()), answerable(link.revision.data)
+    sent = list(link.answers.all())
+    wordings = answerable(link.revision.data)
     for box in unsent:
         box.wording = wordings.get((box.about, box.key), "")
     names = [box.by for box in boxes] + [answer.by for answer in reversed(sent)]
@@ -117,12 +120,7 @@ def _send(link: ReplyLink, box: Typed) -> int:
     """Returns the status to answer with, and leaves any refusal on the box."""
     try:
         replies.answer(
-            link=link,
-            about=box.about,
-            key=box.key,
-            by=box.by,
-            text=box.text,
-            now=timezone.now(),
+            link=link, about=box.about, key=box.key, by=box.by, text=box.text, now=timezone.now()
         )
     except (InputError, Refused) as error:
         box.problem = str(error)
@@ -132,5 +130,6 @@ def _send(link: ReplyLink, box: Typed) -> int:
 
 def _closed(request: HttpRequest, why: str) -> HttpResponse:
     texts = [box.text for box in _boxes(request.POST) if box.text.strip()]
-    template, context = "tool_reviews/pages/closed_link.html", {"why": why, "texts": texts}
+    template = "tool_reviews/pages/closed_link.html"
+    context = {"why": why, "texts": texts}
     return HttpResponse(shell.titled("This link no longer works", template, context), status=404)

@@ -46,7 +46,8 @@ def make_link(request: Request, pk: int) -> HttpResponse:
 def _included(
     copy: WorkingReview, row: dict[str, str], wordings: dict[tuple[str, str], str]
 ) -> Context:
-    path, now = join("replies", row["id"]), wordings.get((row["about"], row["key"]), "")
+    path = join("replies", row["id"])
+    now = wordings.get((row["about"], row["key"]), "")
     then = row.get("wording") or copy.review.rests_on.get(path) or now
     return {"row": row, "path": path, "then": then, "now": now, "is_same": is_same(then, now)}
 

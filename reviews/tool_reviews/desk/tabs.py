@@ -13,7 +13,7 @@ from reviews.publishing import blobs
 from reviews.publishing.desk import history
 from reviews.publishing.kinds import Context, Params, Tab
 from reviews.publishing.listings import lookup
-from reviews.tool_reviews.content import CheckData, carrying, subject
+from reviews.tool_reviews.content import Json, carrying, subject
 from reviews.tool_reviews.content.quotes import drift
 from reviews.tool_reviews.content.records import FINDING_TYPES
 from reviews.tool_reviews.desk import browsing, replies
@@ -56,7 +56,7 @@ def files(copy: WorkingReview, params: Params) -> Context:
 
 def claims(copy: WorkingReview, params: Params) -> Context:
     rows = copy.content.get("claims", [])
-    checked: dict[str, list[CheckData]] = {}
+    checked: dict[str, list[Json]] = {}
     for check in copy.content.get("claim_checks", []):
         checked.setdefault(check.get("claim", ""), []).append(check)
     shown = on_the_desk(copy)
@@ -64,14 +64,16 @@ def claims(copy: WorkingReview, params: Params) -> Context:
     pin = copy.draft.snapshot if copy.draft.frozen_evidence is None else None
     suggested = _suggestions(pin.archive) if pin else []
     page = _page(rows, [row["id"] for row in rows], params)
+    claims = []
+    for row in page:
+        checks = checked.get(row["id"])
+        claims.append(
+            (row, copy.quotes.claims.get(row["id"]), checks, shown.origins_of(checks or []))
+        )
     return {
         "page": page,
         "is_full": page.has_next() or len(page) == ROWS_PER_PAGE,
-        "claims": [
-            (row, copy.quotes.claims.get(row["id"]), checks, shown.origins_of(checks or []))
-            for row in page
-            for checks in [checked.get(row["id"])]
-        ],
+        "claims": claims,
         "loose": [key for key in checked if key and key not in known and not page.has_next()],
         "suggestions": uncovered(suggested, rows)[:SUGGESTIONS],
     }
@@ -81,7 +83,8 @@ def findings(copy: WorkingReview, params: Params) -> Context:
     judged = copy.quotes.findings
     state = params.get("state", "")
     rows = {row["id"]: row for row in copy.content.get("findings", [])}
-    carried, hides = carrying.carried(copy.content), copy.content.get("hides", {})
+    carried = carrying.carried(copy.content)
+    hides = copy.content.get("hides", {})
     shown = [
         (each, rows[key], carried.get(key), hides.get(key))
         for each in sorted(judged, key=lambda each: each.state != "rejected")
@@ -108,9 +111,8 @@ def measurements(copy: WorkingReview, params: Params) -> Context:
 
 
 def imports(copy: WorkingReview, params: Params) -> Context:
-    labels = {"image": "a picture", "sources": "sources to quote"} | {
-        k: f.label for k, f in FORMATS.items()
-    }
+    labels = {name: each.label for name, each in FORMATS.items()}
+    labels |= {"image": "a picture", "sources": "sources to quote"}
     return {
         "uploads": copy.review.uploads.all(),
         "files": [

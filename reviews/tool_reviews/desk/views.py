@@ -52,9 +52,8 @@ def add_claim(request: Request, pk: int) -> HttpResponse:
     review = editable_or_404(request, Review, pk)
     claim: Any = valid(forms.ClaimForm(request.POST)).cleaned_data
     rows.add_claim(claim=claim, review_id=review.pk, actor=request.user, now=timezone.now())
-    if (
-        "turn" in request.POST
-    ):  # The new claim is on the last page, which any number out of range gives.
+    if "turn" in request.POST:
+        # The new claim is on the last page, which any number out of range gives.
         last = f"{reverse('desk:review', args=[pk, 'claims'])}?page=-1"
         return done(request, to=last)
     return added(request, "claim", pk)
@@ -92,7 +91,8 @@ def take_real_text(request: Request, pk: int) -> HttpResponse:
 @action()
 def carry_over(request: Request, pk: int) -> HttpResponse:
     review = editable_or_404(request, Review, pk)
-    key, to = request.POST.get("finding", ""), request.POST.get("to", "")
+    key = request.POST.get("finding", "")
+    to = request.POST.get("to", "")
     editing.carry_over(
         finding_id=key, to=to, review_id=review.pk, actor=request.user, now=timezone.now()
     )

@@ -69,7 +69,8 @@ class WeightsForm(forms.Form):
 
     def _add(self, prefix: str, fields: Mapping[str, Text], shown: Any) -> list[forms.BoundField]:
         for key, field in fields.items():
-            self.fields[f"{prefix}-{key}"], field.initial = field, shown.get(key)
+            self.fields[f"{prefix}-{key}"] = field
+            field.initial = shown.get(key)
         return [self[f"{prefix}-{key}"] for key in fields]
 
     def _take(self, fields: list[forms.BoundField]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Literal, cast
 
 from reviews.evidence.readers.delimited import DELIMITERS, MAX_LENGTH, Heading, find_heading
-from reviews.tool_reviews.content import CheckData, ClaimData, ReviewContent, paths
+from reviews.tool_reviews.content import Json, ReviewContent, paths
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading, Record
 from reviews.tool_reviews.imports.matching import digest, matched
 from scoring.findings.locators import parse_locator
@@ -167,7 +167,9 @@ def with_claims(content: ReviewContent, reading: ClaimsReading, source: str) -> 
         key = ids[_identity(line.text)]
         if line.outcome and key not in typed:
             said = line.observed or ""
-            checks.append(CheckData(claim=key, outcome=line.outcome, observed=said, source=source))
+            checks.append(
+                {"claim": key, "outcome": line.outcome, "observed": said, "source": source}
+            )
     lists = {a["sha256"] for a in content.get("attachments", []) if a["format"] == "claims"}
     old_checks = content.get("claim_checks", [])
     listed = set(ids.values())
@@ -179,24 +181,22 @@ def with_claims(content: ReviewContent, reading: ClaimsReading, source: str) -> 
     return content | {"claims": list(claims.values()), "claim_checks": checks}
 
 
-def _recognised(
-    content: ReviewContent, reading: ClaimsReading
-) -> list[tuple[ClaimData, ClaimData | None]]:
+def _recognised(content: ReviewContent, reading: ClaimsReading) -> list[tuple[Json, Json | None]]:
     """Each claim of the sheet once, with the review's claim of the same words or the same quote."""
-    rows: dict[str, ClaimData] = {}
+    rows: dict[str, Json] = {}
     for line in reading.claims:
-        said = ClaimData(text=line.text, path=line.path or "", quote=line.quote or "")
+        said = {"text": line.text, "path": line.path or "", "quote": line.quote or ""}
         rows.setdefault(key := _identity(line.text), said | {"identity": key})
     keys = [lambda row: row.get("identity"), lambda row: _identity(row.get("text", "")), _quoting]
     known = matched(list(rows.values()), content.get("claims", []), keys)
     return [(row, known.get(index)) for index, row in enumerate(rows.values())]
 
 
-def _corrected(old: ClaimData, new: ClaimData) -> ClaimData:
+def _corrected(old: Json, new: Json) -> Json:
     # The wording of a claim that no sheet brought is the editor's.
     mended = old.get("mended", "" if "identity" in old else "text")
     theirs = {key: value for key, value in new.items() if value and key not in mended.split()}
-    return cast(ClaimData, old | theirs | {"mended": mended})
+    return cast(Json, old | theirs | {"mended": mended})
 
 
 def _identity(text: str) -> str:
@@ -204,7 +204,7 @@ def _identity(text: str) -> str:
     return digest(normalise(text, FIRST))
 
 
-def _quoting(row: ClaimData) -> tuple[str, str] | None:
+def _quoting(row: Json) -> tuple[str, str] | None:
     quote = normalise(row.get("quote", ""))
     return (parse_locator(row.get("path", "")).name, quote) if quote else None
 

@@ -4,14 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, cast, get_args
 
-from reviews.tool_reviews.content import (
-    FindingData,
-    Json,
-    ReviewContent,
-    ScopeData,
-    carrying,
-    paths,
-)
+from reviews.tool_reviews.content import Json, ReviewContent, ScopeData, carrying, paths
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading
 from reviews.tool_reviews.imports.matching import digest, matched
 from reviews.tool_reviews.imports.requoting import Requoting
@@ -88,7 +81,7 @@ def _salvaged(raw: Any, fault: str) -> Json:
 
 def merged(
     content: ReviewContent,
-    rows: list[FindingData],
+    rows: list[Json],
     families: set[str],
     source: str,
     tree: Tree | None,
@@ -129,7 +122,7 @@ def merged(
 
 
 def _still_hiding(
-    content: ReviewContent, old: FindingData, new: FindingData, requoting: Requoting
+    content: ReviewContent, old: Json, new: Json, requoting: Requoting
 ) -> ReviewContent:
     """Keep the old quote's text and lines hidden when a redacted finding gets another quote."""
     old_quote = normalise(old.get("quote", ""))
@@ -138,10 +131,10 @@ def _still_hiding(
     hides = content.get("hides", {})
     hidden = hides.get(old["id"], [])
     added = [place for place in requoting.places(old) if place not in hidden]
-    return content | {"hides": hides | {old["id"]: hidden + added}}
+    return content | ReviewContent(hides=hides | {old["id"]: hidden + added})
 
 
-def updated(old: FindingData, new: FindingData, source: str) -> FindingData:
+def updated(old: Json, new: Json, source: str) -> Json:
     """Update a finding from the file, in each field that the editor has not changed."""
     if not old.keys() & {"source", "mended"}:
         return old  # It was mended before Rocky noted where.
@@ -153,24 +146,24 @@ def updated(old: FindingData, new: FindingData, source: str) -> FindingData:
     if mended & {"path", "quote"}:
         mended |= {"path", "quote", "unaccepted"}
     theirs = {key: new.get(key) for key in _FROM_THE_FILE if key not in mended}
-    return cast(FindingData, old | theirs | ({"source": source} if "source" in old else {}))
+    return cast(Json, old | theirs | ({"source": source} if "source" in old else {}))
 
 
-def _may_be_updated(old: FindingData, new: FindingData) -> bool:
+def _may_be_updated(old: Json, new: Json) -> bool:
     """Whether place alone may match a finding. A dismissal or redaction is tied to its quote."""
     decided = old.keys() & {"dismissed", "redacted"} and "quote" not in old.get("mended", "")
     return not decided or normalise(old.get("quote", "")) == normalise(new.get("quote") or "")
 
 
-def _is_untouched(row: FindingData) -> bool:
+def _is_untouched(row: Json) -> bool:
     return "source" in row and not row.keys() & {"dismissed", "redacted", "mended"}
 
 
-def _evidence(row: FindingData) -> str:
+def _evidence(row: Json) -> str:
     return what_it_quotes(row | {"type": ""}, CURRENT)
 
 
-def what_it_quotes(row: FindingData, matching: Matching = FIRST) -> str:
+def what_it_quotes(row: Json, matching: Matching = FIRST) -> str:
     """Key a finding by its quote. Stored identities use this, so never change the default."""
     place = parse_locator(row.get("path") or "", matching).name
     quote = normalise(row.get("quote") or row.get("title") or "", matching)

@@ -215,7 +215,8 @@ def tests_as_run(content: ReviewContent, tests: JUnitReading, source: str) -> Re
     runs = content.get("runs", [])
     if any(run.get("source") == source for run in runs):
         return content
-    return content | {"runs": [*runs, {"passed": tests.passed == _ran(tests), "source": source}]}
+    run = {"passed": tests.passed == _ran(tests), "source": source}
+    return content | ReviewContent(runs=[*runs, run])
 
 
 def _ran(tests: JUnitReading) -> int:

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from reviews.tool_reviews.content import FindingData, Quoting
+from reviews.tool_reviews.content import Json
 from scoring.findings.locators import Locator, composed, locate, parse_locator
 from scoring.findings.normalise import normalise
 from scoring.findings.searchable import find_all
@@ -19,12 +19,12 @@ class Requoting:
         self._tree = tree
         self._find = cache(self._search)
 
-    def file_of(self, row: FindingData) -> str:
+    def file_of(self, row: Json) -> str:
         stated = row.get("path") or ""
         found = locate(stated, self._tree)[1] if self._tree else None
         return composed(found or parse_locator(stated).name)
 
-    def is_same(self, old: FindingData, new: FindingData) -> bool:
+    def is_same(self, old: Json, new: Json) -> bool:
         """Whether two findings of one file are one defect, quoted in two ways."""
         same_title = old.get("title") == new.get("title")
         if not (same_title or old.get("type") == new.get("type")):
@@ -37,14 +37,14 @@ class Requoting:
                 return True
         return _overlap(normalise(old.get("quote") or ""), normalise(new.get("quote") or ""))
 
-    def places(self, row: FindingData) -> list[Quoting]:
+    def places(self, row: Json) -> list[Json]:
         """A finding's quote with each place that it is at, or else with the one that it states."""
         stated = row.get("path") or ""
         quote = row.get("quote") or ""
         found = [str(Locator(self.file_of(row), lines)) for lines in self._find(stated, quote)]
-        return [Quoting(path=path, quote=quote) for path in found or [stated]]
+        return [{"path": path, "quote": quote} for path in found or [stated]]
 
-    def _lines(self, row: FindingData) -> set[int]:
+    def _lines(self, row: Json) -> set[int]:
         lines: set[int] = set()
         for first, last in self._find(row.get("path") or "", row.get("quote") or ""):
             lines.update(range(first, last + 1))

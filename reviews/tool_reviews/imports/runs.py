@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal
 
 from reviews.evidence.readers.column import has_runs, read_runs
-from reviews.tool_reviews.content import ReviewContent, RunData
+from reviews.tool_reviews.content import ReviewContent
 from reviews.tool_reviews.imports.base import File, ImportFormat, Importing, Reading, Record
 from scoring.formats import InputError
 from scoring.scorecard.wording import count
@@ -40,8 +40,8 @@ class RunsReading(Reading):
 
     def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
         runs = [
-            RunData(passed=run.passed, source=importing.source)
-            | ({} if run.value is None else RunData(value=run.value))
+            {"passed": run.passed, "source": importing.source}
+            | ({} if run.value is None else {"value": run.value})
             for run in self.series[0].samples
         ]
         return content | {"runs": runs}

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from reviews.tool_reviews.content import Json, ReviewContent, RunData, origins
+from reviews.tool_reviews.content import Json, ReviewContent, origins
 from reviews.tool_reviews.imports.base import Importing, Reading, Record
 from scoring.formats import InputError
 from scoring.formats.schema import Number
@@ -90,7 +90,7 @@ def as_performance(content: ReviewContent, subject: Timing, baseline: Timing) ->
 
 
 def as_runs(content: ReviewContent, timing: Timing) -> ReviewContent:
-    runs = [RunData(passed=run.passed, value=run.value) for run in _samples(timing.series)]
+    runs = [{"passed": run.passed, "value": run.value} for run in _samples(timing.series)]
     return content | {"runs": [run | {"source": timing.source} for run in runs]}
 
 

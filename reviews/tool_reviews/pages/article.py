@@ -24,13 +24,17 @@ _BANDS = {"A": "good", "B": "good", "C": "mixed", "D": "bad", "F": "bad"}
 
 
 class ReviewArticle(Article):
-    kind, feature, listing = "review", "tool_reviews", Listing
+    kind = "review"
+    feature = "tool_reviews"
+    listing = Listing
     unsearched = Article.unsearched | {"score"}
 
     def __init__(self, frozen: ReviewRevision) -> None:
         self.frozen: ReviewRevision = frozen
-        self.results, self.verdicts = frozen["results"], frozen["verdicts"]
-        self.score, self.arithmetic = frozen["score"], frozen["working"]
+        self.results = frozen["results"]
+        self.verdicts = frozen["verdicts"]
+        self.score = frozen["score"]
+        self.arithmetic = frozen["working"]
         self.quotes = QuotesView(frozen)
         self.slug = self.results["slug"]
         self.title = self.results.get("title") or self.slug
@@ -51,12 +55,13 @@ class ReviewArticle(Article):
         """The grade in words. A partial score is never part of it."""
         if self.score["score"] is None:
             return "Grade pending A/B" if self.pending else "Not scored"
-        return f"{self.score['grade']} {self.score['score']}/100{' prelim' * self.prelim}"
+        grade = f"{self.score['grade']} {self.score['score']}/100"
+        return f"{grade} prelim" if self.prelim else grade
 
     @property
     def headline(self) -> str:
-        parts = ["unsafe" * self.unsafe, self.verdicts.get("verdict"), self.standing]
-        example = " (example)" * self.frozen.get("example", False)
+        parts = ["unsafe" if self.unsafe else "", self.verdicts.get("verdict"), self.standing]
+        example = " (example)" if self.frozen.get("example") else ""
         return f"{self.title}{example}: {', '.join(filter(None, parts))}"
 
     @property
@@ -94,19 +99,21 @@ class ReviewArticle(Article):
 
     @cached_property
     def subscores(self) -> list[Json]:
+        bases = dict(self.score["basis"])
+        if bases.get("install"):
+            bases["install"] = sayings.in_seconds(bases["install"])
         return [
             {
                 "key": key,
                 "label": label,
                 "value": self.score["subscores"][key],
-                "basis": sayings.in_seconds(basis) if key == "install" and basis else basis,
+                "basis": bases.get(key),
                 "weight": self.frozen["rules"]["weights"][key],
                 "section": credits.SECTIONS.get(key, key),
                 "origins": credits.of_subscore(self.frozen, key),
                 **self.arithmetic["shares"][key],
             }
             for key, label in wording.SUBSCORES.items()
-            for basis in [self.score["basis"].get(key)]
         ]
 
     @cached_property
@@ -191,11 +198,10 @@ class ReviewArticle(Article):
     @property
     def typed_tasks(self) -> list[Json]:
         """The packet's tasks, unless the lab's section lists them."""
-        parts = origins.split(self.results, "performance")
-        return next(
-            (t.value.get("packet", []) for t in parts if t.part == "packet" and not t.from_the_lab),
-            [],
-        )
+        for each in origins.split(self.results, "performance"):
+            if each.part == "packet" and not each.from_the_lab:
+                return list(each.value.get("packet", []))
+        return []
 
     @property
     def typed_runs(self) -> list[Json]:
@@ -242,7 +248,7 @@ class ReviewArticle(Article):
             "ab": self.ab_result,
         }
 
-    def said(self) -> dict[str, str]:
+    def texts_by_heading(self) -> dict[str, str]:
         return sayings.of_the_review(self)
 
     def texts(self) -> list[str]:
@@ -250,7 +256,7 @@ class ReviewArticle(Article):
         first = jsontext.strings([self.score["tags"], self.verdicts, self.results])
         return [*first, *hazards, *super().texts()]
 
-    def found(self, row: Listing, live: Publication) -> str:
+    def search_card(self, row: Listing, live: Publication) -> str:
         return row.card
 
     def html(
@@ -260,14 +266,18 @@ class ReviewArticle(Article):
         pictures = {name: files + sha256 for name, sha256 in self.pictures.items()}
         return super().html(shown, history, pictures=pictures, **more)
 
-    def fill(self, row: Listing, live: Publication, whole: str) -> None:
-        row.title, row.published_at, row.review_json = self.title, live.at, whole
+    def fill_listing(self, row: Listing, live: Publication, whole: str) -> None:
+        row.title = self.title
+        row.published_at = live.at
+        row.review_json = whole
         if live.is_retraction:
-            row.score_json, row.badge = whole, plots.badge("Rocky Score", "retracted", "unknown")
+            row.score_json = whole
+            row.badge = plots.badge("Rocky Score", "retracted", "unknown")
         else:
             row.score_json = jsontext.dumps(self.marked(self.score))
-            label = "Rocky Score" + " example" * self.frozen.get("example", False)
-            row.badge = plots.badge(label, "unsafe · " * self.unsafe + self.standing, self.band)
+            label = "Rocky Score example" if self.frozen.get("example") else "Rocky Score"
+            message = f"unsafe · {self.standing}" if self.unsafe else self.standing
+            row.badge = plots.badge(label, message, self.band)
             for extension in extensions():
                 extension.fill_listing(self, row, live)
 

@@ -11,7 +11,7 @@ WORDS = {"finding": "a finding", "audit": "an audit that Rocky ran", "lab": "a l
 
 
 def of_subscore(frozen: ReviewRevision, key: str) -> Json:
-    """Of the measurements that count in it: a packet leaves any timings out."""
+    """The origins of the measurements that count in a sub-score. A packet displaces timings."""
     parts = origins.split(frozen["results"], SECTIONS.get(key, key))
     packet = [each for each in parts if each.part == "packet"]
     return of(frozen, packet or [each for each in parts if each.measured])
@@ -33,7 +33,7 @@ def of(frozen: ReviewRevision, parts: Sequence[Taken]) -> Json:
     """Each file, finding, audit and earlier commit, with its `share` unless it gave them all."""
     counts: Counter[tuple[str, str]] = Counter()
     earlier_commits = earlier(frozen, parts)
-    for each in (each for each in parts if each.origin):
+    for each in parts:
         kind = each.origin.get("origin", "").partition(":")[0]
         counts.update(("file", each.origin[k]) for k in origins.KEYS[:2] if k in each.origin)
         if kind:
@@ -51,7 +51,7 @@ def of(frozen: ReviewRevision, parts: Sequence[Taken]) -> Json:
             "name": names.get(key),
             "is_in_the_lab": kind == "lab" and is_of_the_snapshot(frozen),
             "words": WORDS.get(kind, "another source"),
-            "share": f" ({count} of {len(parts)})" * (count < len(parts)),
+            "share": f" ({count} of {len(parts)})" if count < len(parts) else "",
         }
         for (kind, key), count in counts.items()
     ]

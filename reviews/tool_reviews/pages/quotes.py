@@ -4,7 +4,7 @@ from functools import cached_property
 
 from reviews.evidence.snapshots import permalink
 from reviews.models import Publication, Review
-from reviews.tool_reviews.content import Json, PlaceData, ReviewRevision
+from reviews.tool_reviews.content import Json, ReviewRevision
 from reviews.tool_reviews.content.quotes.published import marks_a_hidden_line, without_surroundings
 from reviews.tool_reviews.content.records import REPLY_STATUSES
 from reviews.tool_reviews.content.revision import answerable
@@ -13,7 +13,8 @@ from reviews.tool_reviews.content.revision import answerable
 class QuotesView:
     def __init__(self, frozen: ReviewRevision) -> None:
         self.frozen = frozen
-        self.pin, self.report = frozen.get("snapshot", {}), frozen.get("audit", {})
+        self.pin = frozen.get("snapshot", {})
+        self.report = frozen.get("audit", {})
 
     def quote_of(self, claim_id: str) -> Json | None:
         place = self.frozen.get("quotes", {}).get(claim_id)
@@ -66,7 +67,7 @@ class QuotesView:
             return ""
         return answerable(version.readable.data).get((reply["about"], reply["key"]), "")
 
-    def _linked(self, place: PlaceData) -> Json:
+    def _linked(self, place: Json) -> Json:
         if not ({"url", "commit"} <= self.pin.keys() and {"path", "first_line"} <= place.keys()):
             return dict(place)
         lines = place["first_line"], place["last_line"]

@@ -37,11 +37,12 @@ def of_the_ab(ab: Json, found: Json, result: ABResult | None) -> Json:
     figures = f"{sentence(ab.get('metric') or 'Mean')}: {ours} against {theirs}"
     if tasks := ab.get("tasks"):
         figures = f"{ours} of {count(len(tasks), 'task')} against {theirs}"
-    return dict(zip(("stamp", "result", "figures"), (*_AB[result], figures), strict=True))
+    stamp, words = _AB[result]
+    return {"stamp": stamp, "result": words, "figures": figures}
 
 
 def in_seconds(basis: str) -> str:
-    """The method words a time in minutes however short it is, and receipts hold it to that."""
+    """Reword times under a minute as seconds. The stored text must stay, for receipts."""
 
     def seconds(time: re.Match[str]) -> str:
         exact = Decimal(time[1]) * 60
@@ -51,8 +52,10 @@ def in_seconds(basis: str) -> str:
 
 
 def of_the_review(review: "ReviewArticle") -> dict[str, str]:
-    """By heading. A partial score is never part of it."""
-    results, verdicts, ab = review.results, review.verdicts, review.ab_said
+    """A review's texts by heading, for comparing versions. It has no partial score."""
+    results = review.results
+    verdicts = review.verdicts
+    ab = review.ab_said
     return {
         "Name": review.title,
         "What it is": results.get("description", ""),

@@ -11,8 +11,6 @@ from django.conf import settings
 from reviews.publishing.listings import lookup
 from reviews.publishing.listings.query import Query
 from reviews.tool_reviews.content import Json
-from reviews.tool_reviews.pages.article import ReviewArticle
-from scoring.formats import jsontext
 from scoring.scorecard.wording import SUBSCORES
 
 COLUMNS = (
@@ -28,19 +26,10 @@ def rows(query: Query) -> Iterator[str]:
     query = replace(query, after=None)
     while True:
         page = lookup.page(query, "summary_json")
-        yield _csv(map(_cells, _summaries(page.items)))
+        yield _csv(_cells(json.loads(item)) for item in page.items)
         if page.after is None:
             return
         query = replace(query, after=page.after)
-
-
-def _summaries(stored: list[str]) -> Iterator[Json]:
-    """Those of version 0.1.0 hold less, until they are rendered again."""
-    for review in map(json.loads, stored):
-        if "subscores" in review:
-            yield review
-        elif whole := lookup.among([review["slug"]], "review_json").get(review["slug"]):
-            yield review | ReviewArticle(jsontext.loads(whole)["revision"]).summary()
 
 
 def _cells(review: Json) -> list[str]:

@@ -34,8 +34,7 @@ def review_list(request: HttpRequest) -> HttpResponse:
         return query
     found = lookup.cards(query)
     first_page = replace(query, after=None) if query.after else query
-    partial = bool(query.text) and found.after is None and lookup.is_indexing()
-    head, above, below = _list_frame(first_page, lookup.categories(), bool(found.items), partial)
+    head, above, below = _list_frame(first_page, lookup.categories(), bool(found.items))
     body = "".join([above, *found.items, below.replace(_SLOT, _pager(query, found.after))])
     return serve(request, shell.page(head, body))
 
@@ -74,9 +73,7 @@ def asked_for(request: HttpRequest, *, costly: bool = False) -> Query | HttpResp
 
 
 @lru_cache(maxsize=512)
-def _list_frame(
-    query: Query, categories: tuple[str, ...], any_found: bool, partial: bool
-) -> tuple[str, str, str]:
+def _list_frame(query: Query, categories: tuple[str, ...], any_found: bool) -> tuple[str, str, str]:
     """The list page around its cards. It follows from its arguments, so it is never stale."""
     context = {
         "query": query,
@@ -89,7 +86,6 @@ def _list_frame(
         "narrowed": query.text or query.filters or query.min_score is not None,
         "as_params": urlencode(query.params(order_by="sort")),
         "any_found": any_found,
-        "partial": partial,
         "search_depth": lookup.SEARCH_DEPTH,
         "slot": _SLOT,
     }

@@ -17,7 +17,8 @@ def with_earlier_wordings(copy: "WorkingReview", frozen: ReviewRevision) -> Revi
     if "replies" not in frozen:
         return frozen
     grounds = {each.field: each.ground for each in copy.reliances} | copy.review.rests_on
-    wordings, replies = answerable(frozen), []
+    wordings = answerable(frozen)
+    replies = []
     for reply in frozen["replies"]:
         then = grounds.get(join("replies", reply["id"]), "")
         now = wordings.get((reply["about"], reply["key"]), "")
@@ -30,7 +31,7 @@ def with_earlier_wordings(copy: "WorkingReview", frozen: ReviewRevision) -> Revi
 
 
 def _pointer(copy: "WorkingReview", reply: dict[str, str], wording: str) -> dict[str, str]:
-    """Words that were published are named and not copied, so that withholding reaches them."""
+    """Refer to published words by their revision, so that withholding it hides them too."""
     for version in copy.review.publications.signed():
         published = answerable(version.approval.revision.data) if version.approval else {}
         if version.approval and published.get((reply["about"], reply["key"])) == wording:

@@ -22,28 +22,29 @@ if TYPE_CHECKING:
 def _exposed(copy: "WorkingReview") -> Iterator[Notice]:
     if numbers := get_text_list(list(map(str, copy.exposed)), "and"):
         versions = "versions" if copy.exposed[1:] else "version"
-        said = f"Readers can still see what is redacted, in {versions} {numbers}."
-        yield Notice(f"{said} An approver can withhold it.", "withhold")
+        message = f"Readers can still see what is redacted, in {versions} {numbers}."
+        yield Notice(f"{message} An approver can withhold it.", "withhold")
 
 
 def _copies(copy: "WorkingReview") -> Iterator[Notice]:
     if copy.quotes.redaction.secrets and (copies := withheld.copies_nearby(copy.review)):
         names = get_text_list([withheld.name_of(each) for each in copies], "and")
-        said = f"What is redacted here can still be read in {names}."
-        yield Notice(f"{said} An approver can withhold it.", "withhold")
+        message = f"What is redacted here can still be read in {names}."
+        yield Notice(f"{message} An approver can withhold it.", "withhold")
 
 
 def _repeats_what_was_withheld(copy: "WorkingReview") -> Iterator[Notice]:
-    """Only people know which of a withheld version's sentences were the cause."""
+    """Warn, and do not block: only people know which sentence a version was withheld for."""
     if copy.review.live_id and copy.review.state != Document.State.SETTLED:
         finder = finder_for(withheld.withheld_sentences(copy.review))
         if sentence := finder.first_in("\n".join(copy.own_words(copy.public_data))):
-            said = f"It repeats words that only a withheld version has: {quoted(sentence, 80)}."
-            yield Notice(f"{said} Make sure that they were not the cause.", "withhold")
+            message = f"It repeats words that only a withheld version has: {quoted(sentence, 80)}."
+            yield Notice(f"{message} Make sure that they were not the cause.", "withhold")
 
 
 def _weights(copy: "WorkingReview") -> Iterator[Notice]:
-    review, signed = copy.review, copy.signed_revision
+    review = copy.review
+    signed = copy.signed_revision
     if copy.draft.rules and review.state != Document.State.SETTLED:
         yield Notice("It is scored with imported weights, not this site’s.", "rules")
     if not signed or signed.data["rules"] == copy.rules.data():
@@ -80,17 +81,19 @@ def _mixed_commits(copy: "WorkingReview") -> Iterator[Notice]:
     for each in (*copy.draft.claim_checks, *copy.draft.runs):
         ages[getattr(each, "claim", None)].add(each.commit in reviewed)
     texts = {claim.id: claim.text for claim in copy.draft.claims}
-    for key in (key for key, found in ages.items() if len(found) > 1):
+    for key in ages:
+        if len(ages[key]) == 1:
+            continue
         what = f"The checks of “{texts.get(key, key)}”" if key else "The runs"
-        said = f"{what} are partly of an earlier commit. Remove those, or take them again."
-        yield Notice(said, join("checks", key) if key else "runs")
+        message = f"{what} are partly of an earlier commit. Remove those, or take them again."
+        yield Notice(message, join("checks", key) if key else "runs")
 
 
 def _same_repository(copy: "WorkingReview") -> Iterator[Notice]:
     review = copy.review
     if review.repository and not review.live_id:
         others = Review.objects.filter(repository=review.repository).exclude(pk=review.pk)
-        for other in others.exclude(state=Document.State.SHELVED)[:1]:
+        if other := others.exclude(state=Document.State.SHELVED).first():
             yield Notice(f"This repository already has a review: “{other}”.", "snapshot")
 
 

@@ -52,13 +52,11 @@ def pinned_tree(pin: PinData) -> FolderTree | None:
 def exposed(review: Review, secrets: Secrets) -> list[int]:
     """The readable versions that show any of these, on their page or in a file that is served."""
     readable = review.publications.filter(approval__isnull=False, withholding=None)
-    return [
-        number
-        for number, sha256 in readable.values_list("number", "approval__sha256")
-        if _shows(
-            review.pk, sha256, secrets, review.live is not None and number == review.live.number
-        )
-    ]
+    numbers = []
+    for pk, number, sha256 in readable.values_list("pk", "number", "approval__sha256"):
+        if _shows(review.pk, sha256, secrets, is_live=pk == review.live_id):
+            numbers.append(number)
+    return numbers
 
 
 @lru_cache(maxsize=1024)
@@ -85,7 +83,7 @@ def remember(review: Review, evidence: StoredChecks) -> None:
 
 
 def queue_if_slow(review: Review, draft: Draft, *, actor: User | None, now: datetime) -> None:
-    """Call this in the transaction that changes the content."""
+    """Queue a check of the quotes if the tree is large. Call it in the edit's transaction."""
     if is_quick(draft) or not checks.outdated(draft, review.evidence):
         return
     if not review.jobs.filter(kind="quote_check", state=Job.State.QUEUED).exists():

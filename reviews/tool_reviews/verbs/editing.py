@@ -10,7 +10,7 @@ from reviews.models import Document, Review, Role, User
 from reviews.publishing.content.changes import apply_changes
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs.common import claiming, locked, log, require
+from reviews.publishing.verbs.common import locked, log, require, unique_slug
 from reviews.publishing.verbs.editing import record_edit
 from reviews.tool_reviews.content import (
     BOOKKEEPING,
@@ -46,7 +46,7 @@ def edit_review(
         copy = WorkingReview.get(review_id)
         content = apply_changes(copy.content, changes, paths.OUTLINE, put=_put, tidy=copy.tidy)
         if any(content.get(name) != copy.content.get(name) for name in SECTIONS):
-            content = origins.retyped(copy.content, draft.tidy(content))
+            content = origins.reassign(copy.content, draft.tidy(content))
         return save_content(copy, content, "edited", paths.OUTLINE.labels(changes), actor, now)
 
 
@@ -99,14 +99,14 @@ def create_review(*, content: ReviewContent, actor: User, now: datetime) -> Revi
     title = content.get("title")
     slug = content.get("slug") or Review.free_slug(title if isinstance(title, str) else "")
     typed = draft.tidy({"byline": actor.name, **content, "slug": slug})
-    return add_review(origins.retyped({}, typed), actor=actor, now=now)
+    return add_review(origins.reassign({}, typed), actor=actor, now=now)
 
 
 def add_review(content: ReviewContent, *, actor: User | None, now: datetime) -> Review:
     content = draft.tidy(content)
     content = carrying.sync_charges(content, content)
     review = Review(kind=Review.KIND, owner=actor, updated_at=now)
-    with claiming(content["slug"], "review"):
+    with unique_slug(content["slug"], "review"):
         storage.store(review, {}, content)
         log(review, "created", actor=actor, now=now)
     return review

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from reviews.models import Document, Review, Role, User
 from reviews.publishing.verbs import approval, listing, publication
-from reviews.publishing.verbs.common import locked, log, require, step
+from reviews.publishing.verbs.common import locked, log, require, save_and_log
 from reviews.tool_reviews.content.tree import ResultsTree
 from reviews.tool_reviews.extensions import extensions
 from reviews.tool_reviews.verbs import editing
@@ -65,4 +65,4 @@ def _leave_in_review(review: Review, now: datetime) -> None:
         document.revision = approval.new_revision(document, sha256=None, actor=None, now=now)
         document.revision.save()
         document.state = Document.State.IN_REVIEW
-        step(document, "submitted", f"Revision {document.revision}", actor=None, now=now)
+        save_and_log(document, "submitted", f"Revision {document.revision}", actor=None, now=now)

@@ -54,7 +54,8 @@ def load(incoming: Incoming, *, publish: bool, now: datetime) -> Outcome:
         if existing:
             review, outcome = _update(existing.pk, incoming, publish, now)
         else:
-            review, outcome = _create(incoming, now), Outcome("created")
+            review = _create(incoming, now)
+            outcome = Outcome("created")
     except (InputError, Refused) as error:
         # An editor has got there first, since the tree was checked.
         return Outcome("unchanged", held_back=str(error))
@@ -84,8 +85,8 @@ def _update(
         review = before.review
         merged = _merged(before, incoming)
         if text := _withheld_text_in(before, merged):
-            said = f"It was left out, since it would bring back withheld text: {text}."
-            return review, Outcome("unchanged", held_back=said)
+            message = f"It was left out, since it would bring back withheld text: {text}."
+            return review, Outcome("unchanged", held_back=message)
 
         was_settled = review.state == Document.State.SETTLED
         was_clean = was_settled or (review.imported or {}).get(_CLEAN_EDITION) == review.edition
@@ -114,7 +115,8 @@ def _note_import(review: Review, incoming: Incoming, *, is_clean: bool) -> None:
 
 def _merged(copy: WorkingReview, incoming: Incoming) -> ReviewContent:
     """The working copy, with the fields that have changed in the tree."""
-    review, tree = copy.review, incoming.content
+    review = copy.review
+    tree = incoming.content
     live = review.live.approval if review.live else None
     published = merging.fingerprints(revision.thaw(live.revision.data)) if live else {}
     own = review.publications.filter(approval__sha256=incoming.exported_from).signed().last()

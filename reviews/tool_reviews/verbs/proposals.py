@@ -56,10 +56,14 @@ class Importing:
 
     def __init__(self, upload: Upload, choices: Choices) -> None:
         jsontext.check_storable(dict(choices))
-        self.upload, self.source, self.choices = upload, upload.sha256, choices
+        self.upload = upload
+        self.source = upload.sha256
+        self.choices = choices
         self.copy = WorkingReview.get(upload.review_id)
         file = opened(blobs.read(upload.sha256), name=upload.name)
-        self.draft, self.reading, self.encoding = self.copy.draft, recognise(file), file.encoding
+        self.draft = self.copy.draft
+        self.reading = recognise(file)
+        self.encoding = file.encoding
 
     @property
     def uses(self) -> tuple[str, ...]:
@@ -146,8 +150,9 @@ class Importing:
         return draft.tidy(content)
 
     def _dated(self, before: ReviewContent, after: ReviewContent) -> ReviewContent:
-        """A file from before a retest stays of its own commit, however often it is imported."""
-        earlier, reviewed = dict(self._earlier), origins.reviewed(before)
+        """Mark a file's measurements with the commit that the file was first uploaded for."""
+        earlier = dict(self._earlier)
+        reviewed = origins.reviewed(before)
         if retaken := self.choices.get("taken") == "now":
             earlier.pop(self.source, None)
 
@@ -183,7 +188,7 @@ class Importing:
 
 
 def _with_places_of(before: ReviewContent, after: ReviewContent) -> ReviewContent:
-    """A retest has followed the quotes since the file was written, so its places are old."""
+    """Keep the quotes' present places, which a retest has updated since the file was written."""
     for rows in ("claims", "findings"):
         places = {(r["id"], r.get("quote")): r.get("path") for r in paths.get(before, rows) or []}
         placed = [
@@ -195,7 +200,7 @@ def _with_places_of(before: ReviewContent, after: ReviewContent) -> ReviewConten
 
 
 def _superseding(content: ReviewContent, source: str, reviewed: set[str | None]) -> ReviewContent:
-    """A file's check or run replaces those that other files gave for another commit."""
+    """Drop the checks and runs of other commits that this file's replace."""
     for name in ("claim_checks", "runs"):
         rows = [
             (each, each.value.get("claim"), each.origin.get("commit") in reviewed)
@@ -212,7 +217,7 @@ def _superseding(content: ReviewContent, source: str, reviewed: set[str | None])
 
 
 def _reading(upload: Upload) -> Reading | None:
-    """An older upload that today's readers refuse does not hold up another's import."""
+    """Read an earlier upload, or return `None` if today's readers refuse it."""
     with suppress(InputError):
         return read_dropped(blobs.read(upload.sha256), name=upload.name)
     return None
@@ -229,6 +234,6 @@ def with_attachment(
 
 
 def replaced(before: ReviewContent, after: ReviewContent) -> str:
-    """A hash of the values that a change would replace, and of nothing else."""
+    """Hash the values that a change would replace, to notice if they change before it is made."""
     changed = {key for key in {*before, *after} if before.get(key) != after.get(key)}
     return fingerprint({key: before.get(key) for key in changed - {"attachments"}})

@@ -21,8 +21,10 @@ from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError, jsontext
 
 LASTS = timedelta(days=14)
-MAX_NAME, MAX_ANSWER = 100, 5_000
-MAX_AN_HOUR, MAX_A_LINK = 30, 200
+MAX_NAME = 100
+MAX_ANSWER = 5_000
+MAX_AN_HOUR = 30
+MAX_A_LINK = 200
 
 
 _SHOWS_TOO_MUCH = "Something that it showed has since been withheld from readers."
@@ -33,7 +35,7 @@ class TooMany(Refused):
 
 
 def make_link(*, review_id: int, sent_to: str, actor: User, now: datetime) -> str:
-    """To the submitted revision, or else the live one. It ends that person's earlier link."""
+    """Make a link to the submitted or else the live revision, ending that person's last one."""
     require(actor, Role.EDITOR)
     sent_to = _name(sent_to, asking="Say who the link is for.")
     token = secrets.token_urlsafe(32)
@@ -69,10 +71,11 @@ def find_link(token: str) -> ReplyLink | None:
 
 
 def why_closed(link: ReplyLink, copy: WorkingReview, now: datetime) -> str:
-    """In words for the maker and the editors alike. Empty while the link works."""
+    """Explain why a link no longer works. Empty while it does."""
     if link.expires_at <= now:
         return "It has expired, or its sender has ended it."
-    made_at, history = link.expires_at - LASTS, listing.history(copy.review)
+    made_at = link.expires_at - LASTS
+    history = listing.history(copy.review)
     if any(each.is_retraction and each.at >= made_at for each in history):
         return "The review has been retracted since it was sent."
     # Nobody can say which other revisions have the withheld words, so only a public one is safe.
@@ -91,7 +94,8 @@ def answer(*, link: ReplyLink, about: str, key: str, by: str, text: str, now: da
         raise InputError("This review has no such claim or finding.")
     if len(text.replace("\r\n", "\n")) > MAX_ANSWER:
         raise InputError(f"An answer may have at most {MAX_ANSWER:,} characters.")
-    text, by = written(text, asking="Write your answer first."), _name(by, asking="Give your name.")
+    text = written(text, asking="Write your answer first.")
+    by = _name(by, asking="Give your name.")
     with locked(link.review_id) as document:
         if link.answers.filter(about=about, key=key, text=text).exists():
             return
@@ -100,13 +104,8 @@ def answer(*, link: ReplyLink, about: str, key: str, by: str, text: str, now: da
         if link.answers.filter(at__gt=now - timedelta(hours=1)).count() >= MAX_AN_HOUR:
             raise TooMany(f"A link takes at most {MAX_AN_HOUR} answers an hour. Send this later.")
         link.answers.create(about=about, key=key, wording=wording, by=by, text=text, at=now)
-        log(
-            document,
-            "received an answer",
-            f"Through the link for {link.sent_to}",
-            actor=None,
-            now=now,
-        )
+        detail = f"Through the link for {link.sent_to}"
+        log(document, "received an answer", detail, actor=None, now=now)
         notify.authors(document, "received a maker’s answer to", actor=None, now=now)
 
 
@@ -119,7 +118,8 @@ def include(
     if status.lower() not in REPLY_STATUSES:
         raise InputError(f"status: should be one of {', '.join(REPLY_STATUSES)}")
     with locked(review_id):
-        given, copy = _decided(review_id, answer_id), WorkingReview.get(review_id)
+        given = _decided(review_id, answer_id)
+        copy = WorkingReview.get(review_id)
         row = {"about": given.about, "key": given.key, "by": given.by, "answer": given.text}
         row |= {"answered": timezone.localdate(given.at).isoformat()}
         row |= {"status": status.lower(), "reply": reply}
@@ -133,7 +133,7 @@ def include(
 
 
 def set_aside(*, review_id: int, answer_id: int, actor: User, now: datetime) -> None:
-    """It stays private, and can still be included."""
+    """Take an answer out of the queue. It stays private, and can still be included."""
     require(actor, Role.EDITOR)
     with locked(review_id) as document:
         if Answer.objects.filter(pk=answer_id, waiting=True).exists():
@@ -142,7 +142,7 @@ def set_aside(*, review_id: int, answer_id: int, actor: User, now: datetime) -> 
 
 
 def row_id(given: Answer) -> str:
-    """Not its number, which a review that is moved to another site would meet again."""
+    """An answer's id in a review. A primary key could recur once the review moves site."""
     return f"r{jsontext.fingerprint([given.about, given.key, given.by, given.text])[:8]}"
 
 

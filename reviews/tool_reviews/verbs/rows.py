@@ -12,29 +12,24 @@ from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
 from reviews.publishing.pages.prose import to_plain
 from reviews.publishing.verbs.common import require
-from reviews.tool_reviews.content import (
-    ClaimData,
-    FindingData,
-    ReviewContent,
-    origins,
-    paths,
-)
+from reviews.tool_reviews.content import Json, ReviewContent, origins, paths
 from reviews.tool_reviews.verbs.editing import edit_review, rewrite
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.locators import parse_locator
 
 
-def add_claim(*, review_id: int, claim: ClaimData, actor: User, now: datetime) -> WorkingReview:
+def add_claim(*, review_id: int, claim: Json, actor: User, now: datetime) -> WorkingReview:
     return _add_row(review_id, "claims", claim, actor, now)
 
 
 @transaction.atomic
 def add_finding(
-    *, review_id: int, finding: FindingData, was_read: bool = False, actor: User, now: datetime
+    *, review_id: int, finding: Json, was_read: bool = False, actor: User, now: datetime
 ) -> WorkingReview:
-    """`was_read` says that the editor had the quoted file open, and lists it as read."""
+    """Add a finding. With `was_read`, its file is listed among those that were read."""
     copy = _add_row(review_id, "findings", finding, actor, now)
-    place, read = parse_locator(finding["path"]), paths.get(copy.content, "audit.files_read")
+    place = parse_locator(finding["path"])
+    read = paths.get(copy.content, "audit.files_read")
     if not was_read or place.is_source or place.name in (read or []):
         return copy
     change = Change("audit.files_read", read, [*(read or []), place.name])
@@ -61,7 +56,8 @@ def take_real_text(
     *, review_id: int, changes: Sequence[Change], actor: User, now: datetime
 ) -> WorkingReview:
     """Mend a row's quote and place. A claim that is its quote, word for word, follows it."""
-    content, following = WorkingReview.get(review_id).content, []
+    content = WorkingReview.get(review_id).content
+    following = []
     for change in changes:
         match paths.split(change.path):
             case ["claims", key, "quote"] if isinstance(change.was, str):

@@ -108,7 +108,7 @@ def request_snapshot(
 
 
 def queue_snapshot(document: Document, wanted: Wanted, *, actor: User, now: datetime) -> Job:
-    """The newest request wins over any that is still open."""
+    """Queue a snapshot job, and cancel any that is still open."""
     open_jobs = document.jobs.filter(kind="snapshot", state__in=Job.OPEN)
     if same := next((job for job in open_jobs if job.args == wanted), None):
         return same
@@ -118,7 +118,8 @@ def queue_snapshot(document: Document, wanted: Wanted, *, actor: User, now: date
 
 
 def fetch_snapshot(attempt: Attempt) -> None:
-    job, wanted = attempt.job, attempt.job.args
+    job = attempt.job
+    wanted = attempt.job.args
     review = Review.objects.get(pk=job.document_id or 0)
     content = storage.load(review)
     with blobs.scratch() as work:
@@ -144,7 +145,7 @@ def fetch_snapshot(attempt: Attempt) -> None:
 
 
 def pin_from_this_machine(*, slug: str, snapshot: Snapshot, now: datetime) -> None:
-    """For the command line alone, which may read local paths and any host."""
+    """Pin a review at once. For the command line alone, which may read any path or host."""
     review = Review.objects.filter(slug=slug).first()
     pin = _prepared(snapshot, storage.load(review) if review else {}, {}, None, now)
     with transaction.atomic():
@@ -160,7 +161,9 @@ def _wanted(url: str, ref: str, base: str, archive: File[bytes] | None) -> Wante
         return {"archive": blobs.put(archive), "name": file_name(archive)}
     address = snapshots.check_url(url, git_hosts())
     is_request = (address.ref or "").startswith(("refs/pull/", "refs/merge-requests/"))
-    return {"url": url, "ref": ref, "base": base or "HEAD" * is_request}
+    if is_request and not base:
+        base = "HEAD"
+    return {"url": url, "ref": ref, "base": base}
 
 
 def _name_in(address: str) -> str:
@@ -188,13 +191,12 @@ def _stored(snapshot: Snapshot, now: datetime, wanted: Wanted) -> Pin:
 def _prepared(
     snapshot: Snapshot, seen: ReviewContent, wanted: Wanted, actor: User | None, now: datetime
 ) -> Callable[[int], None]:
-    """Do the slow work of pinning. The result does the rest, given a review's id."""
-    pin, about = _stored(snapshot, now, wanted), snapshots.describe(snapshot.folder)
-    tags, plain = (
-        snapshot.tags or {},
-        Pinning(pin, about, snapshot.provenance, {}, snapshot.renames or {}),
-    )
-    said = subject.said(about, pin.commit, tags)
+    """Do the slow work of pinning, and return a function that applies it to a review."""
+    pin = _stored(snapshot, now, wanted)
+    about = snapshots.describe(snapshot.folder)
+    tags = snapshot.tags or {}
+    plain = Pinning(pin, about, snapshot.provenance, {}, snapshot.renames or {})
+    said = subject.description_of(about, pin.commit, tags)
 
     def following(content: ReviewContent) -> Pinning:
         old = checking.pinned_tree(content.get("snapshot", {}))
@@ -206,21 +208,21 @@ def _prepared(
     def apply(review_id: int) -> None:
         with locked(review_id):
             copy = WorkingReview.get(review_id)
-            review, before = copy.review, copy.content
+            review = copy.review
+            before = copy.content
             # A finding may have been redacted while the files were fetched.
-            same = all(
-                before.get(key) == seen.get(key) for key in ("claims", "findings", "snapshot")
-            )
+            same = all(before.get(k) == seen.get(k) for k in ("claims", "findings", "snapshot"))
+            moving = prepared if same else following(before)
             as_tested = wanted.get("as_tested", False) and not review.live_id
-            after = replace(
-                prepared if same else following(before), as_tested=as_tested
-            ).applied_to(before)
+            after = replace(moving, as_tested=as_tested).applied_to(before)
             if (old := before.get("snapshot")) and old["sha256"] != pin.sha256 and not as_tested:
                 review.uploads.filter(commit="").update(commit=old.get("commit") or old["sha256"])
             review.about = subject.facts({} if as_tested else copy.facts, said, tags)
-            review.about |= {"omissions": snapshot.omissions} if snapshot.omissions else {}
+            if snapshot.omissions:
+                review.about["omissions"] = snapshot.omissions
             review.save(update_fields=["about"])
-            after = paths.put(after, "change.kind", "retest") if "retest" in wanted else after
+            if "retest" in wanted:
+                after = paths.put(after, "change.kind", "retest")
             copy = editing.save_content(
                 copy, after, "pinned a snapshot", pin.commit or pin.sha256, actor, now
             )

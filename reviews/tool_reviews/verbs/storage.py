@@ -1,12 +1,12 @@
 """A working copy's rows as one JSON value, and back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from reviews.evidence.snapshots import identity
 from reviews.models import Attachment, Claim, Finding, Review, Verdict
 from reviews.models.reviews import Row
-from reviews.publishing.verbs.common import readdress
+from reviews.publishing.verbs.common import change_slug
 from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent, paths
 from scoring.formats.jsontext import fingerprint
 
@@ -31,47 +31,34 @@ def load(review: Review) -> ReviewContent:
 def store(review: Review, before: ReviewContent, after: ReviewContent) -> None:
     """Write the rows that differ, and set the review's own columns for the caller to save."""
     if before:
-        readdress(review, after["slug"], "review")
-    set_columns(review, after)
+        change_slug(review, after["slug"], "review")
+    for name in COLUMNS:
+        setattr(review, name, after.get(name, Review._meta.get_field(name).get_default()))  # type: ignore[union-attr]
+    elsewhere = {*COLUMNS, *TABLES, *VERDICT_KEYS}
+    review.fields = {key: value for key, value in after.items() if key not in elsewhere}
+    review.repository = identity(after.get("repo", ""))
     if review.pk is None:
         review.save()
-    for model, (old, new) in lists(before, after).items():
-        if gone := {row["id"] for row in old} - {row["id"] for row in new}:
-            model._default_manager.filter(review=review, key__in=gone).delete()
-        model._default_manager.bulk_create(
-            changed_rows(model, review, old, new),
-            update_conflicts=True,
-            unique_fields=["review", "key"],
-            update_fields=["position", *_columns(model)],
-        )
+    for name, model in TABLES.items():
+        _store_rows(review, model, paths.get(before, name) or [], paths.get(after, name) or [])
+    _store_rows(review, Verdict, _verdict_rows(before), _verdict_rows(after))
 
 
-def set_columns(review: Review, content: ReviewContent) -> None:
-    for name in COLUMNS:
-        setattr(review, name, content.get(name, Review._meta.get_field(name).get_default()))  # type: ignore[union-attr]
-    elsewhere = {*COLUMNS, *TABLES, *VERDICT_KEYS}
-    review.fields = {key: value for key, value in content.items() if key not in elsewhere}
-    review.repository = identity(content.get("repo", ""))
-
-
-def lists(*contents: ReviewContent) -> dict[type[Row], list[list[Json]]]:
-    """For each table of rows, what each of these contents has there."""
-    named = {m: [paths.get(each, name) or [] for each in contents] for name, m in TABLES.items()}
-    return named | {Verdict: list(map(_verdict_rows, contents))}
-
-
-def changed_rows(
-    model: type[Row], review: Review, old: Sequence[Json], new: Sequence[Json]
-) -> list[Row]:
-    stored, columns = (
-        {row["id"]: (position, row) for position, row in enumerate(old)},
-        _columns(model),
+def _store_rows(review: Review, model: type[Row], old: list[Json], new: list[Json]) -> None:
+    if gone := {row["id"] for row in old} - {row["id"] for row in new}:
+        model._default_manager.filter(review=review, key__in=gone).delete()
+    columns = _columns(model)
+    changed = []
+    for position, row in enumerate(new):
+        if position >= len(old) or old[position] != row:
+            values = _named(row, columns)
+            changed.append(model(review=review, key=row["id"], position=position, **values))
+    model._default_manager.bulk_create(
+        changed,
+        update_conflicts=True,
+        unique_fields=["review", "key"],
+        update_fields=["position", *columns],
     )
-    return [
-        model(review_id=review.pk, key=row["id"], position=position, **_named(row, columns))
-        for position, row in enumerate(new)
-        if stored.get(row["id"]) != (position, row)
-    ]
 
 
 def content_hash(content: ReviewContent) -> str:

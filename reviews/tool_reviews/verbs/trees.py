@@ -101,7 +101,8 @@ def _with_its_weights(source: ResultsTree, current: WeightSet) -> WeightSet:
     """The weights that the tree names go into force, unless an admin has set the site's own."""
     ours, theirs = current.table.data(), source.weights.data() if source.weights else {}
     merged = {key: ours.get(key, {}) | theirs.get(key, {}) for key in ours | theirs}
-    table, friction = WeightTable.model_validate(merged), source.friction or current.friction
+    table = WeightTable.model_validate(merged)
+    friction = source.friction or current.friction
     if current.created_by_id or weights.means(current, table, friction):
         return current
     return WeightSet(weights=table.data(), install=friction.data())

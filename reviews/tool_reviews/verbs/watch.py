@@ -1,4 +1,4 @@
-"""Watching published reviews go stale. A watch only reports: it changes nothing published."""
+"""Checking upstream for changes that make a review stale. It alters nothing published."""
 
 from datetime import datetime
 
@@ -36,7 +36,8 @@ def start_retest(*, review_id: int, actor: User, now: datetime) -> Job:
     """Move the working copy to the commit that the last watch saw."""
     require(actor, Role.EDITOR)
     with locked(review_id) as document:
-        pin, watch = watched_pin(document), current_watch(document)
+        pin = watched_pin(document)
+        watch = current_watch(document)
         if not (pin and watch) or watch.commit == pin["commit"]:
             raise Refused("No newer commit is known. Check for changes first.")
         wanted: Wanted = {
@@ -65,7 +66,8 @@ def run_watch(attempt: Attempt) -> None:
         _queue_all(attempt)
         return
     document = attempt.job.document
-    pin, last = watched_pin(document), current_watch(document)
+    pin = watched_pin(document)
+    last = current_watch(document)
     if not (pin and document.live and document.live.approval):
         raise Refused("It is no longer published.")
     commit = snapshots.newest_commit(pin["url"], ref=_branch(pin), hosts=git_hosts())
@@ -92,10 +94,13 @@ def run_watch(attempt: Attempt) -> None:
 
 
 def _changes(frozen: ReviewRevision, newest: snapshots.Snapshot) -> list[Drift]:
-    pin, tags = frozen["snapshot"], newest.tags or {}
+    pin = frozen["snapshot"]
+    tags = newest.tags or {}
     old = checking.pinned_tree(pin)
-    before = subject.said(snapshots.describe(old.root), pin["commit"], tags) if old else {}
-    after = subject.said(snapshots.describe(newest.folder), newest.commit, tags)
+    before = (
+        subject.description_of(snapshots.describe(old.root), pin["commit"], tags) if old else {}
+    )
+    after = subject.description_of(snapshots.describe(newest.folder), newest.commit, tags)
     facts = [
         Drift(
             what=key, title="", fate="changed", path="", new_path="", before=was, after=after[key]
@@ -110,9 +115,8 @@ def _changes(frozen: ReviewRevision, newest: snapshots.Snapshot) -> list[Drift]:
 def add_changes(document: Document, commit: str, changes: list[Drift], now: datetime) -> None:
     """Add to the watch what was found later at its commit. Call this under the document's lock."""
     if (last := current_watch(document)) and last.commit == commit:
-        _record(
-            document, commit, [*last.drift, *(c for c in changes if c not in last.drift)], last, now
-        )
+        new = [change for change in changes if change not in last.drift]
+        _record(document, commit, last.drift + new, last, now)
 
 
 def _record(
@@ -143,6 +147,6 @@ def _queue(document: Document, actor: User | None, now: datetime) -> Job:
 
 
 def _branch(pin: PinData) -> str | None:
-    """A tag never moves, so a review of one is watched on the default branch."""
+    """The branch to poll, or `None` for the default one, since a tag never moves."""
     ref = pin.get("ref", "")
     return ref if ref and not ref.startswith("refs/tags/") else None

@@ -23,7 +23,7 @@ from reviews.tool_reviews.content.paths import OUTLINE, put
 from reviews.tool_reviews.content.quotes import leaks
 from reviews.tool_reviews.content.quotes.exposure import Secrets
 from reviews.tool_reviews.content.quotes.redaction import Redaction
-from reviews.tool_reviews.content.quotes.standing import Standing
+from reviews.tool_reviews.content.quotes.standing import CheckedQuotes
 from reviews.tool_reviews.content.tidying import tidied
 from reviews.tool_reviews.extensions import extensions
 from reviews.tool_reviews.verbs import answered, cautions, checking, storage
@@ -68,8 +68,8 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         return checking.current(self.review, self.draft)
 
     @cached_property
-    def quotes(self) -> Standing:
-        return Standing(self.draft, self.evidence)
+    def quotes(self) -> CheckedQuotes:
+        return CheckedQuotes(self.draft, self.evidence)
 
     @cached_property
     def blockers(self) -> list[Notice]:

@@ -8,7 +8,6 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.models import Facet, Site
 from reviews.publishing.desk import queue
 from reviews.publishing.listings import lookup
 from reviews.publishing.pages.feeds import KindSitemap
@@ -28,14 +27,10 @@ def slugs(response):
     return "".join(re.findall(r"/reviews/([a-z])/[\"<]", response.text))
 
 
-@pytest.mark.parametrize("outdated", [False, True])
-def test_a_tag_with_other_filters_finds_those_that_meet_them(team, client, monkeypatch, outdated):
+def test_a_tag_with_other_filters_finds_those_that_meet_them(team, client, monkeypatch):
     monkeypatch.setattr(lookup, "SAMPLE", 8)  # Two matches make a word common, and one does not.
     for slug, content in REVIEWS.items():
         team.published(slug=slug, **content)
-    if outdated:
-        Facet.objects.filter(kind__startswith="tag ").delete()
-        Site.objects.create(outdated_up_to=1)
     for tag, category, verdict, text in product("xyz", ["", "cli"], ["", "VAPOR"], ["", "skills"]):
         asked = {"tag": tag, "category": category, "verdict": verdict, "q": text}
         assert slugs(client.get(f"/?{urlencode(asked)}")) == "".join(

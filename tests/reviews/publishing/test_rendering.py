@@ -104,7 +104,7 @@ def test_what_is_taken_back_while_it_is_rendered_stays_away(team, client, monkey
     assert ("Second words" in page) == (version == 1)
 
 
-def test_listings_of_the_first_release_serve_every_route_meanwhile(team, client, behind):
+def test_listings_of_the_first_release_are_all_rendered_before_serving(team, client, behind):
     for slug in "abc":
         team.published(slug=slug, category="cli")
     urls = ["/compare/?r=a&r=b", "/api/v1/compare/?r=a&r=b", "/categories/cli/", "/reviews.csv"]
@@ -118,10 +118,8 @@ def test_listings_of_the_first_release_serve_every_route_meanwhile(team, client,
         row.save()
     behind()
     assert [client.get(url).getvalue() for url in urls] == rendered
-    assert "may miss older reviews" in client.get("/?q=skills").text
-    run_jobs()
     found = client.get("/?q=skills").text
-    assert "may miss" not in found and all(f"/reviews/{slug}/" in found for slug in "abc")
+    assert all(f"/reviews/{slug}/" in found for slug in "abc") and not Job.objects.exists()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from reviews.publishing.pages.kept import Shelf
+from reviews.publishing.pages.kept import BodyCache
 from reviews.publishing.pages.responses import Body
 from reviews.publishing.verbs import retraction
 from tests.support import roundups
@@ -77,7 +77,7 @@ def test_a_version_that_never_was_is_not_found(team, client, route):
 
 
 def test_a_full_shelf_drops_what_was_asked_for_longest_ago():
-    shelf, rendered = Shelf(room=4), []
+    shelf, rendered = BodyCache(room=4), []
     for key in ["aa", "bb", "aa", "cc", "aa", "bb", "too large", "too large"]:
         body = shelf.get(key, lambda key=key: rendered.append(key) or Body(key))
         assert body.content == key.encode()

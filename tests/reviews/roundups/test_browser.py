@@ -3,14 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import (
-    api,
-    new_page,
-    open_tab,
-    press,
-    serious_violations,
-    sign_in,
-)
+from tests.support.browser import api, new_page, open_tab, press, serious_violations, sign_in
 from tests.support.notes import clear_the_note
 from tests.support.site import running_site
 from tests.support.team import READY

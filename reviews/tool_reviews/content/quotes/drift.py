@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
-from reviews.tool_reviews.content import PlaceData, ReviewRevision
+from reviews.tool_reviews.content import Json, ReviewRevision
 from reviews.tool_reviews.content.quotes.moves import Moves
 from scoring.findings.evidence import Evidence, Passage
 from scoring.findings.locators import Locator, locate
@@ -58,19 +58,16 @@ def follow(
     ]
     moved = [Citation(str(place), c.quote) for place, c in zip(places, citations, strict=True)]
     outcomes = Artifact(tree, {DIFF: diff}).check(moved, strict_lines=False)
-    moves = Moves(citations, before, tree) if before else None
     found = [outcome.passage if isinstance(outcome, Evidence) else None for outcome in outcomes]
+    if before:
+        found = Moves(citations, before, tree).settle(found)
     followed = []
-    for citation, place, now in zip(
-        citations, places, moves.settle(found) if moves else found, strict=True
-    ):
-        text = (
-            ""
-            if now
-            else tree.text(locate(str(place), tree)[1] or "") or diff * (place.name == DIFF)
-        )
-        nearest = _successor(text, place, citation.quote)
-        followed.append(Followed(now.name if now else place.name, now, nearest))
+    for citation, place, now in zip(citations, places, found, strict=True):
+        if now:
+            followed.append(Followed(now.name, now))
+            continue
+        text = tree.text(locate(str(place), tree)[1] or "") or (diff if place.name == DIFF else "")
+        followed.append(Followed(place.name, nearest=_successor(text, place, citation.quote)))
     return followed
 
 
@@ -84,7 +81,7 @@ def _successor(text: str, place: Locator, quote: str) -> str:
     return ""
 
 
-def published(frozen: ReviewRevision) -> list[tuple[str, str, PlaceData]]:
+def published(frozen: ReviewRevision) -> list[tuple[str, str, Json]]:
     """Each checked quote of a revision: whether of a claim or a finding, its title, its place."""
     claims = {claim["id"]: claim for claim in frozen.get("claims", [])}
     return [
@@ -93,10 +90,11 @@ def published(frozen: ReviewRevision) -> list[tuple[str, str, PlaceData]]:
     ]
 
 
-def watched_name(place: PlaceData) -> str:
+def watched_name(place: Json) -> str:
     """The file, or `DIFF`, that a published quote can be looked for in again. Empty if none."""
-    name = place.get("path") or DIFF * (place.get("source") == DIFF)
-    return name if "first_line" in place else ""
+    if "first_line" not in place:
+        return ""
+    return place.get("path") or (DIFF if place.get("source") == DIFF else "")
 
 
 def drift(

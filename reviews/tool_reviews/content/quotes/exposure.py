@@ -7,7 +7,7 @@ from reviews.evidence.leaks import SecretFinder
 from reviews.tool_reviews.content import ReviewRevision, origins
 from reviews.tool_reviews.content.quotes.places import hint_in, spans_naming
 from reviews.tool_reviews.content.quotes.published import marks_a_hidden_line
-from reviews.tool_reviews.content.quotes.standing import Standing
+from reviews.tool_reviews.content.quotes.standing import CheckedQuotes
 from scoring.findings.locators import Locator, composed, parse_locator
 from scoring.formats.jsontext import strings
 
@@ -22,7 +22,7 @@ class Secrets:
     files: frozenset[str]
 
     @classmethod
-    def of(cls, quotes: Standing) -> Self:
+    def of(cls, quotes: CheckedQuotes) -> Self:
         hidden = frozenset(judged.finding.id for judged in quotes.findings if judged.hidden)
         places = tuple(quotes.hidden_places)
         return cls(quotes.redaction.finder, hidden, places, quotes.hidden_files)

@@ -6,18 +6,18 @@ from typing import Any
 from reviews.publishing.content.outline import join
 from reviews.tool_reviews.content import ReviewRevision, origins, paths
 from reviews.tool_reviews.content.quotes.places import hint_in, spans_naming
-from reviews.tool_reviews.content.quotes.standing import Standing
+from reviews.tool_reviews.content.quotes.standing import CheckedQuotes
 from reviews.tool_reviews.imports.registry import NEVER_PUBLIC
 from scoring.formats.jsontext import strings
 from scoring.scorecard.locks import Notice
 
 
-def blockers(quotes: Standing, frozen: ReviewRevision) -> Iterator[Notice]:
+def blockers(quotes: CheckedQuotes, frozen: ReviewRevision) -> Iterator[Notice]:
     yield from _in_attachments(quotes)
     for finding in quotes.draft.findings:
         if finding.redacted and not (finding.quote or finding.path or finding.unaccepted):
-            said = f"“{finding.title}” is redacted, but hides nothing. Quote its text again."
-            yield Notice(said, join("findings", finding.id))
+            message = f"“{finding.title}” is redacted, but hides nothing. Quote its text again."
+            yield Notice(message, join("findings", finding.id))
     if quotes.redaction.inputs:
         yield from _in_text(quotes, frozen)
         yield from _in_titles(quotes, frozen)
@@ -43,17 +43,17 @@ def written_parts(frozen: ReviewRevision) -> Iterator[tuple[str, Any]]:
         yield join("findings", finding["id"]), typed
 
 
-def _in_attachments(quotes: Standing) -> Iterator[Notice]:
+def _in_attachments(quotes: CheckedQuotes) -> Iterator[Notice]:
     for attachment in quotes.draft.attachments:
         field = join("attachments", attachment.id)
         if attachment.public and attachment.format in NEVER_PUBLIC:
             yield Notice(f"{attachment.name} may hold secrets. Make it private.", field)
         elif secret := quotes.leaking_attachments.get(attachment.id):
-            said = f"{attachment.name} repeats the redacted “{secret[:40]}”. Make it private."
-            yield Notice(said, field)
+            message = f"{attachment.name} repeats the redacted “{secret[:40]}”. Make it private."
+            yield Notice(message, field)
 
 
-def _in_text(quotes: Standing, frozen: ReviewRevision) -> Iterator[Notice]:
+def _in_text(quotes: CheckedQuotes, frozen: ReviewRevision) -> Iterator[Notice]:
     rows = {**frozen, "findings": frozen.get("audit", {}).get("findings", [])}
     for field, value in written_parts(frozen):
         text = "\n".join(strings(value))
@@ -62,14 +62,15 @@ def _in_text(quotes: Standing, frozen: ReviewRevision) -> Iterator[Notice]:
             cure = "Reword it, or narrow that finding’s quote."
         elif spans := spans_naming(quotes.hidden_places, text):
             start, end = spans[0]
-            fault, cure = f"names “{text[start:end]}”, where a redacted finding is", "Reword it."
+            fault = f"names “{text[start:end]}”, where a redacted finding is"
+            cure = "Reword it."
         else:
             continue
         yield Notice(f"{paths.OUTLINE.name_in(rows, field)} {fault}. {cure}", field)
 
 
-def _in_titles(quotes: Standing, frozen: ReviewRevision) -> Iterator[Notice]:
-    """A redacted finding's title is published, and so is any row that was carried over from it."""
+def _in_titles(quotes: CheckedQuotes, frozen: ReviewRevision) -> Iterator[Notice]:
+    """Block a redacted finding's title, or a row carried from it, that says where it is."""
     places = {judged.finding.id: judged.places for judged in quotes.findings if judged.hidden}
     titles = {}
     for finding in frozen.get("audit", {}).get("findings", []):
@@ -79,5 +80,5 @@ def _in_titles(quotes: Standing, frozen: ReviewRevision) -> Iterator[Notice]:
             titles.setdefault((row.finding, row.value.get("note", "")), section)
     for (key, title), field in titles.items():
         if key in places and (hint := hint_in(title, places[key])):
-            said = f"“{title}” is published, and “{hint}” says where the redacted text is."
-            yield Notice(f"{said} Reword it.", field)
+            message = f"“{title}” is published, and “{hint}” says where the redacted text is."
+            yield Notice(f"{message} Reword it.", field)

@@ -50,6 +50,6 @@ _CODES = frozenset({"id", "step", "role", "kind", "outcome", "reason", "claim", 
 
 
 def _whole_lines(span: Span, text: str) -> Span:
-    """The rest of a transcript's line may say where the secret is, or what it opens."""
+    """Widen a span to whole lines, whose rest may say where a secret is or what it opens."""
     end = text.find("\n", span[1])
     return text.rfind("\n", 0, span[0]) + 1, len(text) if end < 0 else end

@@ -30,8 +30,11 @@ class _Setting:
 
     @classmethod
     def of(cls, passage: Passage, tree: Tree) -> "_Setting":
-        text, span, name = tree.text(passage.name) or "", passage.span, passage.name
-        is_code, lines = is_implementation(name), split_lines(text)
+        text = tree.text(passage.name) or ""
+        span = passage.span
+        name = passage.name
+        is_code = is_implementation(name)
+        lines = split_lines(text)
         above = [line for line in lines[: span.first_line - 1] if _tells(line)][-NEIGHBOURS:]
         below = [line for line in lines[span.last_line :] if _tells(line)][:NEIGHBOURS]
         kind = PurePosixPath(name).suffix.lower() if is_code else bool(_RECORD.search(name))
@@ -44,7 +47,9 @@ class _Setting:
 
 class Moves:
     def __init__(self, citations: Sequence[Citation], before: Tree, after: Tree) -> None:
-        self._citations, self._before, self._after = citations, before, after
+        self._citations = citations
+        self._before = before
+        self._after = after
         self._were = [
             found.passage if isinstance(found, Evidence) else None
             for found in Artifact(before, {}).check(citations, strict_lines=False)
@@ -65,7 +70,7 @@ class Moves:
         return held
 
     def _in_place(self, quote: str, was: Passage, now: Passage) -> Passage | None:
-        """Code that is now only in a comment is gone."""
+        """Find the quote in its own file. Code that is now only in a comment counts as gone."""
         if _Setting.of(was, self._before).is_comment:
             return now
         others = (
@@ -74,7 +79,7 @@ class Moves:
         return next((p for p in (now, *others) if not _Setting.of(p, self._after).is_comment), None)
 
     def _moved(self, quote: str, was: Passage, copy: Passage) -> bool:
-        """It is new there, in the same sort of file, and a line from beside it came along."""
+        """Whether a copy is the moved code: new there, in a like file, with an old neighbour."""
         old, new = _Setting.of(was, self._before), _Setting.of(copy, self._after)
         return (
             (old.sort, old.is_comment) == (new.sort, new.is_comment)
@@ -84,5 +89,5 @@ class Moves:
 
 
 def _tells(line: str) -> bool:
-    """A brace or an `else:` stands beside any code."""
+    """Whether a line is distinctive. A brace or an `else:` stands beside any code."""
     return sum(map(str.isalnum, line)) > 6

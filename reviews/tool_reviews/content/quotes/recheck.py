@@ -68,7 +68,8 @@ def against(frozen: FrozenReview, tree: Tree) -> Rechecked:
 
 
 def _faults(place: Place, path: str, tree: Tree, matching: Matching) -> Iterator[str]:
-    text, data = tree.text(path), tree.read(path)
+    text = tree.text(path)
+    data = tree.read(path)
     if text is None or data is None:
         yield f"the checkout has no text file {path}"
         return

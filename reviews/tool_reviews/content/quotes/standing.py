@@ -25,7 +25,7 @@ _PLACE = ("path", "source", "first_line", "last_line", "text", "sha256")
 
 
 @dataclass(frozen=True)
-class Judged:
+class CheckedFinding:
     """One finding with its state: kept, merged, rejected, unchecked, unaccepted or dismissed."""
 
     finding: DraftFinding
@@ -46,7 +46,7 @@ class Judged:
         return places
 
 
-class Standing:
+class CheckedQuotes:
     def __init__(self, draft: Draft, stored: StoredChecks) -> None:
         self.draft = draft
         self.waiting = checks.outdated(draft, stored)
@@ -60,7 +60,7 @@ class Standing:
         self.redaction = Redaction(draft.findings, draft.hides)
 
     @cached_property
-    def findings(self) -> list[Judged]:
+    def findings(self) -> list[CheckedFinding]:
         found = self.report.get("found", {})
         return [self._judge(finding, found.get(finding.id, {})) for finding in self.draft.findings]
 
@@ -113,7 +113,7 @@ class Standing:
         return cast(Quotes, {key: part for key, part in parts.items() if part})
 
     def without_secrets(self, provenance: Json) -> Json:
-        """Editors cannot reword the line that a funnel quotes, so a telling one is dropped."""
+        """Drop each funnel whose quoted line holds a secret, since editors cannot reword it."""
         if not provenance.get("funnels"):
             return provenance
         safe = [f for f in provenance["funnels"] if not self.redaction.repeated_in(f["quote"])]
@@ -125,16 +125,16 @@ class Standing:
         for claim in self.draft.claims:
             field = join("claims", claim.id)
             if "reason" in self.claims.get(claim.id, {}):
-                said = f"The quote of “{claim.text}” was not found. Mend it or remove it."
-                yield Notice(said, field)
+                message = f"The quote of “{claim.text}” was not found. Mend it or remove it."
+                yield Notice(message, field)
             if claim.pasted and not (claim.url and claim.seen):
                 yield Notice(f"Give the address and date where “{claim.text}” was seen.", field)
         rejected = [judged.finding for judged in self.findings if judged.state == "rejected"]
         for finding in rejected[:MAX_NOTICES]:
-            said = (
+            message = (
                 f"The finding “{finding.title or finding.id}” is rejected. Mend it or dismiss it."
             )
-            yield Notice(said, join("findings", finding.id))
+            yield Notice(message, join("findings", finding.id))
         if more := len(rejected[MAX_NOTICES:]):
             yield Notice(f"Mend or dismiss {count(more, 'more rejected finding')}.", "findings")
         if self.draft.frozen_evidence and self.draft.findings:
@@ -142,31 +142,36 @@ class Standing:
 
     def warnings(self) -> Iterator[Notice]:
         if "checked_elsewhere" in self.public:
-            said = "Its quotes came verified in an import. Fetch the snapshot to check them here."
-            yield Notice(said, "snapshot")
+            message = (
+                "Its quotes came verified in an import. Fetch the snapshot to check them here."
+            )
+            yield Notice(message, "snapshot")
         if waiting := sum(judged.state == "unaccepted" for judged in self.findings):
-            said = f"Not accepted, so not published: {count(waiting, 'scanner result')}."
-            yield Notice(said, "findings")
+            message = f"Not accepted, so not published: {count(waiting, 'scanner result')}."
+            yield Notice(message, "findings")
         depth = self.report.get("depth", {})
         if depth.get("unfinished"):
-            said = "The findings will show as unfinished: no code is listed under “Files read”."
-            yield Notice(said, "audit.files_read")
+            message = "The findings will show as unfinished: no code is listed under “Files read”."
+            yield Notice(message, "audit.files_read")
         if missing := len(depth.get("missing_files", ())):
-            said = f"Listed as read, but not in the snapshot: {count(missing, 'file')}."
-            yield Notice(said, "audit.files_read")
+            message = f"Listed as read, but not in the snapshot: {count(missing, 'file')}."
+            yield Notice(message, "audit.files_read")
 
-    def _judge(self, finding: DraftFinding, found: Json) -> Judged:
+    def _judge(self, finding: DraftFinding, found: Json) -> CheckedFinding:
         if finding.dismissed.strip():
-            return Judged(finding, "dismissed", {})
+            return CheckedFinding(finding, "dismissed", {})
         if finding.unaccepted:
-            return Judged(finding, "unaccepted", {"detail": finding.malformed})
+            return CheckedFinding(finding, "unaccepted", {"detail": finding.malformed})
         if not finding.in_play:
             detail = finding.malformed or f"it has no {' and no '.join(finding.lacks)}"
-            return Judged(finding, "rejected", {"reason": "schema_invalid", "detail": detail})
-        states = {"reason": "rejected", "merged_into": "merged", "points": "kept"}
-        return Judged(
-            finding, next((s for k, s in states.items() if k in found), "unchecked"), found
-        )
+            return CheckedFinding(
+                finding, "rejected", {"reason": "schema_invalid", "detail": detail}
+            )
+        if "reason" in found:
+            return CheckedFinding(finding, "rejected", found)
+        if "merged_into" in found:
+            return CheckedFinding(finding, "merged", found)
+        return CheckedFinding(finding, "kept" if "points" in found else "unchecked", found)
 
     def _findings(self) -> Json | None:
         shown = [j for j in self.findings if j.state in _SHOWN]
@@ -191,8 +196,9 @@ class Standing:
         hidden = self.hidden_files
         return [file for file in files if composed(parse_locator(file).name) not in hidden]
 
-    def _published(self, judged: Judged, secretive: bool) -> Json:
-        finding, found = judged.finding.data(), judged.found
+    def _published(self, judged: CheckedFinding, secretive: bool) -> Json:
+        finding = judged.finding.data()
+        found = judged.found
         shown: Json = {
             key: finding[key] for key in ("id", "type", "title", "origin") if key in finding
         }

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, cached_property
+from itertools import chain
 
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from reviews.tool_reviews.content import Quoting
+from reviews.tool_reviews.content import Json
 from reviews.tool_reviews.content.draft import Draft
 from reviews.tool_reviews.content.quotes.redaction import Redaction, shape, unsigned
 from reviews.tool_reviews.content.records import DraftFinding, Hidden
@@ -23,27 +24,25 @@ _LONGEST_LINE = 2_000
 
 def successors(
     draft: Draft, lost: Collection[str], old: Tree, new: Tree, renames: Mapping[str, str]
-) -> dict[str, list[Quoting]]:
-    """The draft's `hides` at a new snapshot. A `lost` finding gets one too, for later."""
+) -> dict[str, list[Json]]:
+    """Work out the draft's `hides` at a new snapshot. A `lost` finding gets one too."""
     commits = _Commits(old, new, renames)
     followed = [f for f in draft.findings if f.redacted or f.id in lost or f.id in draft.hides]
     hiding = {f.id: Redaction([_redacted(f)], draft.hides) for f in followed}
-    needles = {f.id: [unsigned(f.quote), *hiding[f.id].secrets] * f.redacted for f in followed}
-    occurrences = sweep(old, (each for own in needles.values() for each in own)).occurrences
+    needles = {f.id: [unsigned(f.quote), *hiding[f.id].secrets] for f in followed if f.redacted}
+    occurrences = sweep(old, chain(*needles.values())).occurrences
     found = {}
     for finding in followed:
         earlier = [Hidden(quote=h.quote) for h in draft.hides.get(finding.id, ()) if h.quote]
         by_text = Redaction([_redacted(finding, path="")], {finding.id: earlier})
-        names = {hit.path for needle in needles[finding.id] for hit in occurrences[needle]}
+        names = {hit.path for needle in needles.get(finding.id, ()) for hit in occurrences[needle]}
         names |= {path for name in hiding[finding.id].files if (path := locate(name, old)[1])}
-        later = [
-            each
-            for name in sorted(names)
-            for each in commits.follow(name, hiding[finding.id], by_text, finding.redacted)
-        ]
+        later: list[Hidden] = []
+        for name in sorted(names):
+            later += commits.follow(name, hiding[finding.id], by_text, finding.redacted)
         quotes = {each.quote for each in later}
         hidden = dict.fromkeys([*later, *(each for each in earlier if each.quote not in quotes)])
-        found[finding.id] = [Quoting(path=each.path, quote=each.quote) for each in hidden]
+        found[finding.id] = [{"path": each.path, "quote": each.quote} for each in hidden]
     return {key: hidden for key, hidden in found.items() if hidden}
 
 
@@ -53,7 +52,9 @@ def _redacted(finding: DraftFinding, **changes: str) -> DraftFinding:
 
 class _Commits:
     def __init__(self, old: Tree, new: Tree, renames: Mapping[str, str]) -> None:
-        self.old, self.new, self.renames = old, new, renames
+        self.old = old
+        self.new = new
+        self.renames = renames
         self._aligned = cache(self._align)
 
     def follow(
@@ -91,8 +92,9 @@ class _Commits:
         return new_name, before, after, fates
 
     def _most_like(self, lines: list[str]) -> str:
-        """Git takes a small file that changed as it moved for a new one, and archives name none."""
-        known, own = set(self.old.paths()), {line for line in lines if line.strip()}
+        """Find the added file that shares most of these lines, for a rename that git missed."""
+        known = set(self.old.paths())
+        own = {line for line in lines if line.strip()}
         added = (path for path in self.new.paths() if path not in known)
         shared = {path: len(own & set(split_lines(self.new.text(path) or ""))) for path in added}
         best = max(shared, key=shared.__getitem__, default="")

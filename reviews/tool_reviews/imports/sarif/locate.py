@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import get_args
 
-from reviews.tool_reviews.content import FindingData, ReviewContent
+from reviews.tool_reviews.content import Json, ReviewContent
 from reviews.tool_reviews.imports.findings import merged
 from reviews.tool_reviews.imports.matching import digest
 from reviews.tool_reviews.imports.sarif.results import ScanResult, fingerprinted, withhold_secrets
@@ -61,7 +61,7 @@ def with_scan(
     if type_ not in get_args(FindingType):
         raise InputError(f"type: should be one of {', '.join(get_args(FindingType))}")
     checkable = "snapshot" in content
-    rows: list[FindingData] = []
+    rows: list[Json] = []
     for result in results:
         lines = (result.line, result.end_line or result.line) if result.line else None
         from_lines = ", quoted from the lines that it named" if result.quote_from == "lines" else ""

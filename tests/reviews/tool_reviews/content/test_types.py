@@ -6,9 +6,8 @@ from reviews.audits.content import AuditContent, Judgement
 from reviews.tool_reviews import content
 from reviews.tool_reviews.content import records
 from reviews.tool_reviews.content.draft import Draft
-from reviews.tool_reviews.content.quotes.published import PublishedFinding, PublishedFindings
+from reviews.tool_reviews.content.quotes.published import PublishedFindings
 from reviews.tool_reviews.content.revision import FrozenReview
-from scoring.scorecard import results
 
 
 @pytest.mark.parametrize(
@@ -16,13 +15,7 @@ from scoring.scorecard import results
     [
         (content.ReviewContent, Draft),
         (content.ReviewRevision, FrozenReview),
-        (content.ClaimData, records.DraftClaim),
-        (content.FindingData, records.DraftFinding),
-        (content.AttachmentData, records.Attachment),
         (content.PinData, records.Pin),
-        (content.CheckData, results.ClaimCheck),
-        (content.RunData, results.Run),
-        (content.PublishedFindingData, PublishedFinding),
         (content.PublishedFindingsData, PublishedFindings),
         (AuditContent, Judgement),
     ],

@@ -7,14 +7,7 @@ import requests
 from playwright.sync_api import expect
 
 from reviews.tool_reviews.desk.tabs import TABS
-from tests.support.browser import (
-    api,
-    open_draft,
-    open_tab,
-    press,
-    serious_violations,
-    sign_in,
-)
+from tests.support.browser import api, open_draft, open_tab, press, serious_violations, sign_in
 from tests.support.site import PASSWORD, wait_for
 from tests.support.subject import FILES, MOVED_ON, QUOTED, finding, findings_file
 from tests.support.team import READY
