@@ -69,12 +69,9 @@ class LabViewSet(Acting, ViewSet):
     def protocol(self, request: Request, slug: str) -> Response:
         """The protocol that the next run would follow."""
         found = protocols.of(get_object_or_404(Review, slug=slug))
-        text = (
-            {"protocol": None, "draft": found.text}
-            if found._state.adding
-            else {"protocol": found.text}
-        )
-        return Response(text | {"fixtures": found.fixtures})
+        if found._state.adding:
+            return Response({"protocol": None, "draft": found.text, "fixtures": found.fixtures})
+        return Response({"protocol": found.text, "fixtures": found.fixtures})
 
     @extend_schema(request=NewProtocol, responses=answers(Protocol, *REFUSALS))
     def put_protocol(self, request: Request, slug: str) -> Response:

@@ -14,7 +14,7 @@ class Lab(ReviewExtension):
         "lab_run": JobType(running.work, Job.Queue.AUDITS),
         "lab_command": JobType(running.work, Job.Queue.AUDITS),
         "packet_trial": JobType(running.work, Job.Queue.AUDITS),
-        "lab_watch": JobType(following.run_for_the_watch, Job.Queue.AUDITS),
+        "lab_watch": JobType(following.run_at_upstream_commit, Job.Queue.AUDITS),
     }
     blockers = staticmethod(following.blockers)
     checked_claims = staticmethod(following.checked_claims)

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from reviews.lab.engine.forms import Input, Table
+from reviews.lab.engine.forms import Input, TableForm
 from reviews.publishing.desk import fields
 from reviews.publishing.desk.fields import Choice, Flag, Number, Text
 
@@ -44,7 +44,7 @@ class TableField(fields.Group):
 
     widget = fields.Inputs("lab/desk/widgets/table.html")
 
-    def __init__(self, table: Table, claims: Mapping[str, str]) -> None:
+    def __init__(self, table: TableForm, claims: Mapping[str, str]) -> None:
         inputs = {name: _field(each, claims) for name, each in (table.main | table.more).items()}
         super().__init__(type("Inputs", (forms.Form,), inputs))
         self.table = table

@@ -117,7 +117,7 @@ def _try_or_save(request: Request, name: str) -> HttpResponse:
 
 
 def _trial(request: Request, run: LabRun) -> HttpResponse:
-    found = run.report and RunView(
-        Recipe.model_validate(run.recipe), Report.model_validate(run.report)
-    )
+    found = None
+    if run.report:
+        found = RunView(Recipe.model_validate(run.recipe), Report.model_validate(run.report))
     return fragment(request, "lab/desk/parts/trial.html", {"run": run, "found": found})

@@ -55,7 +55,8 @@ on_watch = step(protocols.set_on_watch, Review, form=WatchForm, edits=False)
 def field(request: Request, pk: int) -> HttpResponse:
     """Save one part of the protocol as it is typed, or after a clash show it afresh."""
     review = http.visible_or_404(request, Review, pk)
-    copy, keys = WorkingReview.of(review), _keys((request.POST or request.GET).get("path", ""))
+    copy = WorkingReview.of(review)
+    keys = _keys((request.POST or request.GET).get("path", ""))
     shown = tab.Forms(copy, protocols.of(review))
     rows_seen = _rows_seen(request)
     if request.method == "GET":
@@ -91,8 +92,8 @@ def field(request: Request, pk: int) -> HttpResponse:
 @action()
 def add_row(request: Request, pk: int) -> HttpResponse:
     asked = valid(RowForm(request.POST)).cleaned_data
-    rows, row = asked.pop("rows"), {key: value for key, value in asked.items() if value}
-    return _adding(request, pk, rows, row)
+    rows = asked.pop("rows")
+    return _add_and_open(request, pk, rows, {key: value for key, value in asked.items() if value})
 
 
 @action()
@@ -130,15 +131,18 @@ def progress(request: Request, pk: int, run_id: int) -> HttpResponse:
 
 @action()
 def keep_as_check(request: Request, pk: int, run_id: int) -> HttpResponse:
-    run, key = _run(request, pk, run_id), request.POST.get("claim", "")
+    run = _run(request, pk, run_id)
+    key = request.POST.get("claim", "")
     claims = {claim.id: claim.text for claim in WorkingReview.get(pk).draft.claims}
     if not (run.command and run.report):
         raise Refused("Only a command that was tried to its end can be kept.")
     if key not in claims:
         raise InputError("Choose the claim that it checks.")
     expect = proposed(run.report["steps"][-1].get("exit_code"), run.report["stdout"], claims[key])
-    row = {"claim": key, "run": run.command} | ({"expect": expect} if expect else {})
-    return _adding(request, pk, "checks", row)
+    row: dict[str, Any] = {"claim": key, "run": run.command}
+    if expect:
+        row["expect"] = expect
+    return _add_and_open(request, pk, "checks", row)
 
 
 @action()
@@ -171,7 +175,7 @@ def _saved(request: Request, shown: tab.Forms, form: saving.FieldForm) -> HttpRe
     return fragment(request, "lab/desk/saved.html", context)
 
 
-def _adding(request: Request, pk: int, rows: str, row: dict[str, Any]) -> HttpResponse:
+def _add_and_open(request: Request, pk: int, rows: str, row: dict[str, Any]) -> HttpResponse:
     review = http.visible_or_404(request, Review, pk)
     at = protocols.add_row(
         name=rows, row=row, review_id=review.pk, actor=request.user, now=timezone.now()
@@ -191,10 +195,8 @@ def _tab(pk: int) -> str:
 
 
 def _progress(request: Request, run: LabRun, claim: str) -> HttpResponse:
-    context = {"run": run, "document": run.review, "claim": claim}
+    context: dict[str, Any] = {"run": run, "document": run.review, "claim": claim}
     if not run.command:
         return fragment(request, "lab/desk/parts/live.html", context)
-    claims = WorkingReview.get(run.review_id or 0).draft.claims if run.report else ()
-    return fragment(
-        request, "lab/desk/parts/tried.html", context | tab.tried(run) | {"claims": claims}
-    )
+    context["claims"] = WorkingReview.get(run.review_id or 0).draft.claims if run.report else ()
+    return fragment(request, "lab/desk/parts/tried.html", context | tab.tried(run))

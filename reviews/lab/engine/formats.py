@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import create_model
 
-from reviews.lab.engine.forms import Rows
+from reviews.lab.engine.forms import RowsForm
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol
 from reviews.lab.engine.report import BaseReport
 from reviews.lab.engine.steps.registry import kinds
@@ -26,5 +26,5 @@ else:
     Report = _combine("Report", BaseReport, [kind.report_keys for kind in kinds()])
 
 STEP_KEYS = [key for key in Protocol.model_fields if key not in BaseProtocol.model_fields]
-ROW_FORMS = {kind.name: kind.form for kind in kinds() if isinstance(kind.form, Rows)}
+ROW_FORMS = {kind.name: kind.form for kind in kinds() if isinstance(kind.form, RowsForm)}
 """The forms of the kinds that a protocol holds a list of, by key."""

@@ -19,7 +19,7 @@ Inputs = dict[str, Input]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table:
+class TableForm:
     """The form of one table of a protocol. `more` is folded under `summary` until it is used."""
 
     main: Inputs
@@ -28,7 +28,7 @@ class Table:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rows(Table):
+class RowsForm(TableForm):
     """The form of each table in a list. A row is called a `noun`, and titled by its `title_key`."""
 
     noun: str

@@ -56,7 +56,7 @@ class CommandResult:
         return Decimal(self.run.peak_bytes) / 1024**2
 
     def hindered(self, *, installing: bool = False) -> str | None:
-        """Why a failure of this run would be ours."""
+        """The reason why a failure of this run is not the tool's fault, if there is one."""
         if reason := self.lost or self.misspelt:
             return reason
         reason = hindrance("", self.run)
@@ -84,7 +84,7 @@ def judge(
     partly: Expectation | None = None,
     timed: CommandResult | None = None,
 ) -> Judgement:
-    """`timed` is a run that was not slowed by watching, if time or memory is expected."""
+    """Judge a command. If time or memory is expected, `timed` is a run of it without strace."""
     timed = timed or result
     if reason := result.lost or timed.lost:
         return Judgement(reason=reason)

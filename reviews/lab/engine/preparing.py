@@ -10,7 +10,7 @@ from reviews.lab.engine.judging import Judgement
 from reviews.lab.engine.pipes import KILLED, STOP_AT_A_FAILURE
 from reviews.lab.engine.protocol import CommandSpec, Install
 from reviews.lab.engine.recipe import Recipe, Source
-from reviews.lab.engine.report import FIX, INSTALL, SETUP, Role, Step
+from reviews.lab.engine.report import FIX, INSTALL, SETUP, Step, StepRole
 from reviews.lab.engine.session import Environment, Session
 from reviews.lab.engine.workspace import Workspace
 from scoring.exact import to_places
@@ -88,7 +88,7 @@ class Preparation:
                 return False
         return True
 
-    def _run(self, role: Role, label: str, command: str, timeout: Decimal) -> Step:
+    def _run(self, role: StepRole, label: str, command: str, timeout: Decimal) -> Step:
         self.session.announce(label)
         step_id = self.session.next_id(role)
         spec = CommandSpec(run=command, timeout=timeout)

@@ -44,7 +44,7 @@ class Source(Format):
 
     @property
     def sha256(self) -> str:
-        """A packet is known by this. How its line ends were saved plays no part."""
+        """The hash that identifies a packet, whatever line ends it was saved with."""
         listed = sorted([f.path, f.sha256, f.executable] for f in self.fixtures)
         return jsontext.fingerprint([self.text.replace("\r\n", "\n").strip(), listed])
 

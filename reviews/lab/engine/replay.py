@@ -9,7 +9,7 @@ from functools import cached_property
 from reviews.lab.engine import machine
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.numbers import shortened
-from reviews.lab.engine.report import Difference
+from reviews.lab.engine.report import RunDifference
 from reviews.lab.engine.steps.registry import kinds
 from scoring.scorecard.wording import count
 
@@ -22,7 +22,7 @@ class Replay:
     replayed: Report
 
     @cached_property
-    def differences(self) -> list[Difference]:
+    def differences(self) -> list[RunDifference]:
         found = self.published.differences(self.replayed)
         for kind in kinds():
             found += kind.misreadings(self.published, self.replayed)

@@ -25,7 +25,7 @@ _SEEN = {
 
 
 @dataclass(frozen=True)
-class Group:
+class StepGroup:
     """A heading that steps are listed under."""
 
     key: str
@@ -36,24 +36,24 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Role:
+class StepRole:
     """The part that a command plays. Only the tool's commands are observed."""
 
     name: str
-    group: Group | None
+    group: StepGroup | None
     is_the_tool: bool = True
     hit: str = "worked"
     miss: str = "failed"
 
 
-PREPARATION = Group("install", "Install")
-SETUP = Role("setup", PREPARATION, is_the_tool=False)
-INSTALL = Role("install", PREPARATION)
-FIX = Role("fix", PREPARATION)
-TRY = Role("try", None)
+PREPARATION = StepGroup("install", "Install")
+SETUP = StepRole("setup", PREPARATION, is_the_tool=False)
+INSTALL = StepRole("install", PREPARATION)
+FIX = StepRole("fix", PREPARATION)
+TRY = StepRole("try", None)
 
 
-def role_named(name: str) -> Role:
+def role_named(name: str) -> StepRole:
     roles = [SETUP, INSTALL, FIX, TRY]
     for kind in kinds():
         roles += kind.roles
@@ -85,7 +85,7 @@ class Step(Format):
         return list((self.verbs or {}).items())
 
     @property
-    def group(self) -> Group | None:
+    def group(self) -> StepGroup | None:
         return role_named(self.role).group
 
     @property
@@ -114,7 +114,7 @@ class Observation(Format):
         return _SEEN[self.kind].format(subject=self.subject, host=self.host)
 
 
-class Difference(NamedTuple):
+class RunDifference(NamedTuple):
     label: str
     before: str
     after: str
@@ -165,7 +165,7 @@ class BaseReport(Format):
             steps.append(step.model_copy(update={"label": label}))
         return self.model_copy(update={"steps": tuple(steps)})
 
-    def differences(self, later: "BaseReport") -> list[Difference]:
+    def differences(self, later: "BaseReport") -> list[RunDifference]:
         """The outcomes and observations that a later run does not share."""
         old = self._outcomes()
         new = later._outcomes()
@@ -175,7 +175,7 @@ class BaseReport(Format):
             before = old[key][1] if key in old else absent
             after = new[key][1] if key in new else absent
             if before != after:
-                found.append(Difference(label, before, after))
+                found.append(RunDifference(label, before, after))
         return found
 
     def _outcomes(self) -> dict[tuple[str, ...], tuple[str, str]]:

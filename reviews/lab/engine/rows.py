@@ -29,6 +29,5 @@ def was_edited(name: str, rows: list[Row], seen: Row, position: int, rows_seen: 
     row = rows[position]
     if "claim" in seen:
         return bool(row.get("claim") == seen["claim"])
-    return any(
-        key in seen and row.get(key) == seen[key] for key in (ROW_FORMS[name].title_key, "run")
-    )
+    keys = (ROW_FORMS[name].title_key, "run")
+    return any(key in seen and row.get(key) == seen[key] for key in keys)

@@ -10,7 +10,7 @@ from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine.bench import Bench, Observing
 from reviews.lab.engine.judging import CommandResult, Judgement, in_words, is_timed, judge
 from reviews.lab.engine.protocol import CommandSpec, Expectation, called
-from reviews.lab.engine.report import Role, Step, role_named
+from reviews.lab.engine.report import Step, StepRole, role_named
 from reviews.lab.engine.transcripts import transcript
 from reviews.lab.engine.workspace import Workspace
 from scoring.exact import to_places
@@ -25,7 +25,7 @@ class Environment:
 
 
 class Session:
-    """A kind of step needs only `run_step`, `repeat`, `skip_step` and `mark_untested`."""
+    """The steps of one run. Kinds of step use the methods from `run_step` to `time_script`."""
 
     def __init__(self, bench: Bench, workspace: Workspace) -> None:
         self.obstacle: str | None = None
@@ -36,7 +36,7 @@ class Session:
         """The values of the keys that kinds of step add to the report."""
         self._bench = bench
         self._workspace = workspace
-        self._counts: Counter[Role] = Counter()
+        self._counts: Counter[StepRole] = Counter()
         self.begin({}, Listener())
 
     def begin(self, verbs: Mapping[str, str], listener: Listener[Step]) -> None:
@@ -48,7 +48,7 @@ class Session:
 
     def run_step(
         self,
-        role: Role,
+        role: StepRole,
         label: str,
         spec: CommandSpec,
         environment: Environment | None = None,
@@ -89,7 +89,7 @@ class Session:
         return self.execute(step.id, spec, environment or self.environment, observing)
 
     def skip_step(
-        self, role: Role, label: str, command: str, judgement: Judgement, **facts: Any
+        self, role: StepRole, label: str, command: str, judgement: Judgement, **facts: Any
     ) -> None:
         """Record a command that cannot be run."""
         self.record(self.next_id(role), label, command, judgement, **facts)
@@ -100,12 +100,13 @@ class Session:
         self.steps[self.steps.index(step)] = Step.model_validate(step.data() | changes)
 
     def time_script(self, script: str) -> float:
+        """Time a script of Rocky's own in the sandbox, and record nothing."""
         return self._bench.run_script(script).seconds
 
     def announce(self, label: str) -> None:
         self._listener.on_start(label)
 
-    def next_id(self, role: Role) -> str:
+    def next_id(self, role: StepRole) -> str:
         self._counts[role] += 1
         return f"{role.name}-{self._counts[role]}"
 

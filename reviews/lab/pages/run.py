@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reviews.lab.engine import machine
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Recipe
-from reviews.lab.engine.report import PREPARATION, Group, Observation, Step
+from reviews.lab.engine.report import PREPARATION, Observation, Step, StepGroup
 from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.engine.transcripts import TRANSCRIPT_CHARACTERS
 
@@ -17,7 +17,7 @@ class RunView:
     transcript_characters = f"{TRANSCRIPT_CHARACTERS:,}"
 
     @property
-    def groups(self) -> dict[Group, list[Step]]:
+    def groups(self) -> dict[StepGroup, list[Step]]:
         groups = {}
         for group in (PREPARATION, *(kind.group for kind in kinds())):
             if steps := [step for step in self.report.steps if step.group == group]:

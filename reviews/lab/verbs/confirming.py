@@ -21,10 +21,11 @@ from scoring.formats import InputError
 
 
 def record_of(run: LabRun) -> Record:
-    """With what has been marked as disclosed since, which needs no new run."""
+    """Make a run's record, with any disclosures that were added since: they need no new run."""
     if run.purpose != LabRun.Purpose.PROTOCOL or not run.finished_at:
         raise Refused("Only a finished run of the protocol can be confirmed.")
-    recipe, report = Recipe.model_validate(run.recipe), Report.model_validate(run.report)
+    recipe = Recipe.model_validate(run.recipe)
+    report = Report.model_validate(run.report)
     saved = LabProtocol.objects.filter(review=run.review).first()
     if saved and (now := _if_only_disclosures_differ(saved.text, recipe.protocol.protocol)):
         source = recipe.protocol.data() | {"text": saved.text}
@@ -40,8 +41,9 @@ def proposal(copy: WorkingReview, record: Record, replace: Collection[str] = ())
         raise Refused("That run was on other files than the pinned ones. Run the protocol again.")
     if record.report.lab_version < LAB_VERSION:
         raise Refused("An earlier version of the lab took that run. Run the protocol again.")
-    for key in set(replace) - content.REPLACEABLE.keys():
-        raise InputError(f"replace: {key[:50]!r} should be one of {', '.join(content.REPLACEABLE)}")
+    if unknown := sorted(set(replace) - content.REPLACEABLE.keys()):
+        known = ", ".join(content.REPLACEABLE)
+        raise InputError(f"replace: {unknown[0][:50]!r} should be one of {known}")
     after = copy.tidy(content.applied(copy.content, record, replace))
     return Proposal(copy, WorkingReview(copy.review, after))
 
@@ -49,7 +51,7 @@ def proposal(copy: WorkingReview, record: Record, replace: Collection[str] = ())
 def confirm(
     *, run: LabRun, replace: Collection[str] = (), replaces: str = "", actor: User, now: datetime
 ) -> WorkingReview:
-    """A measurement from elsewhere stays, unless `replace` names it.
+    """Apply a run to its review. A measurement from elsewhere stays, unless `replace` names it.
 
     `replaces`, if given, comes from the proposal that the editor saw.
     """

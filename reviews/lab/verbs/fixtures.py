@@ -28,8 +28,8 @@ def stored(file: File[bytes]) -> tuple[Fixture, ...]:
             shutil.copyfileobj(file, copy)
         folder = work / "files"
         taken = snapshots.unpack(work / "archive", folder, name=name, limits=_LIMITS, unwrap=False)
-        for link in taken.links_left_out:
-            raise InputError(f"{name}/{link}: {recipe.PLAIN_FIXTURES}")
+        if taken.links_left_out:
+            raise InputError(f"{name}/{taken.links_left_out[0]}: {recipe.PLAIN_FIXTURES}")
         is_wrapped = [each.name for each in folder.iterdir()] == ["fixtures"]
         try:
             fixtures, contents = recipe.read_fixtures(folder / "fixtures" if is_wrapped else folder)

@@ -29,33 +29,24 @@ from scoring.scorecard.wording import SUBSCORES
 
 
 def blockers(copy: WorkingReview) -> Iterator[Notice]:
-    record = copy.content.get("lab", {})
-    packet: Packet | None
-    if ran := record.get("recipe", {}).get("packet"):
-        packet = Source(text=ran["text"]).packet
-    else:
-        name = (
-            LabProtocol.objects.filter(review=copy.review).values_list("packet", flat=True).first()
-        )
-        packet = packets.named(name).source.packet if name else None
+    packet = _packet_of(copy)
     for key in packet.required if packet else ():
         if not (copy.draft.ab if key == "ab" else copy.card.parts[key].measured):
             what = SUBSCORES.get(key, "The A/B")
             yield Notice(f"{what} is not measured, and this review’s packet requires it.", "lab")
-    if not record:
+    if not (record := copy.content.get("lab")):
         return
-    notes = " ".join(finding.note for finding in copy.draft.safety_findings)
-    is_current = record["snapshot"] == copy.content.get("snapshot", {}).get("sha256")
-    for seen in map(Observation.model_validate, record["report"]["observations"] * is_current):
-        if not (seen.disclosed or seen.subject in notes):
-            cure = "Keep it among the safety findings, or mark it as disclosed."
-            yield Notice(f"The lab saw this: “{seen.said}”. {cure}", "lab")
-    for each in (
-        Record.model_validate(record).recipe.fixtures if copy.quotes.redaction.secrets else ()
-    ):
-        if copy.quotes.redaction.repeated_in(decode(blobs.read(each.sha256)) or ""):
-            said = f"The fixture {each.path} repeats what a finding redacts, and would be public."
-            yield Notice(said, "lab")
+    if record["snapshot"] == copy.content.get("snapshot", {}).get("sha256"):
+        notes = " ".join(finding.note for finding in copy.draft.safety_findings)
+        for seen in map(Observation.model_validate, record["report"]["observations"]):
+            if not (seen.disclosed or seen.subject in notes):
+                cure = "Keep it among the safety findings, or mark it as disclosed."
+                yield Notice(f"The lab saw this: “{seen.said}”. {cure}", "lab")
+    if copy.quotes.redaction.secrets:
+        for each in Record.model_validate(record).recipe.fixtures:
+            if copy.quotes.redaction.repeated_in(decode(blobs.read(each.sha256)) or ""):
+                said = f"The fixture {each.path} repeats what a finding redacts"
+                yield Notice(f"{said}, and would be public.", "lab")
 
 
 def checked_claims(review: Review) -> set[str]:
@@ -87,7 +78,7 @@ def after_a_retest(copy: WorkingReview, actor: User | None, now: datetime) -> No
 
 
 def at_a_new_commit(document: Document, newest: Snapshot) -> list[Drift]:
-    """What a finished run found there. If there has been none, one is started."""
+    """Return what a run at a new upstream commit changed, or start that run if there is none."""
     published = _published(document)
     if not (published and LabProtocol.objects.filter(pk=document.pk, on_watch=True).exists()):
         return []
@@ -106,7 +97,7 @@ def at_a_new_commit(document: Document, newest: Snapshot) -> list[Drift]:
     return []
 
 
-def run_for_the_watch(attempt: Attempt) -> None:
+def run_at_upstream_commit(attempt: Attempt) -> None:
     run = running.carry_out(attempt)
     with attempt.finishing():
         run.save()
@@ -115,13 +106,22 @@ def run_for_the_watch(attempt: Attempt) -> None:
             watch.add_changes(document, run.commit, _changes(published, run), timezone.now())
 
 
+def _packet_of(copy: WorkingReview) -> Packet | None:
+    """The packet of the confirmed run, or else the one that the protocol names."""
+    if ran := copy.content.get("lab", {}).get("recipe", {}).get("packet"):
+        return Source(text=ran["text"]).packet
+    name = LabProtocol.objects.filter(review=copy.review).values_list("packet", flat=True).first()
+    return packets.named(name).source.packet if name else None
+
+
 def _published(document: Document) -> Record | None:
     revision = document.live.readable if document.live else None
     return Record.published_in(revision.data) if revision and "lab" in revision.data else None
 
 
 def _changes(published: Record, run: LabRun) -> list[Drift]:
-    report, changes = Report.model_validate(run.report), []
+    report = Report.model_validate(run.report)
+    changes = []
     for label, old, new in published.report.differences(report):
         if published.report.lab_version < report.lab_version:
             old += ", as an earlier version of the lab read it"

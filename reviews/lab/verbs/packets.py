@@ -42,8 +42,10 @@ def named(name: str) -> Current:
 
 def for_category(category: str) -> str:
     """The name of the category's packet, if it has one. The site's own come first."""
-    fitting = sorted(every().items(), key=lambda item: not item[1].number)
-    return next((n for n, p in fitting if category in (n, *p.source.packet.categories)), "")
+    for name, current in sorted(every().items(), key=lambda item: item[1].number == 0):
+        if category in (name, *current.source.packet.categories):
+            return name
+    return ""
 
 
 def source_of(row: PacketVersion) -> Source:
@@ -51,7 +53,7 @@ def source_of(row: PacketVersion) -> Source:
 
 
 def edited(name: str, text: str, archive: File[bytes] | None, drop_fixtures: bool) -> Source:
-    """A packet as a form leaves it. A new one has no `name` yet."""
+    """Build a packet's source from its form. A new packet has no `name` yet."""
     kept = named(name).source.fixtures if name and not drop_fixtures else ()
     source = Source(text=text, fixtures=fixtures.stored(archive) if archive else kept)
     if name and source.packet.name != name:

@@ -1,6 +1,6 @@
 """Writing a review's protocol. That changes nothing in the review until a run is confirmed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
@@ -39,32 +39,32 @@ def of(review: Review) -> LabProtocol:
     """The saved protocol, or else a drafted one."""
     if saved := LabProtocol.objects.filter(review=review).first():
         return saved
-    pin, packet = pin_of(review), packets.for_category(review.category)
+    pin = pin_of(review)
+    packet = packets.for_category(review.category)
     return LabProtocol(
         review_id=review.pk, text=_drafted(pin and pin["archive"], packet), packet=packet
     )
 
 
 def recipe_of(protocol: LabProtocol) -> Recipe:
-    """With the newest version of its packet. Raises `Refused` while the protocol is unfinished."""
+    """Join a protocol to its packet's newest version. Raises `Refused` while it is unfinished."""
     if lacking := editing.unfinished(protocol.text):
         raise Refused(f"The protocol is unfinished. {'; '.join(lacking[:5])}.")
     own = Source(text=protocol.text, fixtures=protocol.fixtures)
-    return Recipe(
-        protocol=own, packet=packets.named(protocol.packet).source if protocol.packet else None
-    )
+    packet = packets.named(protocol.packet).source if protocol.packet else None
+    return Recipe(protocol=own, packet=packet)
 
 
 def edit_protocol(*, review_id: int, change: Change, actor: User, now: datetime) -> str:
     """Change one part or the whole text, and return the text. It may be left unfinished."""
     keys = PLAIN.split(change.path)[1:]
     with _changing(review_id, PLAIN.label(change.path), actor, now) as protocol:
-        current, text = editing.get(protocol.text, keys), protocol.text
+        current = editing.get(protocol.text, keys)
         if current == change.was:
-            protocol.text = (
-                editing.put(text, keys, change.value) if current != change.value else text
-            )
-        elif current != (change.value if keys else editing.put(text, keys, change.value)):
+            if current != change.value:
+                protocol.text = editing.put(protocol.text, keys, change.value)
+        # The same change may have been saved already. A whole text is saved trimmed.
+        elif current != (change.value if keys else editing.put(protocol.text, [], change.value)):
             raise Clash([Conflict(change.path, current, change.value)])
     return protocol.text
 
@@ -78,7 +78,8 @@ def edit_row(
     """
     _, name, index = PLAIN.split(change.path)
     with _changing(review_id, PLAIN.label(change.path), actor, now) as protocol:
-        present, shown_at = editing.get(protocol.text, [name]) or [], int(index)
+        present = editing.get(protocol.text, [name]) or []
+        shown_at = int(index)
         position = rows.find(present, change.was, shown_at)
         if position is None:
             if change.value is None or change.value in present:
@@ -140,14 +141,17 @@ def disclose(*, review_id: int, subject: str, why: str, actor: User, now: dateti
 
 def add_fixtures(*, review_id: int, file: File[bytes], actor: User, now: datetime) -> None:
     require(actor, Role.EDITOR)
-    added = {each.path: each for each in fixtures.stored(file)}
-    _revise_fixtures(review_id, lambda known: known | added, actor, now)
+    added = fixtures.stored(file)
+    with _changing(review_id, "Protocol › fixtures", actor, now) as protocol:
+        by_path = {each["path"]: Fixture(**each) for each in protocol.fixtures}
+        by_path |= {each.path: each for each in added}
+        fixtures.require_fit(list(by_path.values()))
+        protocol.fixtures = [by_path[path].data() for path in sorted(by_path)]
 
 
 def remove_fixture(*, review_id: int, path: str, actor: User, now: datetime) -> None:
-    _revise_fixtures(
-        review_id, lambda known: {k: v for k, v in known.items() if k != path}, actor, now
-    )
+    with _changing(review_id, "Protocol › fixtures", actor, now) as protocol:
+        protocol.fixtures = [each for each in protocol.fixtures if each["path"] != path]
 
 
 def set_on_watch(*, review_id: int, on_watch: bool, actor: User, now: datetime) -> None:
@@ -163,22 +167,11 @@ def keep(review: Review, actor: User | None, now: datetime) -> LabProtocol:
     return protocol
 
 
-def _revise_fixtures(
-    review_id: int,
-    revise: Callable[[dict[str, Fixture]], dict[str, Fixture]],
-    actor: User,
-    now: datetime,
-) -> None:
-    with _changing(review_id, "Protocol › fixtures", actor, now) as protocol:
-        revised = revise({each["path"]: Fixture(**each) for each in protocol.fixtures})
-        fixtures.require_fit(list(revised.values()))
-        protocol.fixtures = [revised[path].data() for path in sorted(revised)]
-
-
 @contextmanager
 def _changing(
     review_id: int, what: str, actor: User, now: datetime, *, keeps_a_draft: bool = False
 ) -> Iterator[LabProtocol]:
+    """Yield the protocol under the review's lock. If it changes, check it, save it and log it."""
     require(actor, Role.EDITOR)
     of(Review.objects.get(pk=review_id))  # Drafting is slow, and must not hold the lock.
     with locked(review_id) as document:

@@ -44,8 +44,9 @@ def start_run(*, review_id: int, actor: User, now: datetime) -> LabRun:
 
 
 def run_again(review: Review, actor: User | None, now: datetime) -> LabRun:
-    """Call this under the review's lock."""
-    pin, recipe = _pinned(review), protocols.recipe_of(protocols.keep(review, actor, now))
+    """Queue a run of the protocol. Call this under the review's lock."""
+    pin = _pinned(review)
+    recipe = protocols.recipe_of(protocols.keep(review, actor, now))
     return queue(review, Purpose.PROTOCOL, pin, recipe, actor, now)
 
 
@@ -55,7 +56,8 @@ def try_command(*, review_id: int, command: str, actor: User, now: datetime) -> 
     jsontext.check_storable(command)
     CommandSpec.read({"run": command}, name="The command")
     with locked(review_id):
-        protocol = protocols.of(review := Review.objects.get(pk=review_id))
+        review = Review.objects.get(pk=review_id)
+        protocol = protocols.of(review)
         protocol.text = editing.put(editing.without_steps(protocol.text), ["disclosed"], None)
         recipe = protocols.recipe_of(protocol)
         return queue(review, Purpose.COMMAND, _pinned(review), recipe, actor, now, command)
@@ -80,7 +82,8 @@ def try_packet(*, source: Source, review_id: int | None, actor: User, now: datet
 def run_for_all(*, name: str, actor: User, now: datetime) -> tuple[int, dict[str, str]]:
     """Run each review that uses a packet. Returns how many, and why any other was left out."""
     require(actor, Role.APPROVER)
-    started, left_out = 0, {}
+    started = 0
+    left_out = {}
     for review in using(name):
         try:
             start_run(review_id=review.pk, actor=actor, now=now)
@@ -104,7 +107,7 @@ def queue(
     now: datetime,
     command: str = "",
 ) -> LabRun:
-    """The newest request wins over any of the same purpose that is still open."""
+    """Queue a run, unless the same one is open. Cancel any other open run of this purpose."""
     services_of(recipe.protocol.protocol)  # A service that is not offered is refused at once.
     asked = {"archive": pin.get("archive", ""), "recipe": recipe.data(), "command": command}
     open_runs = LabRun.objects.filter(review=review, purpose=purpose, job__state__in=Job.OPEN)
@@ -115,13 +118,8 @@ def queue(
             return run
     Job.objects.filter(lab_run__in=open_runs).update(state=Job.State.CANCELLED)
     if review and purpose != Purpose.WATCH:
-        log(
-            review,
-            "tried a command" if command else "started a lab run",
-            command,
-            actor=actor,
-            now=now,
-        )
+        what = "tried a command" if command else "started a lab run"
+        log(review, what, command, actor=actor, now=now)
     job = jobs.enqueue(JOBS[purpose], {}, document=review, actor=actor, now=now)
     of = {"snapshot": pin.get("sha256", ""), "commit": pin.get("commit", "")}
     return LabRun.objects.create(review=review, job=job, purpose=purpose, **asked, **of)
@@ -134,7 +132,7 @@ def work(attempt: Attempt) -> None:
 
 
 def carry_out(attempt: Attempt) -> LabRun:
-    """The run with its report, which the caller saves."""
+    """Take a job's run, and return it with its report for the caller to save."""
     run = LabRun.objects.get(job=attempt.job)
     listener = Progress[Step](partial(_write_progress, attempt)).begin()
     checkout = (blobs.tree(run.archive) if run.archive else blobs.no_tree()).root
@@ -150,7 +148,8 @@ def carry_out(attempt: Attempt) -> LabRun:
             run.report = run_protocol(*given, settings=settings, listener=listener).data()
     except SandboxUnavailable as error:
         raise Refused(str(error)) from None
-    run.live, run.finished_at = {}, timezone.now()
+    run.live = {}
+    run.finished_at = timezone.now()
     return run
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from pydantic import Field
 
-from reviews.lab.engine.forms import TIMEOUT, Input, Table
+from reviews.lab.engine.forms import TIMEOUT, Input, TableForm
 from reviews.lab.engine.judging import CommandResult, judge
 from reviews.lab.engine.numbers import number_in, shortened
 from reviews.lab.engine.protocol import (
@@ -17,7 +17,7 @@ from reviews.lab.engine.protocol import (
     Repeats,
     Seconds,
 )
-from reviews.lab.engine.report import BaseReport, Difference, Group, Role, Step
+from reviews.lab.engine.report import BaseReport, RunDifference, Step, StepGroup, StepRole
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.steps.base import Sections, StepKind
 from scoring.formats.schema import Format
@@ -25,13 +25,13 @@ from scoring.scorecard import fields as f
 from scoring.scorecard.results import Better
 from scoring.scorecard.wording import figure
 
-GROUP = Group("ab", "The A/B")
-WITH = Role("with", GROUP)
-WITHOUT = Role("without", GROUP, is_the_tool=False)
+GROUP = StepGroup("ab", "The A/B")
+WITH = StepRole("with", GROUP)
+WITHOUT = StepRole("without", GROUP, is_the_tool=False)
 _DIRECTIONS = {"lower": "Lower is better", "higher": "Higher is better"}
 
 
-class AB(Format):
+class ABSpec(Format):
     metric: f.Name = ""
     better: Better | None = None
     with_tool: Command = Field(alias="with")
@@ -41,7 +41,7 @@ class AB(Format):
 
 
 class ProtocolKeys(BaseProtocol):
-    ab: AB | None = None
+    ab: ABSpec | None = None
 
 
 class ABOfNumbers(StepKind):
@@ -49,7 +49,7 @@ class ABOfNumbers(StepKind):
     roles = [WITH, WITHOUT]
     gives = {"ab"}
     protocol_keys = ProtocolKeys
-    form = Table(
+    form = TableForm(
         main={
             "with": Input("command", "With the tool"),
             "without": Input("command", "Without the tool"),
@@ -71,7 +71,7 @@ class ABOfNumbers(StepKind):
             section["metric"] = ab.metric
         if ab.better:
             section["better"] = ab.better
-        steps: dict[Role, Step] = {}
+        steps: dict[StepRole, Step] = {}
         for _ in range(ab.repeats):
             for role, command in ((WITH, ab.with_tool), (WITHOUT, ab.without_tool)):
                 spec = CommandSpec(run=command, timeout=ab.timeout)
@@ -92,7 +92,7 @@ class ABOfNumbers(StepKind):
             "A/B without it, median": _values(report, "without"),
         }
 
-    def misreadings(self, published: BaseReport, replayed: BaseReport) -> list[Difference]:
+    def misreadings(self, published: BaseReport, replayed: BaseReport) -> list[RunDifference]:
         if published.lab_version > 1:
             return []
         differences = []
@@ -102,7 +102,7 @@ class ABOfNumbers(StepKind):
             if old and new and old != new and _were_misread(old, new, step.output):
                 before = ", ".join(map(shortened, old))
                 after = ", ".join(map(shortened, new))
-                differences.append(Difference(step.label, f"misread as {before}", after))
+                differences.append(RunDifference(step.label, f"misread as {before}", after))
         return differences
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence, Set
 from decimal import Decimal
 from typing import Any
 
-from reviews.lab.engine.forms import Table
+from reviews.lab.engine.forms import TableForm
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol
-from reviews.lab.engine.report import BaseReport, Difference, Group, Role
+from reviews.lab.engine.report import BaseReport, RunDifference, StepGroup, StepRole
 from reviews.lab.engine.session import Session
 
 Sections = dict[str, Any]
@@ -17,21 +17,21 @@ Sections = dict[str, Any]
 class StepKind(ABC):
     name: str
     """Its key in a protocol."""
-    roles: Sequence[Role]
+    roles: Sequence[StepRole]
     """The parts that its commands play."""
     gives: Set[str] = frozenset()
-    """The sections that hold its measurements. It leaves the public page when they do."""
+    """The sections that it measures. Readers see its steps while one of them is the lab's."""
 
     # Subclasses of these declare the keys that it adds. Its methods get instances of them.
     protocol_keys: type[BaseProtocol] = BaseProtocol
     packet_keys: type[BasePacket] = BasePacket
     report_keys: type[BaseReport] = BaseReport
 
-    form: Table | None = None
+    form: TableForm | None = None
     desk_template: str | None = None
     """Its panel on the Lab tab."""
 
-    group: Group
+    group: StepGroup
     """Its heading, on the desk and on the public page."""
 
     @abstractmethod
@@ -50,6 +50,6 @@ class StepKind(ABC):
         """Numbers that vary from run to run, by label. A replay shows their medians."""
         return {}
 
-    def misreadings(self, published: Any, replayed: Any) -> list[Difference]:
+    def misreadings(self, published: Any, replayed: Any) -> list[RunDifference]:
         """The figures that an earlier version of the lab got wrong."""
         return []

@@ -4,28 +4,28 @@ from typing import get_args
 
 from pydantic import Field
 
-from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, Rows, expectation
+from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, RowsForm, expectation
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol, CommandSpec, Expectation
-from reviews.lab.engine.report import Group, Role
+from reviews.lab.engine.report import StepGroup, StepRole
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.steps.base import Sections, StepKind
 from scoring.formats.schema import Lower
 from scoring.scorecard import fields as f
 from scoring.scorecard.results import CheckKind
 
-GROUP = Group("claim", "Claims")
-CHECK = Role("check", GROUP, hit="hit", miss="miss")
+GROUP = StepGroup("claim", "Claims")
+CHECK = StepRole("check", GROUP, hit="hit", miss="miss")
 _KINDS = {kind: kind.capitalize() for kind in get_args(CheckKind)}
 
 
-class Check(CommandSpec):
+class CheckSpec(CommandSpec):
     claim: f.Key
     kind: Lower[CheckKind] = "exact"
     partly: Expectation | None = None
 
 
 class ProtocolKeys(BaseProtocol):
-    checks: tuple[Check, ...] = Field((), max_length=200)
+    checks: tuple[CheckSpec, ...] = Field((), max_length=200)
 
 
 class Checks(StepKind):
@@ -33,7 +33,7 @@ class Checks(StepKind):
     roles = [CHECK]
     gives = {"claim_checks"}
     protocol_keys = ProtocolKeys
-    form = Rows(
+    form = RowsForm(
         noun="check",
         title_key="claim",
         main={

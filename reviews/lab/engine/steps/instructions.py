@@ -2,23 +2,23 @@
 
 from pydantic import Field
 
-from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, Rows
+from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, RowsForm
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol, CommandSpec
-from reviews.lab.engine.report import Group, Role
+from reviews.lab.engine.report import StepGroup, StepRole
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.steps.base import Sections, StepKind
 from scoring.scorecard import fields as f
 
-GROUP = Group("docs", "README instructions")
-INSTRUCTION = Role("instruction", GROUP)
+GROUP = StepGroup("docs", "README instructions")
+INSTRUCTION = StepRole("instruction", GROUP)
 
 
-class Instruction(CommandSpec):
+class InstructionSpec(CommandSpec):
     text: f.Written
 
 
 class ProtocolKeys(BaseProtocol):
-    instructions: tuple[Instruction, ...] = Field((), max_length=100)
+    instructions: tuple[InstructionSpec, ...] = Field((), max_length=100)
 
 
 class Instructions(StepKind):
@@ -26,7 +26,7 @@ class Instructions(StepKind):
     roles = [INSTRUCTION]
     gives = {"docs"}
     protocol_keys = ProtocolKeys
-    form = Rows(
+    form = RowsForm(
         noun="instruction",
         title_key="text",
         main={"text": Input("text", "What the README says"), "run": Input("command", "Command")},

@@ -19,5 +19,5 @@ MODULES = [
 
 @cache
 def kinds() -> list["StepKind"]:
-    # They are imported on first use, since they import the modules that ask for them.
+    # They import `report`, which asks for them, so they are imported on first use.
     return [import_module(f"{__package__}.{name}").KIND for name in MODULES]

@@ -9,26 +9,26 @@ from pydantic import Field, model_validator
 
 from reviews.lab.engine.judging import Judgement, in_words
 from reviews.lab.engine.protocol import BasePacket, CommandSpec
-from reviews.lab.engine.report import Group, Role
+from reviews.lab.engine.report import StepGroup, StepRole
 from reviews.lab.engine.session import Environment, Session
 from reviews.lab.engine.steps import ab
 from reviews.lab.engine.steps.base import Sections, StepKind
 from scoring.formats.schema import Lower, invalid
 from scoring.scorecard import fields as f
 
-GROUP = Group("performance", "Packet tasks", "lab/steps/tasks/page.html")
-TASK = Role("task", GROUP, hit="done", miss="not done")
-BASELINE = Role("task_baseline", ab.GROUP, is_the_tool=False, hit="done", miss="not done")
+GROUP = StepGroup("performance", "Packet tasks", "lab/steps/tasks/page.html")
+TASK = StepRole("task", GROUP, hit="done", miss="not done")
+BASELINE = StepRole("task_baseline", ab.GROUP, is_the_tool=False, hit="done", miss="not done")
 
 
-class Task(CommandSpec):
+class TaskSpec(CommandSpec):
     task: f.Written
     points: f.Positive = Decimal(1)
     sample: Lower[Literal["bad", "clean"]] | None = None
 
 
 class PacketKeys(BasePacket):
-    tasks: tuple[Task, ...] = Field(min_length=1, max_length=100)
+    tasks: tuple[TaskSpec, ...] = Field(min_length=1, max_length=100)
 
     @model_validator(mode="after")
     def _names_each_task_once(self) -> Self:
@@ -82,8 +82,8 @@ class Tasks(StepKind):
 def _attempt(
     session: Session,
     packet: BasePacket,
-    task: Task,
-    role: Role,
+    task: TaskSpec,
+    role: StepRole,
     label: str,
     verbs: Mapping[str, str],
 ) -> bool | None:

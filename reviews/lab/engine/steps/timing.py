@@ -9,22 +9,22 @@ from typing import Any
 from pydantic import StrictBool
 
 from reviews.execution.sandbox.noise import FIXED_JOB, variation, why_busy
-from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, Table
+from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, TableForm
 from reviews.lab.engine.judging import Judgement, judge
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol, Command, CommandSpec, Repeats
-from reviews.lab.engine.report import BaseReport, Group, Role
+from reviews.lab.engine.report import BaseReport, StepGroup, StepRole
 from reviews.lab.engine.session import Environment, Session
 from reviews.lab.engine.steps.base import Sections, StepKind
 from scoring.exact import to_places
 from scoring.formats.schema import Format, Number
 from scoring.scorecard import fields as f
 
-GROUP = Group("reliability", "Timing", "lab/steps/timing/page.html")
-TOOL = Role("timing", GROUP)
-BASELINE = Role("timing_baseline", GROUP, is_the_tool=False)
+GROUP = StepGroup("reliability", "Timing", "lab/steps/timing/page.html")
+TOOL = StepRole("timing", GROUP)
+BASELINE = StepRole("timing_baseline", GROUP, is_the_tool=False)
 
 
-class Timing(CommandSpec):
+class TimingSpec(CommandSpec):
     baseline: Command | None = None
     baseline_name: f.Name = ""
     repeats: Repeats = 10
@@ -46,11 +46,11 @@ class Timed(Format):
 
 
 class ProtocolKeys(BaseProtocol):
-    timing: Timing | None = None
+    timing: TimingSpec | None = None
 
 
 class PacketKeys(BasePacket):
-    timing: Timing | None = None
+    timing: TimingSpec | None = None
 
 
 class ReportKeys(BaseReport):
@@ -64,7 +64,7 @@ class Timings(StepKind):
     protocol_keys = ProtocolKeys
     packet_keys = PacketKeys
     report_keys = ReportKeys
-    form = Table(
+    form = TableForm(
         main={
             "run": Input("command", "Command to time"),
             "baseline": Input("command", "The same work without the tool"),
@@ -117,10 +117,10 @@ class Timings(StepKind):
 
 
 class _Side:
-    """The tool's command or the baseline's, which has its warm-up at once, and its repeats."""
+    """The tool's command or the baseline's, and its repeats. Making one runs its warm-up."""
 
     def __init__(
-        self, session: Session, role: Role, label: str, spec: CommandSpec, place: Environment
+        self, session: Session, role: StepRole, label: str, spec: CommandSpec, place: Environment
     ) -> None:
         self._session = session
         self._spec = spec
@@ -144,7 +144,9 @@ class _Side:
         self.output_hashes.add(hashlib.sha256(result.stdout).digest())
 
 
-def _measure(session: Session, timing: Timing, ours: Environment, theirs: Environment) -> Sections:
+def _measure(
+    session: Session, timing: TimingSpec, ours: Environment, theirs: Environment
+) -> Sections:
     tool = _Side(session, TOOL, "The timed command", timing, ours)
     if not tool.step.outcome:
         return {}
@@ -205,6 +207,7 @@ def _take_round(session: Session, sides: Sequence[_Side], repeats: int) -> str |
 
 
 def fixed_job(session: Session) -> float:
+    """Time a job that never changes, to tell how busy the machine is."""
     return session.time_script(FIXED_JOB)
 
 
