@@ -9,17 +9,20 @@ from django.urls import reverse
 from reviews.audits.desk.forms import FIELDS
 from reviews.audits.desk.tabs import TABS
 from reviews.audits.pages.article import AuditArticle
-from reviews.audits.verbs import access, judging, private, running, starting
-from reviews.audits.verbs.judging import WorkingAudit
+from reviews.audits.verbs import access, editing, private, running, starting
+from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import Audit, AuditRun, Document, Job, User
 from reviews.publishing.content.outline import Change
 from reviews.publishing.kinds import Context, JobType, Kind, register
 
 
 class Audits(Kind):
-    working_copy, article = WorkingAudit, AuditArticle
-    tabs, fields = TABS, FIELDS
-    role, list_route = None, "desk:audits"
+    working_copy = WorkingAudit
+    article = AuditArticle
+    tabs = TABS
+    fields = FIELDS
+    role = None
+    list_route = "desk:audits"
     jobs = {
         "fetch_and_plan": JobType(starting.fetch_and_plan),
         "private_download": JobType(private.download),
@@ -30,7 +33,7 @@ class Audits(Kind):
 
     @staticmethod
     def edit(pk: int, changes: Sequence[Change], actor: User, now: datetime) -> WorkingAudit:
-        judging.edit_audit(audit_id=pk, changes=changes, actor=actor, now=now)
+        editing.edit_audit(audit_id=pk, changes=changes, actor=actor, now=now)
         return WorkingAudit.get(pk)
 
     def first_tab(self, copy: WorkingAudit) -> str:
@@ -56,8 +59,7 @@ class Audits(Kind):
     def files_of(self, document: Document) -> set[str]:
         if not (audit := Audit.objects.filter(pk=document.pk).first()):
             return set()
-        used = [(audit.archive, audit.history), *audit.runs.values_list("archive", "history")]
-        return {sha256 for pair in used for sha256 in pair}
+        return {audit.archive, audit.history}.union(*audit.runs.values_list("archive", "history"))
 
     def uses_file(self, sha256: str) -> bool:
         uses = Q(archive=sha256) | Q(history=sha256)

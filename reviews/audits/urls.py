@@ -8,7 +8,8 @@ from reviews.audits.pages import views as pages
 from reviews.publishing.desk import workspace
 from reviews.publishing.pages.views import changes, live, version
 
-_kind, _article = {"kind": AUDITS}, {"article": AUDITS.article}
+_kind = {"kind": AUDITS}
+_article = {"article": AUDITS.article}
 
 public = [
     path("board/", pages.board, name="board"),

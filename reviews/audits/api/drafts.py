@@ -6,8 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from reviews.audits.api import shapes
-from reviews.audits.verbs import access, judging, planning, running, starting
-from reviews.audits.verbs.judging import WorkingAudit
+from reviews.audits.verbs import access, editing, planning, running, starting
+from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import Audit, Document
 from reviews.publishing.api.shapes import Changes, answers, read
 from reviews.publishing.api.views import REFUSALS, DocumentViewSet, endpoint, signable
@@ -38,7 +38,7 @@ class AuditDraftViewSet(DocumentViewSet):
         """Change `areas.KEY`, `gates.KEY`, `findings`, `closed` or `change`: all or none."""
         audit = self.get_object()
         changes = read(Changes, request.data)["changes"]
-        judging.edit_audit(audit_id=audit.pk, changes=changes, actor=self.actor, now=timezone.now())
+        editing.edit_audit(audit_id=audit.pk, changes=changes, actor=self.actor, now=timezone.now())
         return as_draft(self.get_object())
 
     @endpoint("put", shapes.NewPlan, DRAFT)

@@ -26,7 +26,8 @@ class Audits(LatestView):
 class Audit(DetailView):
     """One published audit, with its approved revision. A retracted one answers 410."""
 
-    article, column = AuditArticle, "audit_json"
+    article = AuditArticle
+    column = "audit_json"
 
 
 class WatchedBoard(PublicView):

@@ -57,8 +57,9 @@ class WholeOrBlank(forms.Form):
 
     def clean(self) -> None:
         empty = [name for name, item in self.cleaned_data.items() if item in ("", None)]
-        for name in empty if len(empty) < len(self.cleaned_data) else ():
-            self.add_error(name, "Fill this in too, or clear the rest.")
+        if len(empty) < len(self.cleaned_data):
+            for name in empty:
+                self.add_error(name, "Fill this in too, or clear the rest.")
 
 
 class AreaForm(WholeOrBlank):

@@ -1,4 +1,4 @@
-"""Private audits: signing in with GitHub, and the separate step in which it gives access."""
+"""Private audits: signing in with GitHub, and the separate request in which it gives access."""
 
 from typing import Any
 
@@ -16,15 +16,8 @@ from django.utils import timezone
 from reviews.audits.desk.forms import PrivateForm
 from reviews.audits.verbs import access, private
 from reviews.models import Audit, User
-from reviews.publishing.desk.http import (
-    Request,
-    action,
-    done,
-    editable_or_404,
-    page,
-    step,
-    visible_or_404,
-)
+from reviews.publishing.desk import http
+from reviews.publishing.desk.http import Request, action, done, page, step
 from reviews.publishing.errors import Refused
 from reviews.team import adapters
 
@@ -36,8 +29,8 @@ cancel_download = step(private.cancel_download, Audit, said=_CANCELLED, role=Non
 @action(None)
 def ask_for_access(request: Request, pk: int) -> HttpResponse:
     """Send someone who has read the warning to GitHub, for the `repo` scope."""
-    audit = visible_or_404(request, Audit, pk)
-    access.require_hand(audit, request.user)
+    audit = http.visible_or_404(request, Audit, pk)
+    access.require_can_edit(audit, request.user)
     if not audit.private or audit.archive:
         raise Refused("This audit needs no access to GitHub.")
     github = get_adapter().get_provider(request, "github")
@@ -47,8 +40,8 @@ def ask_for_access(request: Request, pk: int) -> HttpResponse:
 
 @page(None)
 def access_given(request: Request, pk: int, token: str) -> HttpResponse:
-    """Has no address of its own: allauth's callback ends here once it has checked the state."""
-    audit = editable_or_404(request, Audit, pk)
+    """Start the download. allauth's callback calls this once it has checked the state."""
+    audit = http.editable_or_404(request, Audit, pk)
     private.grant_access(token=token, audit_id=audit.pk, actor=request.user, now=timezone.now())
     return redirect("desk:audit", pk)
 
@@ -71,7 +64,7 @@ class GitHubAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             raise Http404 from None
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
-        """The step that gives access to a repository ends here, and signs nobody in."""
+        """End a request for access to a repository here, so that it signs nobody in."""
         token = sociallogin.token.token
         try:
             if pk := (sociallogin.state.get("data") or {}).get("audit"):
@@ -81,14 +74,14 @@ class GitHubAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             private.revoke_spare_access(token=token, owner_id=owner_id)
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
-        """A private audit is all that an account with no role is good for."""
+        """Allow sign-up only if an account with no role could start a private audit."""
         taken = User.objects.filter(email=sociallogin.user.email).exists()
         return settings.OPEN_PRIVATE_AUDITS and not taken
 
     def populate_user(
         self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]
     ) -> User:
-        """The profile's address is dropped for one that is nobody's, and so matches no account."""
+        """Fill in a new user, with a made-up e-mail address so that it matches no account."""
         user: User = sociallogin.user
         user.name = (data.get("name") or data["username"])[:150]
         user.email = f"{sociallogin.account.uid}@github.invalid"

@@ -1,7 +1,6 @@
 """The tabs of an audit's workspace, and what each shows beyond the working copy."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 from django.urls import reverse
 
@@ -9,7 +8,7 @@ from reviews.audits.desk.forms import STEP, FindingForm, StepForm
 from reviews.audits.pages.article import timeline
 from reviews.audits.pages.wording import PHASES
 from reviews.audits.verbs import access, planning, running
-from reviews.audits.verbs.judging import WorkingAudit
+from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.execution.planning.plan import Step
 from reviews.models import Audit, AuditRun
 from reviews.publishing.desk import history
@@ -44,17 +43,14 @@ def report(copy: WorkingAudit, params: Params) -> Context:
 
 def plan(copy: WorkingAudit, params: Params) -> Context:
     steps = copy.plan.steps if copy.plan else ()
+    rows = []
+    for index, step in enumerate(steps):
+        before = steps[max(index - 1, 0)]
+        can_move_up = index > 0 and before.order == step.order
+        opens_fallbacks = bool(step.fallback and not before.fallback)
+        rows.append(Row(copy.audit, index, step, can_move_up, opens_fallbacks))
     return {
-        "rows": [
-            Row(
-                copy.audit,
-                index,
-                step,
-                before.order == step.order and index > 0,
-                bool(step.fallback and not before.fallback),
-            )
-            for index, (before, step) in enumerate(pairwise([*steps[:1], *steps]))
-        ],
+        "rows": rows,
         "plan_note": planning.describe(copy.audit),
         "replanned": copy.audit.plan_note.startswith(planning.REPLANNED),
         "step_form": StepForm(auto_id=False),
@@ -71,7 +67,9 @@ def runs(copy: WorkingAudit, params: Params) -> Context:
 
 
 def live(audit: Audit) -> Context:
-    if not ((job := access.current_job(audit)) and (going := audit.runs.filter(job=job).first())):
+    job = access.current_job(audit)
+    going = job and audit.runs.filter(job=job).first()
+    if not (job and going):
         return {}
     source = {"url": audit.url, "commit": going.commit}
     steps = [

@@ -9,27 +9,18 @@ from django.utils import timezone
 
 from reviews.audits.desk import forms, tabs
 from reviews.audits.pages.board import Board
-from reviews.audits.verbs import access, judging, offers, planning, repositories, running, starting
-from reviews.audits.verbs.judging import WorkingAudit
+from reviews.audits.verbs import access, editing, offers, planning, repositories, running, starting
+from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import Audit, BoardEntry, Document, Review, Role
 from reviews.publishing.desk import http, saving, workspace
-from reviews.publishing.desk.http import (
-    Request,
-    action,
-    done,
-    editable_or_404,
-    page,
-    step,
-    valid,
-    visible_or_404,
-)
+from reviews.publishing.desk.http import Request, action, done, editable_or_404, page, step, valid
 from reviews.publishing.errors import Clash, Forbidden, Refused
 
 PAGE_SIZE = 50
 GONE = "That step has been removed. Load the page again."
 
 fetch_again = step(starting.fetch_again, Audit)
-remove_finding = step(judging.remove_finding, Audit, "title", role=None)
+remove_finding = step(editing.remove_finding, Audit, "title", role=None)
 run = step(running.start_run, Audit, tab="report", role=None)
 add_step = step(planning.add_step, Audit, form=forms.NewStep, role=None)
 fill_step = step(planning.fill_placeholder, Audit, form=forms.FillForm, role=None)
@@ -47,9 +38,8 @@ join_board = step(
 def live(request: Request, pk: int) -> HttpResponse:
     """Polled while a run is under way."""
     audit = http.visible_or_404(request, Audit, pk)
-    return http.fragment(
-        request, "audits/desk/parts/live.html", {"document": audit, **tabs.live(audit)}
-    )
+    context = {"document": audit, **tabs.live(audit)}
+    return http.fragment(request, "audits/desk/parts/live.html", context)
 
 
 @page(None)
@@ -61,7 +51,7 @@ def past_run(request: Request, pk: int, run_id: int) -> HttpResponse:
 
 @action()
 def calibrate(request: Request, pk: int) -> HttpResponse:
-    audit = visible_or_404(request, Audit, pk)
+    audit = http.visible_or_404(request, Audit, pk)
     running.set_calibrated(
         calibrated="join" in request.POST, audit_id=audit.pk, actor=request.user, now=timezone.now()
     )
@@ -73,15 +63,16 @@ def add_finding(request: Request, pk: int) -> HttpResponse:
     audit = editable_or_404(request, Audit, pk)
     asked = valid(forms.FindingForm(request.POST)).cleaned_data
     filled: Any = {key: value for key, value in asked.items() if value}
-    judging.add_finding(finding=filled, audit_id=audit.pk, actor=request.user, now=timezone.now())
+    editing.add_finding(finding=filled, audit_id=audit.pk, actor=request.user, now=timezone.now())
     return done(request)
 
 
 @action(None)
 def close_finding(request: Request, pk: int) -> HttpResponse:
     audit = editable_or_404(request, Audit, pk)
-    title, closed = request.POST.get("title", ""), "reopen" not in request.POST
-    judging.close_finding(
+    title = request.POST.get("title", "")
+    closed = "reopen" not in request.POST
+    editing.close_finding(
         title=title, closed=closed, audit_id=audit.pk, actor=request.user, now=timezone.now()
     )
     return done(request)
@@ -141,7 +132,8 @@ def watched(request: Request) -> HttpResponse:
 
 @action(Role.APPROVER)
 def leave_board(request: Request, pk: int) -> HttpResponse:
-    entry, reason = get_object_or_404(BoardEntry, pk=pk), request.POST.get("reason", "")
+    entry = get_object_or_404(BoardEntry, pk=pk)
+    reason = request.POST.get("reason", "")
     repositories.leave_board(
         entry_id=entry.pk, reason=reason, actor=request.user, now=timezone.now()
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import zip_longest
 from typing import Any
@@ -26,7 +26,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 class AuditArticle(Article):
-    kind, feature, listing = "audit", "audits", AuditListing
+    kind = "audit"
+    feature = "audits"
+    listing = AuditListing
     frozen: AuditRevision
 
     def __init__(self, frozen: AuditRevision) -> None:
@@ -59,7 +61,7 @@ class AuditArticle(Article):
         return f"It has no number: {self.why_no_number.rstrip('.')}."
 
     def texts_by_heading(self) -> dict[str, str]:
-        findings = (f"{row['title']}{' (closed)' * (not row['open'])}" for row in self.findings)
+        findings = (row["title"] + ("" if row["open"] else " (closed)") for row in self.findings)
         return {
             "Verdict": self.lead,
             "Commit": self.frozen["commit"][:12],
@@ -73,12 +75,13 @@ class AuditArticle(Article):
         }
 
     def summary(self) -> dict[str, Any]:
+        place = self.frozen.get("place")
         return {
             "slug": self.slug,
             "title": self.title,
             "repository": self.frozen["repository"],
             "commit": self.frozen["commit"],
-            "ref": place["ref"] or None if (place := self.frozen.get("place")) else None,
+            "ref": place["ref"] if place and place["ref"] else None,
             "url": self.url,
             **{key: self.result[key] for key in ("verdict", "score", "band", "evidence", "gates")},
             "why_no_number": self.why_no_number or None,
@@ -86,7 +89,8 @@ class AuditArticle(Article):
         }
 
     def fill_listing(self, row: AuditListing, live: Publication, whole: str) -> None:
-        row.repository, row.audit_json = self.frozen["repository"], whole
+        row.repository = self.frozen["repository"]
+        row.audit_json = whole
         row.why_no_number = "" if live.is_retraction else self.why_no_number
         if place := self.frozen.get("place"):
             # A commit's date is its author's word, and could lie in the future.
@@ -114,7 +118,7 @@ class AuditArticle(Article):
 
     @property
     def band_notes(self) -> list[str]:
-        """The other notes say again what the gates do."""
+        """Why the band is not the highest. The result's other notes only repeat the gates."""
         titles = {key: gate.title for key, gate in self.rules.gates.items()}
         titles |= {key: area.title for key, area in self.rules.areas.items()}
 
@@ -146,20 +150,22 @@ class AuditArticle(Article):
         return timeline(self.frozen["plan"], self.frozen["steps"], source=self.frozen)
 
     def _gate(self, key: str) -> Data:
-        seen, state = self.frozen["record"]["gates"].get(key, {}), self.result["gates"][key]
+        seen = self.frozen["record"]["gates"].get(key, {})
         return {
             **seen,
             **self.rules.gates[key].model_dump(),
             "key": key,
-            "state": state,
+            "state": self.result["gates"][key],
             "evidence": words.EVIDENCE.get(seen.get("evidence"), ""),
             "reason": AUDIT_REASONS.get(seen.get("reason"), ""),
         }
 
     def _area(self, key: str) -> Data:
-        recorded, judged = self.frozen["record"]["areas"][key], self.result["areas"][key]
+        recorded = self.frozen["record"]["areas"][key]
+        judged = self.result["areas"][key]
         checks = [check for check in self.frozen["checks"] if check["area"] == key]
         tally = Counter(check["status"] for check in checks)
+        counts = [f"{tally[key]} {word}" for key, word in words.CHECKS.items() if tally[key]]
         return {
             **recorded,
             **judged,
@@ -171,19 +177,15 @@ class AuditArticle(Article):
                 _with_code(check) | {"evidence": words.EVIDENCE[check["evidence"]]}
                 for check in checks
             ],
-            "tally": ", ".join(
-                f"{tally[key]} {word}" for key, word in words.CHECKS.items() if tally[key]
-            ),
+            "tally": ", ".join(counts),
         }
 
 
 def timeline(plan: Data, results: Sequence[Data], *, source: Data) -> list[Data]:
     """A plan's steps with their results so far. `source` has the `url` and `commit` for links."""
     ends = [step["started"] + step["seconds"] for step in results if "seconds" in step]
-    return list(_steps(plan, results, source, whole=float(max(ends, default=0)) or 1))
-
-
-def _steps(plan: Data, results: Sequence[Data], source: Data, whole: float) -> Iterator[Data]:
+    whole = float(max(ends, default=0)) or 1
+    rows: list[Data] = []
     waiting: Data = {"status": "waiting"}
     for step, result in zip_longest(plan["steps"], results, fillvalue=waiting):
         if step.get("fallback") and result["status"] in ("skipped", "waiting"):
@@ -191,16 +193,18 @@ def _steps(plan: Data, results: Sequence[Data], source: Data, whole: float) -> I
         quote = step.get("quote")
         width = max(100 * float(result.get("seconds", 0)) / whole, 0.6)
         left = min(100 * float(result.get("started", 0)) / whole, 100 - width)
-        yield {
+        link = quote and permalink(source["url"], source["commit"], quote["path"], quote["line"])
+        row = {
             **step,
             **result,
             "phase": words.PHASES[step["phase"]],
             "reason": AUDIT_REASONS.get(result.get("reason", ""), ""),
             "output": _CONTROL.sub("", without_codes(result.get("output", ""))).strip("\n"),
-            "link": quote
-            and permalink(source["url"], source["commit"], quote["path"], quote["line"]),
+            "link": link,
             "bar": "seconds" in result and {"x": f"{left:.1f}%", "width": f"{width:.1f}%"},
         }
+        rows.append(row)
+    return rows
 
 
 def _with_code(row: Data) -> dict[str, Any]:

@@ -20,19 +20,19 @@ def locked_audit(audit_id: int, actor: User) -> Iterator[Audit]:
     """A transaction in which only this person can change the audit, if they may."""
     with locked(audit_id):
         audit = Audit.objects.get(pk=audit_id)
-        require_hand(audit, actor)
+        require_can_edit(audit, actor)
         yield audit
 
 
-def require_hand(audit: Audit, actor: User) -> None:
+def require_can_edit(audit: Audit, actor: User) -> None:
     if not audit.private:
         require(actor, Role.EDITOR)
     elif audit.owner_id != actor.pk or not may_audit_privately(actor):
         raise Forbidden("You may not change this private audit.")
 
 
-def require_turn(actor: User) -> None:
-    """Someone with no role gets one job at a time, so that they cannot fill the queue."""
+def require_no_other_job(actor: User) -> None:
+    """Refuse a second job to someone with no role, so that they cannot fill the queue."""
     waiting = Job.objects.filter(created_by=actor, state__in=Job.OPEN)
     if not actor.holds(Role.EDITOR) and waiting.exists():
         raise Refused("Another audit of yours is under way. Let it finish, or cancel it.")

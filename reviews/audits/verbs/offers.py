@@ -61,7 +61,7 @@ def audit_of(review_id: int, content: ReviewContent) -> Audit | None:
 
 
 def offers(audit: Audit, content: ReviewContent) -> Iterator[Offer]:
-    """Each keeps what the editor recorded beside it, except the runs, which are one series."""
+    """What an audit offers a review. Only the runs replace what an editor recorded."""
     if not audit.run:
         return
     offering = _Offering(audit.run, content)
@@ -76,7 +76,8 @@ class _Offering:
     """What one run of an audit would do to each section of a review."""
 
     def __init__(self, run: AuditRun, content: ReviewContent) -> None:
-        self.run, self.content = run, content
+        self.run = run
+        self.content = content
         self.outcome = Outcome.model_validate(run.outcome)
         self.seen = engine.offer_measurements(self.outcome)
         self.findings = self.seen.get("safety", {}).get("findings", [])
@@ -95,7 +96,7 @@ class _Offering:
         yield Offer("install", observed, self._change("install", [install]), ran)
 
     def docs(self) -> Iterator[Offer]:
-        """The audit's faults replace those of any earlier audit. Each names its own command."""
+        """Offer the audit's failed commands in place of those of any earlier audit."""
         if not (observed := self.seen.get("docs")):
             return
         wrong = observed["wrong_instructions"]
@@ -134,7 +135,7 @@ class _Offering:
             yield Offer(finding["note"], finding, change, ran)
 
     def hosts_not_seen_again(self) -> Iterator[Offer]:
-        """Removing the last of them leaves Safety unmeasured: a quiet log proves nothing."""
+        """Offer to remove each. With none left Safety is unmeasured: a quiet log proves nothing."""
         if not engine.ran_the_users_journey(self.outcome):
             return
         parts = origins.split(self.content, "safety")

@@ -12,7 +12,7 @@ from typing import Any
 from reviews.audits.engine.outcome import Outcome
 from reviews.audits.engine.plan import Plan, lost_quotes
 from reviews.audits.engine.planner import plan_journey
-from reviews.audits.verbs.access import locked_audit, require_hand
+from reviews.audits.verbs.access import locked_audit, require_can_edit
 from reviews.evidence.tree import FolderTree
 from reviews.execution.planning.plan import Step
 from reviews.models import Audit, Journey, User
@@ -80,7 +80,8 @@ def move_step_up(*, audit_id: int, index: int, was: Step, actor: User, now: date
 
 def replace_plan(*, audit_id: int, was: Any, plan: Any, actor: User, now: datetime) -> None:
     """Put a whole plan, as JSON, in place of the one that its writer read."""
-    old, new = Plan.read(was, name="was"), Plan.read(plan, name="plan")
+    old = Plan.read(was, name="was")
+    new = Plan.read(plan, name="plan")
     with _steps(audit_id, "Replaced it as a whole", actor, now) as steps:
         if tuple(steps) not in (old.steps, new.steps):
             raise Clash([Conflict("plan", Plan(steps=tuple(steps)).data(), plan)])
@@ -89,7 +90,7 @@ def replace_plan(*, audit_id: int, was: Any, plan: Any, actor: User, now: dateti
 
 @contextmanager
 def _steps(
-    audit_id: int, detail: str, actor: User, now: datetime, verb: str = "changed the plan"
+    audit_id: int, detail: str, actor: User, now: datetime, action: str = "changed the plan"
 ) -> Iterator[list[Step]]:
     """The plan's steps, to change in place. If they come out the same, nothing is written."""
     with locked_audit(audit_id, actor) as audit:
@@ -100,9 +101,10 @@ def _steps(
         yield steps
         steps.sort(key=lambda step: step.order)
         if tuple(steps) != before:
-            audit.plan, audit.plan_edited = Plan.read({"steps": steps}, name="plan").data(), True
+            audit.plan = Plan.read({"steps": steps}, name="plan").data()
+            audit.plan_edited = True
             jsontext.check_storable(audit.plan)
-            content_changed(audit, verb, detail[:300], actor=actor, now=now)
+            content_changed(audit, action, detail[:300], actor=actor, now=now)
 
 
 def _find(steps: list[Step], index: int, was: Step, yours: Step) -> int:
@@ -122,7 +124,7 @@ def _cited(step: Step, source: str, audit_id: int, actor: User) -> Step:
     if same_source and not step.guessed:
         return step
     audit = Audit.objects.get(pk=audit_id)
-    require_hand(audit, actor)
+    require_can_edit(audit, actor)
     tree = blobs.tree(audit.archive)
     above, found, _ = (tree.text(source) or "").partition(step.command)
     quote = {"path": source, "line": above.count("\n") + 1 if found else 1, "text": step.command}

@@ -19,8 +19,13 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from reviews.audits.engine.github import GitHub, GitHubError, is_repository_name
-from reviews.audits.verbs.access import is_busy, locked_audit, may_audit_privately, require_turn
-from reviews.audits.verbs.starting import take_up
+from reviews.audits.verbs.access import (
+    is_busy,
+    locked_audit,
+    may_audit_privately,
+    require_no_other_job,
+)
+from reviews.audits.verbs.starting import finish_with_files
 from reviews.evidence import snapshots
 from reviews.models import Audit, Job, RepoToken, User
 from reviews.publishing import blobs
@@ -62,7 +67,7 @@ def grant_access(*, audit_id: int, token: str, actor: User, now: datetime) -> No
     with locked_audit(audit_id, actor) as audit:
         if not audit.private or audit.archive or is_busy(audit):
             return
-        require_turn(actor)
+        require_no_other_job(actor)
         RepoToken.objects.create(
             job=jobs.enqueue("private_download", {}, document=audit, actor=actor, now=now),
             ciphertext=_cipher().encrypt(token.encode()).decode(),
@@ -83,7 +88,7 @@ def forget_tokens(*, now: datetime) -> None:
     for row in unwanted.select_related("job"):
         if RepoToken.objects.filter(pk=row.pk).delete()[0]:
             with suppress(InvalidToken):
-                transaction.on_commit(partial(_revoke, _plain(row), row.job))
+                transaction.on_commit(partial(_revoke, _decrypt(row), row.job))
 
 
 def revoke_spare_access(*, token: str, owner_id: int | None) -> None:
@@ -113,7 +118,7 @@ def download(attempt: Attempt) -> None:
         commit = _commit_of(work / "tarball") or snapshot.pin
         archive = blobs.put_tree(snapshot.folder)
     try:
-        take_up(attempt, commit=commit, archive=archive)
+        finish_with_files(attempt, commit=commit, archive=archive)
     finally:
         # If the audit was cancelled or deleted meanwhile, its files must not outlast it.
         forget_files([archive])
@@ -121,13 +126,13 @@ def download(attempt: Attempt) -> None:
 
 @contextmanager
 def _token_of(job: Job) -> Iterator[str]:
-    """The row goes before the token is used, so that no failure or crash can leave it behind."""
+    """Yield a job's token and then revoke it. Its row is deleted first, in case of a crash."""
     gone = Refused("Rocky no longer has access to the repository. Give access again.")
     row = RepoToken.objects.filter(job=job).first()
     if not row or not RepoToken.objects.filter(job=job).delete()[0]:
         raise gone
     try:
-        token = _plain(row)
+        token = _decrypt(row)
     except InvalidToken:
         raise Refused("The site’s secret key has changed. Give access again.") from None
     try:
@@ -139,27 +144,28 @@ def _token_of(job: Job) -> Iterator[str]:
 
 
 def _revoke(token: str, job: Job) -> None:
-    """Revoking ends all of a person's tokens, so it is left to the last of them that waits."""
+    """Revoke a grant, unless another of its owner's tokens waits: revoking ends them all."""
     if RepoToken.objects.filter(job__created_by=job.created_by_id).exists():
         return
     github = GitHub(settings.GITHUB_API_URL, token=token)
     try:
         github.revoke_grant(settings.GITHUB_CLIENT_ID, settings.GITHUB_CLIENT_SECRET)
-        verb, detail = "revoked its access at GitHub", ""
+        action = "revoked its access at GitHub"
+        detail = ""
     except GitHubError as error:
         logger.warning("Job %s could not revoke its access: %s", job.pk, error)
-        verb = "could not revoke its access at GitHub"
+        action = "could not revoke its access at GitHub"
         detail = "If GitHub’s settings still list this site under Applications, revoke it there."
     if audit := Audit.objects.filter(jobs=job).first():
-        log(audit, verb, detail, actor=None, now=timezone.now())
+        log(audit, action, detail, actor=None, now=timezone.now())
 
 
-def _plain(row: RepoToken) -> str:
+def _decrypt(row: RepoToken) -> str:
     return _cipher().decrypt(row.ciphertext).decode()
 
 
 def _commit_of(tarball: Path) -> str | None:
-    """`git archive` writes the commit as the comment of the archive's first header."""
+    """Read the commit, which `git archive` writes as the comment of the first header."""
     with tarfile.open(tarball) as archive:
         comment = archive.pax_headers.get("comment", "")
     return comment if re.fullmatch(r"[0-9a-f]{40,64}", comment) else None

@@ -35,19 +35,20 @@ def join_board(*, url: str, actor: User, now: datetime) -> None:
 
 
 def leave_board(*, entry_id: int, reason: str, actor: User, now: datetime) -> None:
-    """The board goes on naming the repository, with this reason."""
+    """Take a repository off the board, which goes on naming it with this reason."""
     require(actor, Role.APPROVER)
     reason = written(reason, asking="Tell readers why it leaves the board.")
     with transaction.atomic():
         entry = BoardEntry.objects.select_for_update().get(pk=entry_id)
         if entry.left_at is None:
-            entry.left_at, entry.reason = now, reason
+            entry.left_at = now
+            entry.reason = reason
             entry.save()
             log(None, "took off the board", f"{entry}: {reason}", actor=actor, now=now)
 
 
 def delete_from_board(*, entry_id: int, actor: User, now: datetime) -> None:
-    """Leave no trace of a repository that was never audited, as one added by mistake."""
+    """Delete a repository that was never audited, such as one added by mistake."""
     require(actor, Role.APPROVER)
     with transaction.atomic():
         if entry := BoardEntry.objects.select_for_update().filter(pk=entry_id).first():

@@ -14,7 +14,7 @@ from reviews.audits.engine.github import CiEvidence, GitHub
 from reviews.audits.engine.outcome import StepResult
 from reviews.audits.engine.plan import Plan
 from reviews.audits.verbs import planning
-from reviews.audits.verbs.access import is_busy, locked_audit, require_turn
+from reviews.audits.verbs.access import is_busy, locked_audit, require_no_other_job
 from reviews.audits.verbs.repositories import on_github
 from reviews.execution.progress import KEPT_CHARACTERS, Progress
 from reviews.execution.sandbox.settings import Settings
@@ -38,7 +38,7 @@ def start_run(*, audit_id: int, actor: User, now: datetime) -> None:
             raise Refused("There is no plan yet. It comes once the files are fetched.")
         if is_busy(audit):
             return
-        require_turn(actor)
+        require_no_other_job(actor)
         job = jobs.enqueue("audit", {}, document=audit, actor=actor, now=now)
         audit.runs.create(job=job, plan_note=planning.describe(audit), **_subject(audit))
         log(audit, "started a run", actor=actor, now=now)
@@ -59,7 +59,9 @@ def run_audit(attempt: Attempt) -> None:
         repeats=0 if run.nightly else REPEATS,
         listener=listener,
     )
-    run.outcome, run.live, run.finished_at = outcome.data(), [], timezone.now()
+    run.outcome = outcome.data()
+    run.live = []
+    run.finished_at = timezone.now()
     run.reading = {
         "engine": outcome.engine,
         "plan_hash": outcome.plan.hash,
@@ -109,8 +111,8 @@ def set_calibrated(*, audit_id: int, calibrated: bool, actor: User, now: datetim
         if audit.calibrated != calibrated:
             audit.calibrated = calibrated
             audit.save(update_fields=["calibrated"])
-            verb = "added it to" if calibrated else "took it out of"
-            log(audit, f"{verb} the calibration set", actor=actor, now=now)
+            action = "added it to" if calibrated else "took it out of"
+            log(audit, f"{action} the calibration set", actor=actor, now=now)
 
 
 def calibrate_all(*, now: datetime) -> None:

@@ -37,7 +37,7 @@ def start_audit(*, url: str, ref: str = "", actor: User, now: datetime) -> Audit
 
 
 def audit_review(*, review_id: int, actor: User, now: datetime) -> Audit:
-    """Audit the very files that a review is of, unless that is already in hand."""
+    """Audit the very files that a review is of, unless they have an audit already."""
     require(actor, Role.EDITOR)
     with locked(review_id):
         review = Review.objects.get(pk=review_id)
@@ -81,7 +81,7 @@ def fetch_and_plan(attempt: Attempt) -> None:
         fetched = None  # The review's own copy will do, though it has no history.
     files = fetched or {"commit": audit.commit, "archive": audit.archive}
     try:
-        take_up(attempt, **files)
+        finish_with_files(attempt, **files)
     finally:
         forget_files([files.get("history", "")])  # unless the audit now uses it
 
@@ -99,7 +99,7 @@ def _fetch(audit: Audit, attempt: Attempt) -> dict[str, Any]:
     return stored | {"commit": clone.pin, "place": clone.place}
 
 
-def take_up(
+def finish_with_files(
     attempt: Attempt,
     *,
     commit: str,
@@ -112,16 +112,21 @@ def take_up(
     seen = Audit.objects.get(jobs=attempt.job)
     choice = planning.choose(seen, blobs.tree(archive))
     with attempt.finishing():
-        audit, now = Audit.objects.get(pk=seen.pk), timezone.now()
+        audit = Audit.objects.get(pk=seen.pk)
+        now = timezone.now()
         if audit.plan != seen.plan:
             raise Refused("Someone changed the plan meanwhile. Retry, and their change is kept.")
         if audit.plan and audit.commit == commit and (audit.history or not history):
             log(audit, "found no newer commit", actor=None, now=now)
             return
-        audit.commit, audit.archive, audit.run = commit, archive, None
-        audit.history, audit.place = history, place
+        audit.commit = commit
+        audit.archive = archive
+        audit.history = history
+        audit.place = place
+        audit.run = None
         audit.plan = choice.plan.data()
-        audit.plan_note, audit.plan_edited = choice.note, choice.edited
+        audit.plan_note = choice.note
+        audit.plan_edited = choice.edited
         content_changed(audit, "planned", f"At {commit[:12]}. {choice.note}", actor=None, now=now)
 
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 from reviews.audits.engine.checklists import CHECKLISTS
 from reviews.audits.engine.gates import TIMED
 from reviews.audits.pages.article import AuditArticle
-from reviews.audits.verbs import judging, repositories, starting
+from reviews.audits.verbs import editing, repositories, starting
 from reviews.models import AuditListing, BoardEntry
 from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Refused
@@ -50,8 +50,8 @@ def test_no_draft_or_unapproved_run_reaches_a_reader(lab, client):
     audit = lab.published()
     watch(lab, "acme/tool")
     before = [client.get(route).text for route in ROUTES]
-    judging.add_finding(finding={"severity": "P0", "title": "Unapproved"}, **lab.step(audit))
-    judging.edit_audit(changes=[Change("change", None, CORRECTION)], **lab.step(audit))
+    editing.add_finding(finding={"severity": "P0", "title": "Unapproved"}, **lab.step(audit))
+    editing.edit_audit(changes=[Change("change", None, CORRECTION)], **lab.step(audit))
     lab.team.approve(lab.run(audit))
     lab.team.approve(lab.audited(name="acme/secret"))
     assert [client.get(route).text for route in ROUTES] == before
@@ -62,8 +62,8 @@ def test_a_correction_keeps_the_old_version_and_a_retraction_leaves_a_notice(lab
     audit = lab.published()
     watch(lab, "acme/tool")
     finding = {"severity": "P2", "title": "<b>Slow</b>", "detail": "See `<i>`."}
-    judging.add_finding(finding=finding, **lab.step(audit))
-    judging.edit_audit(changes=[Change("change", None, CORRECTION)], **lab.step(audit))
+    editing.add_finding(finding=finding, **lab.step(audit))
+    editing.edit_audit(changes=[Change("change", None, CORRECTION)], **lab.step(audit))
     assert "change" not in lab.team.publish(audit).fields
     live, old = client.get("/audits/acme-tool/").text, client.get("/audits/acme-tool/v1/").text
     assert "&lt;b&gt;Slow" in live and "<code>&lt;i&gt;</code>" in live
@@ -82,8 +82,8 @@ def test_a_correction_keeps_the_old_version_and_a_retraction_leaves_a_notice(lab
 
 def test_an_audit_is_in_search_the_feed_and_the_sitemap_and_shows_its_changes(lab, client):
     audit = lab.published()
-    judging.add_finding(finding={"severity": "P2", "title": "A wombat"}, **lab.step(audit))
-    judging.edit_audit(changes=[Change("change", None, CORRECTION)], **lab.step(audit))
+    editing.add_finding(finding={"severity": "P2", "title": "A wombat"}, **lab.step(audit))
+    editing.edit_audit(changes=[Change("change", None, CORRECTION)], **lab.step(audit))
     assert audit.public_url not in client.get("/?q=wombat").text
     lab.team.publish(audit)
     for url in ("/?q=wombat", "/feed.xml", "/sitemap-audits.xml"):
@@ -163,8 +163,8 @@ def test_the_board_shows_the_default_branch_whatever_was_published_last(lab, cli
     assert "Tag v1.0" in client.get("/board/").text
 
     published()
-    judging.add_finding(finding={"severity": "P2", "title": "Slow"}, **lab.step(tagged))
-    judging.edit_audit(changes=[Change("change", None, CORRECTION)], **lab.step(tagged))
+    editing.add_finding(finding={"severity": "P2", "title": "Slow"}, **lab.step(tagged))
+    editing.edit_audit(changes=[Change("change", None, CORRECTION)], **lab.step(tagged))
     lab.team.publish(tagged)
     assert (shown()["commit"], shown()["ref"]) == (tip, None)
 
@@ -185,7 +185,7 @@ def test_a_mistyped_repository_stays_off_the_board_and_an_unaudited_one_can_go(l
 
 
 def test_why_it_is_not_world_class_is_said_in_words(lab):
-    frozen = judging.WorkingAudit.get(lab.audited().pk).frozen.data
+    frozen = editing.WorkingAudit.get(lab.audited().pk).frozen.data
     record = Record.read(
         {
             "version": 1,

@@ -1,7 +1,7 @@
 import pytest
 
-from reviews.audits.verbs import judging, planning
-from reviews.audits.verbs.judging import WorkingAudit
+from reviews.audits.verbs import editing, planning
+from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Blocked, Clash
 from scoring.formats.errors import InputError
@@ -82,17 +82,17 @@ def test_an_audit_cannot_be_submitted_unrun_or_with_a_plan_that_was_not_run(lab)
 def test_input_is_capped_as_reviewed_and_only_a_change_voids_an_approval(lab):
     audit = lab.audited()
     change = Change("areas.docs", None, DOCS)
-    judging.edit_audit(changes=[change], **lab.step(audit))
+    editing.edit_audit(changes=[change], **lab.step(audit))
     area = WorkingAudit(lab.worked(audit)).outcome.result.areas["docs"]
     assert (area.score, area.evidence) == (84, "reviewed")
     lab.team.approve(audit)
-    judging.edit_audit(changes=[change], **lab.step(audit))
+    editing.edit_audit(changes=[change], **lab.step(audit))
     assert lab.worked(audit).state == "approved"
     with pytest.raises(Clash):
-        judging.edit_audit(
+        editing.edit_audit(
             changes=[Change("areas.docs", None, DOCS | {"score": 5})], **lab.step(audit)
         )
-    judging.edit_audit(changes=[Change("areas.docs", DOCS, None)], **lab.step(audit))
+    editing.edit_audit(changes=[Change("areas.docs", DOCS, None)], **lab.step(audit))
     assert (lab.worked(audit).state, lab.worked(audit).fields) == ("draft", {})
 
 
@@ -106,7 +106,7 @@ def test_input_is_capped_as_reviewed_and_only_a_change_voids_an_approval(lab):
 )
 def test_bad_input_names_its_place(lab, path, value, cause):
     with pytest.raises(InputError, match=cause):
-        judging.edit_audit(changes=[Change(path, None, value)], **lab.step(lab.planned()))
+        editing.edit_audit(changes=[Change(path, None, value)], **lab.step(lab.planned()))
 
 
 def test_findings_are_added_closed_and_removed(lab):
@@ -117,10 +117,10 @@ def test_findings_are_added_closed_and_removed(lab):
         return [finding.open for finding in findings if finding.title == "Slow"]
 
     for _ in range(2):
-        judging.add_finding(finding={"severity": "P2", "title": "Slow"}, **lab.step(audit))
+        editing.add_finding(finding={"severity": "P2", "title": "Slow"}, **lab.step(audit))
     assert mine() == [True]
-    judging.close_finding(title="Slow", closed=True, **lab.step(audit))
-    judging.close_finding(title="Gone from this run", closed=True, **lab.step(audit))
+    editing.close_finding(title="Slow", closed=True, **lab.step(audit))
+    editing.close_finding(title="Gone from this run", closed=True, **lab.step(audit))
     assert mine() == [False]
-    judging.remove_finding(title="Slow", **lab.step(audit))
+    editing.remove_finding(title="Slow", **lab.step(audit))
     assert mine() == []

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from reviews.audits.engine.plan import Plan
 from reviews.audits.verbs import planning, running, starting
-from reviews.audits.verbs.judging import WorkingAudit
+from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import AuditRun, Job, Journey
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
