@@ -14,10 +14,9 @@ from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import Audit, BoardEntry, Document, Review, Role
 from reviews.publishing.desk import http, saving, workspace
 from reviews.publishing.desk.http import Request, action, done, editable_or_404, page, step, valid
-from reviews.publishing.errors import Clash, Forbidden, Refused
+from reviews.publishing.errors import Clash, Forbidden
 
 PAGE_SIZE = 50
-GONE = "That step has been removed. Load the page again."
 
 fetch_again = step(starting.fetch_again, Audit)
 remove_finding = step(editing.remove_finding, Audit, "title", role=None)
@@ -86,18 +85,19 @@ def change_step(request: Request, pk: int, index: int) -> HttpResponse:
         audit = editable_or_404(request, Audit, pk)
         asked = valid(forms.SeenStep(request.POST)).cleaned_data
         asked |= valid(forms.NewStep(request.POST)).cleaned_data
+        asked["add_if_gone"] = "add_if_gone" in request.POST
         try:
             shown = planning.change_step(
                 index=index, **asked, audit_id=audit.pk, actor=request.user, now=timezone.now()
             )
         except Clash as clash:
-            if clash.conflicts[0].current is None:
-                raise Refused(GONE) from None
             return saving.clashed(request, clash, before)
+        except planning.StepGone:
+            return http.fragment(request, "audits/desk/parts/step_gone.html", {}, 409)
     copy = WorkingAudit.get(pk)
     if request.method == "GET":
         if not (copy.plan and copy.plan.steps[index:]):
-            raise Refused(GONE)
+            raise planning.StepGone
         shown = copy.plan.steps[index]
     row = tabs.Row(copy.audit, index, shown)
     return workspace.saved(request, before, copy, "plan", row.form, row=row)

@@ -27,6 +27,11 @@ REPLANNED = "Replanned:"
 EDITED = "An editor changed it."
 
 
+class StepGone(Refused):
+    def __init__(self) -> None:
+        super().__init__("That step has been changed or removed since. Load the page again.")
+
+
 def add_step(
     *, audit_id: int, values: Mapping[str, object], source: str = "", actor: User, now: datetime
 ) -> None:
@@ -44,13 +49,18 @@ def change_step(
     was: Step,
     values: Mapping[str, object],
     source: str = "",
+    add_if_gone: bool = False,
     actor: User,
     now: datetime,
 ) -> Step:
     """Returns the new step. A command that leaves its quote is a guess, unless `source` has it."""
     step = _cited(was.edited(**values), source, audit_id, actor)
     with _steps(audit_id, f"Plan › step {index + 1}", actor, now, "edited") as steps:
-        if was in steps or step not in steps:
+        if was not in steps and step in steps:  # The same request again.
+            return step
+        if was not in steps and add_if_gone:
+            steps.append(step)
+        else:
             steps[_find(steps, index, was, step)] = step
     return step
 
@@ -67,7 +77,7 @@ def fill_placeholder(
 def remove_step(*, audit_id: int, index: int, was: Step, actor: User, now: datetime) -> None:
     with _steps(audit_id, f"Removed {was.command}", actor, now) as steps:
         if was not in steps:
-            raise Refused("That step has been changed or removed since. Load the page again.")
+            raise StepGone
         del steps[_find(steps, index, was, was)]
 
 
@@ -108,12 +118,16 @@ def _steps(
 
 
 def _find(steps: list[Step], index: int, was: Step, yours: Step) -> int:
+    """Where `was` now stands. Raises `Clash` if it was edited, and `StepGone` if that is unsure."""
     here = steps[index] if index < len(steps) else None
     if here == was:
         return index
     if was in steps:
         return steps.index(was)
-    raise Clash([Conflict("step", here and here.data(), yours.data())])
+    # After a removal another step takes its place. Only the quote shows that it is the same one.
+    if here and was.quote and (here.quote, here.order) == (was.quote, was.order):
+        raise Clash([Conflict("step", here.data(), yours.data())])
+    raise StepGone
 
 
 def _cited(step: Step, source: str, audit_id: int, actor: User) -> Step:

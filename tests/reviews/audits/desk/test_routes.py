@@ -1,8 +1,12 @@
+import html
+import re
+
 import pytest
 from django.urls import URLResolver, reverse
 
 from reviews.audits import urls
 from reviews.audits.desk.tabs import TABS
+from reviews.audits.verbs import planning
 from reviews.models import BoardEntry
 from scoring.formats import jsontext
 from tests.support.team import signed_in
@@ -115,3 +119,28 @@ def test_saving_a_step_as_it_is_keeps_the_approval(lab, desk):
 def test_bad_input_says_what_is_wrong(lab, desk, route, typed, cause):
     response = desk.post(f"{lab.planned().get_absolute_url()}{route}/", typed, headers=HTMX)
     assert response.status_code == 400 and cause in response.text
+
+
+@pytest.mark.parametrize("removed", ["echo one", "echo two"])
+def test_keeping_an_edit_of_a_removed_step_replaces_no_other(lab, desk, removed):
+    audit = lab.planned()
+    for command in ("echo one", "echo two"):
+        planning.add_step(values={"phase": "test", "command": command}, **lab.step(audit))
+
+    def commands():
+        return [step["command"] for step in lab.worked(audit).plan["steps"]]
+
+    index = commands().index(removed)
+    row = desk.get(f"{audit.get_absolute_url()}plan/").context["rows"][index]
+    planning.remove_step(index=index, was=row.step, **lab.step(audit))
+    others = commands()
+
+    typed = {"command": "echo mine", "phase": "test", "language": "shell", "folder": "."}
+    typed["was"] = jsontext.dumps(row.step.data())
+    refusal = desk.post(row.form.url, typed, headers=HTMX)
+    assert (refusal.status_code, commands()) == (409, others)
+    name, value = re.search(r'name="(\w+)"\s+value="([^"]*)"', refusal.text).groups()
+    for _ in range(2):
+        keep_mine = typed | {name: html.unescape(value)}
+        assert "Saved" in desk.post(row.form.url, keep_mine, headers=HTMX).text
+        assert commands() == [*others, "echo mine"]
