@@ -28,3 +28,14 @@ def test_a_protocol_and_its_packet_read_alike_however_they_were_saved(tmp_path, 
         (tmp_path / name).write_text(text, encoding, newline=end)
     read, _ = recipe.load(tmp_path / "protocol.toml")
     assert [read.protocol.text, read.packet.text] == list(texts.values())
+
+
+def test_a_packet_takes_in_the_program_that_it_includes_but_follows_no_link(tmp_path):
+    (tmp_path / "count.py").write_text("print(1)\n")
+    (tmp_path / "link.py").symlink_to(tmp_path / "count.py")
+    (tmp_path / "packet.toml").write_text(
+        "version = 1\nname = 'p'\ntasks = [{ task = 'Counts', run = 'true' }]\n"
+        "setup = '''\n# include count.py\n# include link.py\n'''\n"
+    )
+    source, _ = recipe.load_packet(tmp_path)
+    assert source.packet.setup == "print(1)\n# include link.py\n"

@@ -5,6 +5,7 @@ import pytest
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.replay import Replay
 from reviews.lab.engine.report import Step
+from scoring.formats import InputError
 
 
 def report(numbers, output="", **more):
@@ -27,3 +28,9 @@ def report(numbers, output="", **more):
 def test_numbers_may_vary_but_not_be_misread(transcript, published, replayed, is_misread):
     replay = Replay(report(published, transcript), report(replayed, lab_version=2))
     assert bool(replay.differences) == is_misread
+
+
+def test_a_step_of_an_unknown_kind_is_refused():
+    step = {"id": "soak-1", "role": "soak", "label": "Soak", "command": "true"}
+    with pytest.raises(InputError, match="receipt: role: is not the role of any kind of step"):
+        Step.read(step, name="receipt")
