@@ -20,6 +20,7 @@ from reviews.tool_reviews.content import receipt
 from rocky.commands.main import main
 from scoring.scorecard.rollup import METHOD_VERSION
 from tests.support.cases import write_files
+from tests.support.lab import require_a_lab
 from tests.support.site import fresh_database
 from tests.support.subject import FILES
 
@@ -145,6 +146,18 @@ def test_its_receipts_verify(release, tmp_path):
     checkout = write_files(tmp_path, FILES)
     for path in release.glob("*receipt.json"):
         assert main(["verify", str(path), "--repo", str(checkout)]) == 0
+
+
+def test_the_second_releases_lab_run_replays_and_differs_only_where_it_misread(tmp_path, capsys):
+    require_a_lab()
+    release = Path(__file__).parent / "2"
+    home = unpacked(release / "home.tar.gz", tmp_path / "home")
+    with closing(sqlite3.connect(home / "rocky.sqlite3")) as database:
+        [archive] = database.execute("SELECT archive FROM reviews_labrun").fetchone()
+    checkout = unpacked(home / "files/blobs" / archive[:2] / archive, tmp_path / "tool")
+    assert main(["lab", "replay", str(release / "lab-receipt.json"), "--repo", str(checkout)]) == 1
+    [difference] = [line for line in capsys.readouterr().out.splitlines() if "DIFFERS" in line]
+    assert "The A/B, with the tool: misread as" in difference
 
 
 def test_receipts_can_be_checked_under_every_version_of_the_method():
