@@ -21,7 +21,7 @@ from rocky.commands.main import main
 from scoring.scorecard.rollup import METHOD_VERSION
 from tests.support.cases import write_files
 from tests.support.lab import require_a_lab
-from tests.support.site import fresh_database
+from tests.support.site import fresh_database, migrated_home
 from tests.support.subject import FILES
 
 pytestmark = pytest.mark.slow
@@ -137,7 +137,7 @@ def test_its_backup_is_restored(release, tmp_path):
 @each_release
 def test_its_export_is_imported_with_the_same_scores(release, tmp_path):
     tree = unpacked(release / "export.tar.gz", tmp_path / "tree")
-    said = rocky(tmp_path / "home", "import", tree, "--publish")
+    said = rocky(migrated_home(tmp_path / "home"), "import", tree, "--publish")
     assert f"{PUBLISHED_REVIEWS[release.name]} published" in said and "Score differs" not in said
 
 

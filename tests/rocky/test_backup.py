@@ -25,7 +25,7 @@ from reviews.team.verbs.backups import archive, tables
 from reviews.team.verbs.backups import site as backups
 from scoring.formats.errors import InputError
 from tests.support.servers import Postgres, s3_bucket, s3_variables
-from tests.support.site import free_port
+from tests.support.site import free_port, migrated_home
 
 pytestmark = pytest.mark.slow
 
@@ -160,7 +160,7 @@ class Home:
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("source"))
+    home = Home(migrated_home(tmp_path_factory.mktemp("source")))
     upgrade = "from rocky.commands.site import open_site; open_site()"
     home.variables["TOKEN"] = home.shell(upgrade + FILL).strip()
     return home
@@ -191,7 +191,7 @@ def test_everything_goes_to_postgresql_and_s3_and_back(source, backup, tmp_path)
 
 @pytest.mark.parametrize("vendor", ["sqlite", "postgresql"])
 def test_a_backup_is_of_one_moment_and_holds_up_no_writer(vendor, backup, tmp_path, request):
-    home = Home(tmp_path / "home")
+    home = Home(migrated_home(tmp_path / "home"))
     if vendor == "postgresql":
         home.variables["DATABASE_URL"] = request.getfixturevalue("postgres").url
     home.rocky("restore", backup)
@@ -284,7 +284,7 @@ def test_where_every_file_has_a_name_the_next_backup_clears_up(source, tmp_path,
 
 
 def test_a_killed_restore_can_be_run_again_and_leaves_no_scratch(source, backup, tmp_path):
-    home = Home(tmp_path)
+    home = Home(migrated_home(tmp_path))
     home.killed(signal.SIGKILL, "restore", backup)
     assert list(tmp_path.glob("scratch/*")) and not any(home.everything()[0].values())
     home.rocky("restore", backup)

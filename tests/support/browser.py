@@ -20,7 +20,8 @@ _REFUSED = re.compile(r"Failed to load resource: the server responded with a sta
 def chromium():
     from playwright.sync_api import Error, expect, sync_playwright
 
-    path = needs.program("chromium", "chromium-browser", "google-chrome")
+    # The headless shell opens a window with half the work of the whole browser.
+    path = needs.program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         try:
