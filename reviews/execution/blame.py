@@ -70,10 +70,16 @@ def hindrance(command: str, run: Execution, own: Collection[str] = ()) -> Reason
     if "unreachable" in answers:
         return "network"
     tail = run.output[-TAIL:]
-    programs = {"".join(names) for names in _NOT_FOUND.findall(tail)}
-    modules = {"".join(names) for names in _NO_MODULE.findall(tail)}
     # A module that only the project's code asks for is a dependency that it failed to declare.
-    asked_for = {name for name in modules if name in command}
-    if (programs | asked_for) - set(own):
+    asked_for = {name for name in modules_said_missing(tail) if name in command}
+    if (programs_said_missing(tail) | asked_for) - set(own):
         return "missing_tool"
     return next((reason for reason, sign in SIGNS.items() if re.search(sign, tail)), None)
+
+
+def programs_said_missing(output: str) -> set[str]:
+    return {"".join(names) for names in _NOT_FOUND.findall(output[-TAIL:])}
+
+
+def modules_said_missing(output: str) -> set[str]:
+    return {"".join(names) for names in _NO_MODULE.findall(output[-TAIL:])}

@@ -11,7 +11,8 @@ Reason = Literal[
     "earlier_failure", "fragment", "missing_files", "missing_package", "busy", "registry_login",
     "not_installed", "missing_verb", "bad_command", "no_number", "ambiguous_number",
     "number_with_multiplier", "number_out_of_range", "closed_pipe", "request_limit",
-    "watcher_lost", "setup_failed", "failed",
+    "watcher_lost", "setup_failed", "failed", "unconfirmed", "holds_without_the_tool",
+    "not_in_clean", "clean_failed", "folder_limit",
 ]  # fmt: skip
 
 
@@ -39,7 +40,10 @@ REASONS: dict[Reason, Wording] = {
     "output_limit": Wording(
         audit="a step reached our limit on output", lab="it printed more than the limit"
     ),
-    "busy": Wording(audit="our machine was too busy for a failed test to count"),
+    "busy": Wording(
+        audit="our machine was too busy for a failed test to count",
+        lab="the machine was too busy for its seconds to count",
+    ),
     "sandbox": Wording(
         audit="a step needs something that our sandbox forbids",
         lab="the sandbox did not allow what it needs",
@@ -71,7 +75,10 @@ REASONS: dict[Reason, Wording] = {
     "registry_login": Wording(audit=NEEDS_A_LOGIN, lab=NEEDS_A_LOGIN),
     "guessed": Wording(audit="the command or its set-up was our guess"),
     "no_command_found": Wording(audit="we found no documented command"),
-    "earlier_failure": Wording(audit="an earlier step failed"),
+    "earlier_failure": Wording(
+        audit="an earlier step failed",
+        lab="it failed after an earlier instruction could not be run",
+    ),
     "not_installed": Wording(lab="the tool was not installed"),
     "missing_verb": Wording(lab="the protocol does not say how the tool does this"),
     "bad_command": Wording(lab="the shell could not read the command"),
@@ -87,6 +94,13 @@ REASONS: dict[Reason, Wording] = {
     "request_limit": Wording(lab="it needed more requests to a service than the protocol allows"),
     "watcher_lost": Wording(lab="the program that watched it was stopped"),
     "setup_failed": Wording(lab="the fixtures could not be built"),
+    "unconfirmed": Wording(lab="it is Rocky’s guess at what the README means, and it failed"),
+    "holds_without_the_tool": Wording(lab="a tool that does nothing gives the same number"),
+    "not_in_clean": Wording(
+        lab="it runs without the tool, and needs a program or package that is not under [clean]"
+    ),
+    "clean_failed": Wording(lab="a step under [clean] failed"),
+    "folder_limit": Wording(lab="it left more files than can be copied to be verified"),
     "failed": Wording(lab="its command failed"),
 }
 AUDIT_REASONS: dict[str, str] = {key: words.audit for key, words in REASONS.items() if words.audit}

@@ -28,20 +28,15 @@ def make_virtualenv(folder: str) -> str:
 
 MAKE_VIRTUALENV = make_virtualenv(VIRTUALENV)
 
-TERMINAL = "~/.terminal"
 
-
-def prelude(folder: str, *, terminal: str = TERMINAL, keep_variables: bool) -> str:
+def prelude(folder: str, *, restore: str, save: str = "") -> str:
     """The start of a script that runs in `folder`, as if typed after the earlier ones.
 
-    Exported variables, and so an activated virtualenv, are kept in the file `terminal`.
-    Any other terminal starts as the first one ended.
+    `restore` brings back what they left in the shell, and `save` is run when this one ends.
     """
-    files = dict.fromkeys([TERMINAL, terminal])
-    lines = ["export PACKAGE=~/package.tgz", "; ".join(f"[ -f {f} ] && . {f}" for f in files)]
-    if keep_variables:
-        lines.append(f"trap 'export -p > {terminal}' EXIT")
-    lines.append(f"cd {folder} || exit")
+    lines = ["export PACKAGE=~/package.tgz", f"cd {folder} || exit", restore]
+    if save:
+        lines.append(f"trap {shlex.quote(save)} EXIT")
     return "\n".join(lines) + "\n"
 
 

@@ -8,7 +8,7 @@ from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import component
 from reviews.execution.sandbox.layout import VIRTUALENV
 from reviews.execution.sandbox.registries import PYTHON
-from reviews.execution.scripts import TERMINAL, prelude
+from reviews.execution.scripts import prelude
 
 # These tools then use our virtualenv, which saves the `poetry shell` that a reader would type.
 _ACTIVATED = f"export VIRTUAL_ENV=${{VIRTUAL_ENV:-{VIRTUALENV}}}\n"
@@ -28,13 +28,14 @@ start, used = time.monotonic(), time.process_time()
 while time.monotonic() - start < 0.5: pass
 raise SystemExit(time.process_time() - used < 0.35)"""
 HAS_A_PROCESSOR = shlex.join([str(PYTHON), "-I", "-S", "-c", _SPIN])
+TERMINAL = "~/.terminal"
 
 
 def script_for(step: Step) -> str:
     folder = '"$SCRATCH"' if step.folder == SCRATCH else f'"$CHECKOUT"/{shlex.quote(step.folder)}'
     # Each way through the contributor's journey has a terminal of its own.
     terminal = f"{TERMINAL}-{step.fallback}" if step.phase in CONTRIBUTING else TERMINAL
-    script = prelude(folder, terminal=terminal, keep_variables=True)
+    script = _prelude(folder, terminal)
     if step.typed:
         script += f"exec <<< {shlex.quote(step.typed)}\n"
     if re.search(r"\b(poetry|pdm|pipenv) ", step.command):
@@ -45,7 +46,7 @@ def script_for(step: Step) -> str:
 def probe_script(command: str) -> str:
     """Run a command on the installed project, wherever its own instructions put it."""
     places = '"$CHECKOUT"/.venv/bin:"$CHECKOUT"/venv/bin'
-    return prelude('"$SCRATCH"', keep_variables=True) + f"(PATH={places}:$PATH; {command})"
+    return _prelude('"$SCRATCH"', TERMINAL) + f"(PATH={places}:$PATH; {command})"
 
 
 def import_command(project: Project) -> str:
@@ -75,3 +76,11 @@ def _command(step: Step) -> str:
             code = step.command + (_RENDER.format(shown) if shown else "")
             build = "esbuild --loader=tsx --jsx=automatic --format=esm --log-level=error"
             return f"{build} <<< {shlex.quote(code)} > example.mjs && node example.mjs"
+
+
+def _prelude(folder: str, terminal: str) -> str:
+    """Exported variables are kept in the file `terminal`, which starts as the first one ended."""
+    files = dict.fromkeys([TERMINAL, terminal])
+    restore = "; ".join(f"[ -f {file} ] && . {file}" for file in files)
+    # The file has the PWD of an earlier step.
+    return prelude(folder, restore=f"{restore}; cd {folder}", save=f"export -p > {terminal}")

@@ -56,6 +56,9 @@ class Execution:
     read: Sequence[str] | None = ()
     """The decoys that it read, or `None` if they could not be watched."""
     written: Sequence[str] = ()
+    cpu_seconds: float = 0
+    others_seconds: float = 0
+    """The processor time that the rest of the machine used meanwhile."""
 
     @property
     def passed(self) -> bool:
@@ -104,6 +107,11 @@ class Sandbox:
         """The names under which this machine's package mirrors can appear in output."""
         real = {urlsplit(mirror.url).netloc for mirror in self._proxy.registries.mirrors}
         return real | set(self._proxy.stand_ins)
+
+    @property
+    def path(self) -> str:
+        """The PATH that a script starts with."""
+        return self._environment["PATH"]
 
     @property
     def services(self) -> Services:
@@ -190,6 +198,8 @@ class Sandbox:
             answer.get("peak", 0),
             answer.get("read"),
             answer.get("written", ()),
+            answer.get("cpu", 0),
+            answer.get("others", 0),
         )
 
     def _follow(

@@ -48,8 +48,21 @@ def main() -> None:
         if descriptors:  # A request to stop has none, and may arrive just after its step ended.
             step = setup | request | dict(zip(request["streams"], descriptors, strict=True))
             tripwires.set(request["decoys"], request["guarded"])
+            all_before, own_before = processor_seconds()
             answer = run(step, host)
+            all_after, own_after = processor_seconds()
+            answer["cpu"] = own_after - own_before
+            answer["others"] = all_after - all_before - answer["cpu"]
             host.send(json.dumps(answer | tripwires.tripped()).encode())
+
+
+def processor_seconds() -> tuple[float, float]:
+    """The processor time so far of the whole machine, with what a host took, and of our steps."""
+    with Path("/proc/stat").open() as stat:
+        user, nice, system, _, _, irq, soft_irq, stolen = map(int, stat.readline().split()[1:9])
+    ticks = user + nice + system + irq + soft_irq + stolen
+    steps = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return ticks / os.sysconf("SC_CLK_TCK"), steps.ru_utime + steps.ru_stime
 
 
 def receive(host: socket.socket) -> tuple[dict[str, Any], list[int]]:

@@ -14,7 +14,7 @@ from scoring.scorecard.fields import UNFINISHED
 
 NAME = "The protocol"
 _LISTS = {*ROW_FORMS, "disclosed"}
-_SECTIONS = {"install", "verbs", *STEP_KEYS} - _LISTS
+_SECTIONS = {"install", "clean", "verbs", *STEP_KEYS} - _LISTS
 
 
 def get(text: str, keys: list[str]) -> Any:

@@ -50,5 +50,6 @@ def expectation(table: str) -> Inputs:
     return {f"{table}__{key}": each for key, each in inputs.items()}
 
 
+VERIFY = {"verify": Input("command", "Verify it with", "Optional. It runs where the tool is not")}
 EXPECT = expectation("expect")
 TIMEOUT = {"timeout": Input("number", "Give up after, in s", "120")}

@@ -2,24 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from textwrap import shorten
-from typing import Literal
+from typing import IO, Literal
 
 from reviews.evidence.terminal import without_codes
-from reviews.execution.blame import hindrance
 from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine.numbers import Unreadable, is_a_number, last_number, number_in
 from reviews.lab.engine.protocol import Expectation
 from reviews.lab.engine.screen import as_seen
+from reviews.lab.engine.terminal import Terminal
+from reviews.lab.engine.trace import Trace
 from scoring.scorecard.wording import figure
 
 _MOST_LISTED = 12
-_OUR_SHELL = r"(?m)^(?:/bin/bash|environment): (?:eval: )?line \d+: "
-# In fixtures that an editor made, these are the tool's own failures.
-_ONLY_OF_AN_INSTALL = ("missing_tool", "missing_credential", "no_git_history")
 
 
 @dataclass(frozen=True)
@@ -30,10 +28,22 @@ class CommandResult:
     stdout: bytes = b""
     hosts: tuple[str, ...] = ()
     lost: str | None = None
+    slip: str | None = None
+    """A fault in the command itself, whatever its exit code."""
+    hindrance: str | None = None
+    """Why a failure of this run is not the tool's fault."""
+    missing: frozenset[str] = frozenset()
+    """The programs that it needed and did not find."""
+    verified: "CommandResult | None" = None
+    """The run of its `verify`, whose output is then the one that is judged."""
+    trace: Trace = field(default_factory=Trace)
+    terminal: Terminal = field(default_factory=Terminal)
+    folder: IO[bytes] | None = None
 
     @cached_property
     def text(self) -> str:
-        return as_seen(self.stdout.decode(errors="replace"))
+        judged = self.verified or self
+        return as_seen(judged.stdout.decode(errors="replace"))
 
     @cached_property
     def number(self) -> Decimal | None:
@@ -55,21 +65,6 @@ class CommandResult:
     def megabytes(self) -> Decimal:
         return Decimal(self.run.peak_bytes) / 1024**2
 
-    def hindered(self, *, installing: bool = False) -> str | None:
-        """The reason why a failure of this run is not the tool's fault, if there is one."""
-        if reason := self.lost or self.misspelt:
-            return reason
-        reason = hindrance("", self.run)
-        return None if reason in _ONLY_OF_AN_INSTALL and not installing else reason
-
-    @property
-    def misspelt(self) -> str | None:
-        """A slip in the command, which a pipe or a substitution may hide from the exit code."""
-        if self.run.code == 127 or re.search(f"{_OUR_SHELL}.*: command not found", self.run.output):
-            return "missing_tool"
-        unreadable = re.search(f"{_OUR_SHELL}(syntax error|unexpected EOF)", self.run.output)
-        return "bad_command" if unreadable else None
-
 
 @dataclass(frozen=True)
 class Judgement:
@@ -86,21 +81,24 @@ def judge(
 ) -> Judgement:
     """Judge a command. If time or memory is expected, `timed` is a run of it without strace."""
     timed = timed or result
+    verified = result.verified
     if reason := result.lost or timed.lost:
         return Judgement(reason=reason)
+    if verified and (reason := verified.lost or verified.slip):
+        return Judgement(reason=reason)
     if timed.run.code != result.run.code:
-        result = CommandResult(timed.run, timed.stdout, (*result.hosts, *timed.hosts))
+        result = replace(timed, hosts=(*result.hosts, *timed.hosts), verified=verified)
+    if result.slip:
+        return Judgement(reason=result.slip)
     facts = list(_facts(result, timed, expect))
-    # An expectation may ask for the code of a missing program, but no slip may hide behind another.
-    if all(holds for holds, _ in facts) and (not result.misspelt or result.run.code == 127):
+    if all(holds for holds, _ in facts):
         return Judgement("hit", observed=_sentence(said for _, said in facts))
-    if result.misspelt:
-        return Judgement(reason=result.misspelt)
     # A tool that must be offline and asks for a host has missed, whatever stopped it then.
     went_online = expect.offline and result.hosts
-    has_failed = result.run.code not in (0, expect.exit)
-    if has_failed and not went_online and (reason := result.hindered()):
-        return Judgement(reason=reason)
+    if result.hindrance and not went_online:
+        return Judgement(reason=result.hindrance)
+    if verified and verified.hindrance and result.run.code == expect.exit:
+        return Judgement(reason=verified.hindrance)
     failed = [said for holds, said in facts if holds is False]
     lesser = {holds for holds, _ in _facts(result, timed, partly)} if partly else {False}
     if not failed or (None in lesser and False not in lesser):  # All hangs on a missing number.
@@ -162,6 +160,8 @@ def _facts(
     code = result.run.code
     if code != expect.exit or expect == Expectation(exit=expect.exit):
         yield code == expect.exit, f"exited with {code}"
+    if result.verified and not result.verified.run.passed:
+        yield False, f"failed its verification, which exited with {result.verified.run.code}"
     for texts, wanted in ((expect.contains, True), (expect.lacks, False)):
         if printed := [text for text in texts if text in result.text]:
             yield wanted, f"printed {_listed(printed, 'and')}"

@@ -1,17 +1,18 @@
 """What a run was taken on, and what was installed."""
 
-import io
 import json
 import os
 import platform
 import re
 import shlex
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from reviews.execution.sandbox.box import Taps
-from reviews.lab.engine.bench import Bench
+from reviews.execution.sandbox.registries import PYTHON
+from reviews.lab.engine.bench import Call
+from reviews.lab.engine.watched import WatchedBench
 
 MAX_PACKAGES = 3_000
 
@@ -37,18 +38,15 @@ for start in (".virtualenv", ".local", "scratch", "checkout/.venv", "checkout/ve
                 pass
 print(json.dumps(found))
 """
-_SCRIPT = f"""\
-PATH=${{PATH#*node_modules/.bin:}}
-node --version 2>/dev/null || echo
-{shlex.join(["python3", "-I", "-S", "-c", _LIST_PACKAGES])}
-"""
+_SCRIPT = shlex.join([str(PYTHON), "-I", "-S", "-c", _LIST_PACKAGES])
 
 
-def describe(bench: Bench, tool: str | None) -> dict[str, Any]:
+def describe(bench: WatchedBench, tool: str | None, last_step: str) -> dict[str, Any]:
     """Describe the machine and the installed packages. `tool` is the reviewed package's name."""
-    printed = io.BytesIO()
-    bench.run_script(_SCRIPT, Taps(stdout=printed))
-    node, _, listed = printed.getvalue().decode(errors="replace").partition("\n")
+    # The install may have brought a `node` of its own, so this is observed as a part of it.
+    asking = Call("node --version", Decimal(30), tracing="processes", gets_tools=False)
+    node = bench.observe(last_step, asking).text
+    listed = bench.output_of(_SCRIPT)
     packages = {}
     with suppress(ValueError):
         named = sorted((_plain(k), _plain(v)) for k, v in json.loads(listed).items())
@@ -59,7 +57,7 @@ def describe(bench: Bench, tool: str | None) -> dict[str, Any]:
         "processor": _processor(),
         "cores": os.cpu_count(),
         "python": platform.python_version(),
-        "node": _plain(node.removeprefix("v")),
+        "node": _plain(node.strip().removeprefix("v")),
         "tool": name and {"name": name, "version": packages[name]},
     }
     return {key: value for key, value in described.items() if value} | {"packages": packages}

@@ -1,6 +1,6 @@
 """What a tool was seen to do, with one observation for each cause."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from reviews.execution.sandbox.box import Execution
@@ -42,10 +42,16 @@ class Observer:
                 facts = vars(each) | ({"host": "a name made of it"} if carries else {})
                 facts["subject"] = self._bait.masked_in(each.subject)
                 self._seen.setdefault((each.kind, each.subject), Observation(step=step, **facts))
-        self.forget()
+
+    def note_hidden(self, step: str, programs: Iterable[str]) -> None:
+        """Record that the tool has put its own programs before these of the system's."""
+        for name in programs:
+            self._seen.setdefault(
+                ("other", name), Observation(kind="other", subject=name, step=step)
+            )
 
     def forget(self) -> None:
-        """Drop what was overheard of a command that is not the tool's."""
+        """Drop what was overheard of earlier commands."""
         self._overheard = []
 
     @property

@@ -1,59 +1,78 @@
 """What comes before every kind of step: building the fixtures, and installing the tool."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import IO, Any
 
-from reviews.lab.engine.bench import Bench
+from reviews.lab.engine.bench import Call
+from reviews.lab.engine.benches import Benches
 from reviews.lab.engine.judging import Judgement
 from reviews.lab.engine.pipes import KILLED, STOP_AT_A_FAILURE
-from reviews.lab.engine.protocol import CommandSpec, Install
+from reviews.lab.engine.protocol import Clean, CommandSpec, Install
 from reviews.lab.engine.recipe import Recipe, Source
-from reviews.lab.engine.report import FIX, INSTALL, SETUP, Step, StepRole
-from reviews.lab.engine.session import Environment, Session
-from reviews.lab.engine.workspace import Workspace
+from reviews.lab.engine.report import CLEAN, FIX, INSTALL, SETUP, STARTS, Step, StepRole
+from reviews.lab.engine.session import Session
 from scoring.exact import to_places
 
 
 @dataclass
 class Preparation:
     session: Session
-    bench: Bench
-    workspace: Workspace
+    benches: Benches
     read: Callable[[str], bytes]
     """Gives a fixture file by its hash."""
 
     def run(self, recipe: Recipe) -> dict[str, Any]:
         """Return the `install` section, which is empty if the install is untested."""
-        session = self.session
+        benches = self.benches
         protocol = recipe.protocol.protocol
         if packet := recipe.packet:
             label = "The packet’s fixtures"
-            session.packet_fixtures = self._build(packet, packet.packet.setup, label)
-        session.fixtures = self._build(recipe.protocol, protocol.setup, "The protocol’s fixtures")
-        return {} if session.obstacle else self._install(protocol.install)
+            benches.packet_fixtures = self._build(packet, packet.packet.setup, label)
+        benches.fixtures = self._build(recipe.protocol, protocol.setup, "The protocol’s fixtures")
+        if benches.obstacle:
+            return {}
+        section = self._install(protocol.install)
+        if packet:
+            self._install_clean(packet.packet.clean)
+        self._install_clean(protocol.clean)
+        return section
 
     def _build(self, source: Source, setup: str, label: str) -> IO[bytes] | None:
         """Add to the work folder and save it, so that a protocol's fixtures hold its packet's."""
         session = self.session
+        bench = self.benches.tool
         if session.obstacle or not (source.fixtures or setup.strip()):
-            return session.packet_fixtures
+            return self.benches.packet_fixtures
         session.announce(label)
         files = {each.path: (self.read(each.sha256), each.executable) for each in source.fixtures}
-        is_built = self.workspace.add(files)
+        is_built = bench.workspace.add(files)
         if setup.strip():
-            step_id = session.next_id(SETUP)
-            script = STOP_AT_A_FAILURE + setup
-            result = self.bench.run(step_id, script, Decimal(120), verbs={}, observing="off")
+            result = bench.run(Call(STOP_AT_A_FAILURE + setup, Decimal(120)))
             is_built = is_built and result.run.code in (0, KILLED)
             reason = "registry_login" if result.run.was_refused else "setup_failed"
             judgement = Judgement("hit") if is_built else Judgement(reason=reason)
-            session.record(step_id, label, setup.strip(), judgement, result)
-        saved = self.workspace.save() if is_built else None
+            session.record(session.next_id(SETUP), label, setup.strip(), judgement, result)
+        saved = bench.workspace.save() if is_built else None
         if not saved:
-            session.obstacle = "setup_failed"
+            self.benches.obstacle = "setup_failed"
         return saved
+
+    def _install_clean(self, clean: Clean) -> None:
+        session = self.session
+        for command in clean.steps:
+            if session.obstacle or self.benches.clean_obstacle:
+                return
+            label = "Preparing the clean sandbox"
+            session.announce(label)
+            result = self.benches.clean.install(Call(command, clean.timeout, keeps="variables"))
+            judgement = Judgement("hit")
+            if result.lost or not result.run.passed:
+                self.benches.clean_obstacle = "clean_failed"
+                judgement = Judgement(reason=result.lost or "clean_failed")
+            session.record(session.next_id(CLEAN), label, command, judgement, result)
 
     def _install(self, install: Install) -> dict[str, Any]:
         session = self.session
@@ -69,7 +88,7 @@ class Preparation:
         if not works_as_written and notes and len(notes) == len(install.fixes):
             is_installed = self._run_steps(install, "Install again")
         if not is_installed:
-            session.obstacle = session.obstacle or "not_installed"
+            self.benches.obstacle = session.obstacle or "not_installed"
 
         taken = session.steps[start:]
         if not taken or any(step.reason for step in taken):
@@ -77,7 +96,7 @@ class Preparation:
         section = {"fails_as_written": not works_as_written, "manual_fixes": notes}
         if not is_installed:  # The time until it broke is not the time that an install takes.
             return section
-        seconds = Decimal(sum(step.seconds or 0 for step in taken))
+        seconds = Decimal(sum(step.seconds or 0 for step in taken if step.role != STARTS.name))
         return section | {"minutes": to_places(seconds / 60, 2)}
 
     def _run_steps(self, install: Install, label: str) -> bool:
@@ -86,17 +105,21 @@ class Preparation:
             step = self._run(INSTALL, f"{label}, step {number}", command, install.timeout)
             if step.outcome != "hit":
                 return False
+        if install.starts:
+            step = self._run(STARTS, "Starting the tool", install.starts, install.timeout)
+            return step.outcome == "hit"
         return True
 
     def _run(self, role: StepRole, label: str, command: str, timeout: Decimal) -> Step:
         self.session.announce(label)
         step_id = self.session.next_id(role)
         spec = CommandSpec(run=command, timeout=timeout)
-        result = self.session.execute(step_id, spec, Environment({}), "traced", installing=True)
+        result = self.benches.install(step_id, spec)
+        reason = result.lost or result.slip or result.hindrance
+        if role == STARTS and result.missing and result.missing <= set(re.split(r"[\s/]", command)):
+            reason = None  # What is missing is the program that the install was to bring.
         if result.run.passed and not result.lost:
             judgement = Judgement("hit")
-        elif reason := result.hindered(installing=True):
-            judgement = Judgement(reason=reason)
         else:
-            judgement = Judgement("miss")
+            judgement = Judgement(reason=reason) if reason else Judgement("miss")
         return self.session.record(step_id, label, command, judgement, result)

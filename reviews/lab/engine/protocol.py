@@ -40,7 +40,8 @@ def _verb(name: str) -> str:
 
 Command = Annotated[str, StringConstraints(max_length=8_000), AfterValidator(_command)]
 Script = Annotated[str, StringConstraints(max_length=40_000)]
-Verbs = Annotated[dict[Annotated[str, AfterValidator(_verb)], Command], Field(max_length=20)]
+Verb = Annotated[str, AfterValidator(_verb)]
+Verbs = Annotated[dict[Verb, Command], Field(max_length=20)]
 Seconds = Annotated[Number, Field(gt=0, le=3_600)]
 Repeats = Annotated[int, Field(strict=True, ge=1, le=100)]
 Texts = Annotated[
@@ -71,6 +72,12 @@ class CommandSpec(Format):
     timeout: Seconds = Decimal(120)
 
 
+class VerifiedSpec(CommandSpec):
+    """With `verify`, the expectation is about what that prints in the clean sandbox."""
+
+    verify: Command | None = None
+
+
 class Fix(Format):
     run: Command
     note: f.Written
@@ -79,6 +86,14 @@ class Fix(Format):
 class Install(Format):
     steps: tuple[Command, ...] = Field(max_length=40)
     fixes: tuple[Fix, ...] = Field((), max_length=20)
+    starts: Command | None = None
+    timeout: Seconds = Decimal(600)
+
+
+class Clean(Format):
+    """What a baseline or a `verify` needs."""
+
+    steps: tuple[Command, ...] = Field((), max_length=40)
     timeout: Seconds = Decimal(600)
 
 
@@ -92,7 +107,9 @@ class BaseProtocol(Format):
     packet: f.Name = ""
     setup: Script = ""
     install: Install
+    clean: Clean = Clean()
     verbs: Verbs = {}
+    cannot: tuple[Verb, ...] = Field((), max_length=20)
     disclosed: tuple[Disclosure, ...] = Field((), max_length=200)
     services: tuple[f.Slug, ...] = Field((), max_length=10)
     max_requests: Annotated[int, Field(strict=True, ge=1, le=100_000)] | None = None
@@ -115,6 +132,7 @@ class BasePacket(Format):
     description: f.Line = ""
     categories: tuple[Lower[f.Label], ...] = Field((), max_length=20)
     setup: Script = ""
+    clean: Clean = Clean()
     required: tuple[Lower[Section], ...] = ()
     verbs: Verbs = {}
     baseline: Baseline | None = None

@@ -50,17 +50,27 @@ PREPARATION = StepGroup("install", "Install")
 SETUP = StepRole("setup", PREPARATION, is_the_tool=False)
 INSTALL = StepRole("install", PREPARATION)
 FIX = StepRole("fix", PREPARATION)
+STARTS = StepRole("starts", PREPARATION)
+CLEAN = StepRole("clean", PREPARATION, is_the_tool=False)
 TRY = StepRole("try", None)
 
 
 def role_named(name: str) -> StepRole:
-    roles = [SETUP, INSTALL, FIX, TRY]
+    roles = [SETUP, INSTALL, FIX, STARTS, CLEAN, TRY]
     for kind in kinds():
         roles += kind.roles
     for role in roles:
         if role.name == name:
             return role
     raise invalid("is not the role of any kind of step")
+
+
+class Verification(Format):
+    """A step's `verify`. It has an exit code if it ran to its end."""
+
+    command: str
+    exit_code: int | None = None
+    output: str = ""
 
 
 class Step(Format):
@@ -79,6 +89,9 @@ class Step(Format):
     exit_code: int | None = None
     seconds: Number | None = None
     output: str = ""
+    verify: Verification | None = None
+    weak: StrictBool = False
+    """Whether a tool that does nothing would have done as well."""
 
     @property
     def verb_bodies(self) -> list[tuple[str, str]]:
@@ -111,6 +124,8 @@ class Observation(Format):
 
     @property
     def said(self) -> str:
+        if self.kind == "other" and not self.subject.startswith("~"):
+            return f"Hid the system’s program {self.subject}"
         return _SEEN[self.kind].format(subject=self.subject, host=self.host)
 
 
@@ -126,11 +141,28 @@ class BaseReport(Format):
     results: dict[str, Any]
     observations: tuple[Observation, ...]
     untested: tuple[dict[str, str], ...]
+    weak: tuple[str, ...] = ()
+    """The claims with a check that a tool which does nothing would pass."""
     watched: StrictBool
     steps: tuple[Step, ...]
     machine: dict[str, Any]
     lab_version: int = 1
     """Version 1 did not name itself."""
+    fixtures: tuple[str, ...] = ()
+    """The names at the top of the folder that each command starts in."""
+
+    @property
+    def failed_install(self) -> Step | None:
+        """The step at which the install stopped, if the tool was never installed."""
+        steps = [step for step in self.steps if role_named(step.role) in (INSTALL, FIX, STARTS)]
+        if not steps or "minutes" in self.results.get("install", {}):
+            return None
+        return steps[-1] if steps[-1].outcome != "hit" else None
+
+    @property
+    def busy_groups(self) -> set[StepGroup]:
+        """The groups with a step that could not be timed, since the machine was too busy."""
+        return {step.group for step in self.steps if step.reason == "busy" and step.group}
 
     def with_disclosures(self, disclosed: Sequence[Disclosure]) -> Self:
         """Mark the observations that are disclosed, and make safety findings of the others."""

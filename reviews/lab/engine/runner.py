@@ -1,6 +1,6 @@
 """A protocol from start to finish, and the sections of the scorecard that it gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from reviews.evidence.tree import FolderTree
@@ -8,15 +8,19 @@ from reviews.execution.progress import Listener
 from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine import machine
-from reviews.lab.engine.bench import open_bench
-from reviews.lab.engine.formats import Report
+from reviews.lab.engine.benches import Environment, open_benches
+from reviews.lab.engine.formats import Protocol, Report
 from reviews.lab.engine.preparing import Preparation
 from reviews.lab.engine.recipe import Recipe
-from reviews.lab.engine.report import LAB_VERSION, Step
+from reviews.lab.engine.report import INSTALL, LAB_VERSION, Step, StepGroup
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.settings import services_of
+from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.base import Sections
 from reviews.lab.engine.steps.registry import kinds
+from reviews.lab.engine.workspace import names_in
+
+_OF_A_TIMING = ("runs", "performance")
 
 
 def run_protocol(
@@ -26,31 +30,70 @@ def run_protocol(
     *,
     settings: Settings,
     listener: Listener[Step] | None = None,
+    history: Path | None = None,
+    asks_about_verbs: bool = False,
+    only: Collection[StepGroup] | None = None,
 ) -> Report:
-    """`read` gives a fixture file by its hash. Raises `SandboxUnavailable` and `InputError`."""
+    """Raises `SandboxUnavailable` and `InputError`.
+
+    `read` gives a fixture file by its hash, and `history` is the checkout's `.git`. With
+    `asks_about_verbs`, a task is untested if the protocol neither has its verb nor lists it under
+    `cannot`. With `only`, the other kinds of step are left out.
+    """
     protocol = recipe.protocol.protocol
     packet = recipe.packet.packet if recipe.packet else None
+    listener = listener or Listener()
     services = services_of(protocol)
     package = Project(FolderTree(checkout)).package
-    with open_bench(checkout, settings) as (bench, workspace):
-        bench.begin(services)
-        session = Session(bench, workspace)
-        session.begin(protocol.verbs, listener or Listener())
-        results = {"install": Preparation(session, bench, workspace, read).run(recipe)}
-        described = machine.describe(bench, package.name if package else None)
+    with open_benches(checkout, settings, history) as benches:
+        benches.begin(services, listener.on_output)
+        environment = Environment(protocol.verbs)
+        session = Session(benches, environment, listener, asks_about_verbs=asks_about_verbs)
+        results = {"install": Preparation(session, benches, read).run(recipe)}
+        installing = [step.id for step in session.steps if step.role == INSTALL.name] or [""]
+        described = machine.describe(
+            benches.tool, package.name if package else None, installing[-1]
+        )
         for kind in kinds():
-            _merge(results, kind.run(session, protocol, packet))
-    report = Report(
-        results=results,
-        observations=tuple(bench.observations),
-        untested=tuple(_untested(step) for step in session.steps if step.reason),
-        watched=bench.is_fully_observed,
-        steps=tuple(session.steps),
-        machine=described,
-        lab_version=LAB_VERSION,
-        **session.report_keys,
-    )
+            if only is None or kind.group in only:
+                _merge(results, kind.run(session, protocol, packet))
+        report = Report(
+            results=results,
+            observations=tuple(benches.tool.observations),
+            untested=_untested(session.steps),
+            weak=tuple(dict.fromkeys(s.claim for s in session.steps if s.weak and s.claim)),
+            watched=benches.tool.is_fully_observed,
+            steps=tuple(session.steps),
+            machine=described,
+            lab_version=LAB_VERSION,
+            fixtures=names_in(benches.fixtures),
+            **session.report_keys,
+        )
     return report.with_disclosures(protocol.disclosed)
+
+
+def with_timing_retaken(report: Report, again: Report, protocol: Protocol) -> Report:
+    """Put the timing of a run with `only=[timing.GROUP]` in the place of one that was `busy`."""
+    if again.failed_install:
+        return report
+    results = dict(report.results)
+    _merge(results, {key: again.results[key] for key in again.results if key in _OF_A_TIMING})
+    steps = [step for step in report.steps if step.group != timing.GROUP]
+    steps += [step for step in again.steps if step.group == timing.GROUP]
+    ids = {step.id for step in steps}
+    observations = {(each.kind, each.subject): each for each in report.observations}
+    for each in again.observations:
+        step = each.step if each.step in ids else steps[-1].id
+        observations.setdefault((each.kind, each.subject), each.model_copy(update={"step": step}))
+    merged = report.data() | {
+        "results": results,
+        "steps": steps,
+        "untested": _untested(steps),
+        "observations": list(observations.values()),
+        "watched": report.watched and again.watched,
+        "timing": again.data().get("timing"),
+    }
+    return Report.model_validate(merged).with_disclosures(protocol.disclosed)
 
 
 def _merge(results: Sections, more: Sections) -> None:
@@ -62,6 +105,10 @@ def _merge(results: Sections, more: Sections) -> None:
             results[name] = results.get(name, {}) | section
 
 
-def _untested(step: Step) -> dict[str, str]:
-    named = {"claim": step.claim} if step.claim else {"what": step.label}
-    return named | {"reason": step.reason or "", "step": step.id}
+def _untested(steps: Iterable[Step]) -> tuple[dict[str, str], ...]:
+    untested = []
+    for step in steps:
+        if step.reason:
+            named = {"claim": step.claim} if step.claim else {"what": step.label}
+            untested.append(named | {"reason": step.reason, "step": step.id})
+    return tuple(untested)

@@ -1,50 +1,55 @@
 """Taking a protocol's commands one at a time, and keeping a record of each."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import IO, Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, TypeVar
 
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox.box import Execution
-from reviews.lab.engine.bench import Bench, Observing
+from reviews.lab.engine.benches import Benches, Environment
 from reviews.lab.engine.judging import CommandResult, Judgement, in_words, is_timed, judge
-from reviews.lab.engine.protocol import CommandSpec, Expectation, called
+from reviews.lab.engine.protocol import CommandSpec, Expectation, VerifiedSpec, called
+from reviews.lab.engine.quiet import Gauge
 from reviews.lab.engine.report import Step, StepRole, role_named
+from reviews.lab.engine.settings import Patience
 from reviews.lab.engine.transcripts import transcript
-from reviews.lab.engine.workspace import Workspace
 from scoring.exact import to_places
 
+# Load stretches the time that a command spends on a processor, and none that it spends waiting.
+MOST_SLOWDOWN = 10
 
-@dataclass(frozen=True)
-class Environment:
-    """What a command's verbs mean, and whether it gets the packet's fixtures alone."""
-
-    verbs: Mapping[str, str]
-    in_packet: bool = False
+T = TypeVar("T")
 
 
 class Session:
-    """The steps of one run. Kinds of step use the methods from `run_step` to `time_script`."""
+    """The steps of one run. Kinds of step use the methods from `run_step` to `while_quiet`."""
 
-    def __init__(self, bench: Bench, workspace: Workspace) -> None:
-        self.obstacle: str | None = None
-        """Why no further command can be judged."""
-        self.fixtures: IO[bytes] | None = None
-        self.packet_fixtures: IO[bytes] | None = None
+    def __init__(
+        self,
+        benches: Benches,
+        environment: Environment,
+        listener: Listener[Step],
+        *,
+        asks_about_verbs: bool = False,
+    ) -> None:
+        self.steps: list[Step] = []
         self.report_keys: dict[str, Any] = {}
         """The values of the keys that kinds of step add to the report."""
-        self._bench = bench
-        self._workspace = workspace
-        self._counts: Counter[StepRole] = Counter()
-        self.begin({}, Listener())
-
-    def begin(self, verbs: Mapping[str, str], listener: Listener[Step]) -> None:
-        """Start an empty list of steps. `verbs` are the protocol's."""
-        self.steps: list[Step] = []
-        self.environment = Environment(verbs)
+        self.environment = environment
+        """With the protocol's verbs."""
+        self.asks_about_verbs = asks_about_verbs
+        """Whether a verb that the protocol leaves out is untested, and not one that it lacks."""
+        self._benches = benches
         self._listener = listener
-        self._bench.on_output = listener.on_output
+        self._counts: Counter[StepRole] = Counter()
+        self._gauge = Gauge(benches.tool.run_script, Patience.from_environment())
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no further command can be judged."""
+        return self._benches.obstacle
 
     def run_step(
         self,
@@ -55,22 +60,30 @@ class Session:
         *,
         partly: Expectation | None = None,
         claim: str | None = None,
+        doubt: str | None = None,
     ) -> tuple[Step, CommandResult]:
-        """Run a command in fresh fixtures, observed if it is the tool's. Judge it and record it."""
+        """Run a command in its role's sandbox, judge it and record it.
+
+        With a `doubt`, a miss is untested for that reason.
+        """
         environment = environment or self.environment
         self.announce(label)
         step_id = self.next_id(role)
-        result = self.execute(step_id, spec, environment, "traced" if role.is_the_tool else "off")
+        result = self._benches.run(step_id, role, spec, environment)
         timed = result
-        if role.is_the_tool and is_timed(spec.expect, partly) and not result.lost:
-            timed = self.execute(step_id, spec, environment, "untraced")
+        if is_timed(spec.expect, partly) and not result.lost:
+            timed = self._time(step_id, role, spec, environment)
+        judgement = judge(result, spec.expect, partly, timed)
+        if doubt and judgement.outcome == "miss":
+            judgement = Judgement(reason=doubt, observed=judgement.observed)
         expected = in_words(spec.expect)
         if partly:
             expected += f". Partly, if i{in_words(partly)[1:]}"
-        judgement = judge(result, spec.expect, partly, timed)
         names = sorted(called(spec.run, environment.verbs))
         verbs = {name: environment.verbs[name] for name in names}
-        facts = {"expected": expected, "claim": claim, "verbs": verbs or None}
+        facts: dict[str, Any] = {"expected": expected, "claim": claim, "verbs": verbs or None}
+        if isinstance(spec, VerifiedSpec) and spec.verify:
+            facts["verify"] = {"command": spec.verify, **self._outputs(result.verified)}
         return self.record(step_id, label, spec.run, judgement, timed, **facts), result
 
     def repeat(
@@ -83,10 +96,15 @@ class Session:
     ) -> CommandResult:
         """Run a step's command again, and record nothing. If `timed`, strace is left out."""
         self.announce(step.label)
-        observing: Observing = "untraced" if timed else "traced"
-        if not role_named(step.role).is_the_tool:
-            observing = "off"
-        return self.execute(step.id, spec, environment or self.environment, observing)
+        environment = environment or self.environment
+        return self._benches.run(step.id, role_named(step.role), spec, environment, timed=timed)
+
+    def control(self, step: Step, spec: CommandSpec) -> CommandResult:
+        """Run a step's command with a tool that does nothing, and record nothing."""
+        self.announce(step.label)
+        # A command may wait for ever for what such a tool never does.
+        timeout = min(spec.timeout, 3 * Decimal(step.seconds or 0) + 10)
+        return self._benches.control(spec.model_copy(update={"timeout": timeout}), self.environment)
 
     def skip_step(
         self, role: StepRole, label: str, command: str, judgement: Judgement, **facts: Any
@@ -94,14 +112,18 @@ class Session:
         """Record a command that cannot be run."""
         self.record(self.next_id(role), label, command, judgement, **facts)
 
-    def mark_untested(self, step: Step, reason: str) -> None:
-        """Withdraw a step's outcome, since one of its repeats could not be judged."""
-        changes = {"outcome": None, "observed": None, "reason": reason}
+    def amend(self, step: Step, **changes: Any) -> None:
+        """Change the record of a step, given what its repeats or its control have shown."""
         self.steps[self.steps.index(step)] = Step.model_validate(step.data() | changes)
 
-    def time_script(self, script: str) -> float:
-        """Time a script of Rocky's own in the sandbox, and record nothing."""
-        return self._bench.run_script(script).seconds
+    def mark_untested(self, step: Step, reason: str) -> None:
+        self.amend(step, outcome=None, observed=None, reason=reason)
+
+    def while_quiet(
+        self, work: Callable[[], tuple[T, Sequence[Execution]]], wanted: int
+    ) -> list[T] | None:
+        """See `Gauge.take`."""
+        return self._gauge.take(work, wanted)
 
     def announce(self, label: str) -> None:
         self._listener.on_start(label)
@@ -109,31 +131,6 @@ class Session:
     def next_id(self, role: StepRole) -> str:
         self._counts[role] += 1
         return f"{role.name}-{self._counts[role]}"
-
-    def execute(
-        self,
-        step_id: str,
-        spec: CommandSpec,
-        environment: Environment,
-        observing: Observing,
-        *,
-        installing: bool = False,
-    ) -> CommandResult:
-        """Run a command in fresh fixtures, unless there is an obstacle."""
-        fixtures = self.packet_fixtures if environment.in_packet else self.fixtures
-        if not self.obstacle and not self._workspace.restore(fixtures):
-            self.obstacle = "budget" if self._bench.is_out_of_time else "sandbox"
-            self._bench.is_fully_observed = False
-        if self.obstacle:
-            return CommandResult(Execution("lost", None, 0, "", ()), lost=self.obstacle)
-        return self._bench.run(
-            step_id,
-            spec.run,
-            spec.timeout,
-            verbs=environment.verbs,
-            observing=observing,
-            installing=installing,
-        )
 
     def record(
         self,
@@ -145,15 +142,37 @@ class Session:
         **facts: Any,
     ) -> Step:
         """Add a step to the list, redacted. `facts` are its other fields."""
-        facts |= vars(judgement)
+        facts |= vars(judgement) | self._outputs(result)
         if judgement.observed:
-            facts["observed"] = self._bench.redact(judgement.observed)
+            facts["observed"] = self._benches.redact(judgement.observed)
         if result and result.seconds:
-            facts["output"] = transcript(result.run.output, self._bench.redact)
-            facts["exit_code"] = result.run.code
             facts["seconds"] = to_places(result.seconds, 3)
         role = step_id.rpartition("-")[0]
         step = Step(id=step_id, role=role, label=label, command=command, **facts)
         self.steps.append(step)
         self._listener.on_step(step)
         return step
+
+    def _outputs(self, result: CommandResult | None) -> dict[str, Any]:
+        if not (result and result.seconds):
+            return {}
+        output = transcript(result.run.output, self._benches.redact)
+        return {"output": output, "exit_code": result.run.code}
+
+    def _time(
+        self, step_id: str, role: StepRole, spec: CommandSpec, environment: Environment
+    ) -> CommandResult:
+        """Run a command without strace. If load could be why it was too slow, wait for quiet."""
+
+        def once() -> tuple[CommandResult, list[Execution]]:
+            result = self._benches.run(step_id, role, spec, environment, timed=True)
+            return result, [result.run]
+
+        result, _ = once()
+        limit = spec.expect.seconds_at_most
+        if result.lost or limit is None or result.seconds <= limit:
+            return result
+        if result.run.seconds - MOST_SLOWDOWN * result.run.cpu_seconds > limit:
+            return result
+        quiet = self.while_quiet(once, 1)
+        return quiet[0] if quiet else replace(result, lost="busy")

@@ -4,8 +4,9 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from reviews.execution.sandbox.services import Service, Services
 from reviews.execution.sandbox.settings import Settings
@@ -17,19 +18,47 @@ BUDGET_SECONDS = 1_800
 
 def lab_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     """The audits' settings, with a budget of the lab's own."""
-    budget = environ.get("ROCKY_LAB_BUDGET_SECONDS", "").strip() or str(BUDGET_SECONDS)
-    if not re.fullmatch(r"[1-9][0-9]{0,6}", budget):
-        raise InputError(f"ROCKY_LAB_BUDGET_SECONDS: {budget!r} is not a whole number of seconds")
-    return replace(Settings.from_environment(environ), budget_seconds=int(budget))
+    budget = _whole_number(environ, "ROCKY_LAB_BUDGET_SECONDS", BUDGET_SECONDS)
+    return replace(Settings.from_environment(environ), budget_seconds=budget)
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long a timing waits for a quiet machine, and how much load it takes for quiet."""
+
+    seconds: int
+    load: float
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str] = os.environ) -> Self:
+        seconds = _whole_number(environ, "ROCKY_LAB_QUIET_SECONDS", 60)
+        return cls(seconds, _whole_number(environ, "ROCKY_LAB_LOAD_PERCENT", 25) / 100)
+
+
+def _whole_number(environ: Mapping[str, str], name: str, default: int) -> int:
+    text = environ.get(name, "").strip() or str(default)
+    if not re.fullmatch(r"[1-9][0-9]{0,6}", text):
+        raise InputError(f"{name}: {text!r} is not a whole number above 0")
+    return int(text)
+
+
+def find_strace(settings: Settings) -> str | None:
+    """Its full path, so that no program of the tool's can be started in its place."""
+    folders = [
+        *(f"{prefix}/bin" for prefix in settings.tools),
+        "/usr/local/bin",
+        "/usr/bin",
+        "/bin",
+    ]
+    return shutil.which("strace", path=os.pathsep.join(folders))
 
 
 def missing_programs(settings: Settings) -> list[str]:
     """The programs that the lab needs, and that this machine does not have."""
-    folders = [*(f"{prefix}/bin" for prefix in settings.tools), os.defpath, "/usr/local/bin"]
     missing = []
     if not shutil.which(settings.bubblewrap):
         missing.append("bubblewrap")
-    if not shutil.which("strace", path=os.pathsep.join(folders)):
+    if not find_strace(settings):
         missing.append("strace")
     return missing
 

@@ -7,11 +7,14 @@ import signal
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import Literal
 from urllib.parse import urlsplit
 
 # Opening files is not traced: it would slow every tool, and inotify misses no read of a decoy.
 _CALLS = "execve,connect,sendto,sendmsg,sendmmsg,?dup2,dup3,clone,?clone3,?fork,?vfork"
-STRACE = ("strace", "-f", "--seccomp-bpf", "-qyx", "-s1024", f"--trace={_CALLS}", "--signal=!CHLD")
+_CALLS_THAT_MAY_FAIL = "%file,read,write,mmap,mremap"
+_OPTIONS = ("-f", "--seccomp-bpf", "-qyx", "-s1024", "--signal=!CHLD")
+NO_INPUT = "no input"
 MAX_PROCESSES = 500_000
 MAX_LINE = 4 * 1024**2
 SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "fish"})
@@ -22,10 +25,20 @@ _STRING = re.compile(rb'"((?:[^"\\]|\\.)*)"')
 _ADDRESS = re.compile(
     rb'sin6?_port=htons\((\d+)\), (?:sin_addr=inet_addr\(|.{0,60}?inet_pton\(AF_INET6, )"([^"]+)"'
 )
+_ERROR = re.compile(rb" = -1 (E[A-Z]+) \([^()]*\)$")
 _DUP = re.compile(rb"dup[23]\(\d+<(.*?)>, (\d+)")
 _TO_PROXY = re.compile(rb"(?:CONNECT |[A-Z]{3,7} https?://)([^\s/?]+)\S* HTTP/1")
 _OWN_NAME = re.compile(r"(.*\.)?(localhost|sandbox|ip6-localhost|arpa)")
 UNNAMED = "an unnamed host"
+
+
+Tracing = Literal["processes", "errors"]
+"""`errors` also shows why any call failed, and slows a command down much more."""
+
+
+def strace_options(tracing: Tracing) -> tuple[str, ...]:
+    calls = _CALLS if tracing == "processes" else f"{_CALLS},{_CALLS_THAT_MAY_FAIL}"
+    return (*_OPTIONS, f"--trace={calls}")
 
 
 @dataclass
@@ -49,7 +62,10 @@ class Trace:
         self.processes: dict[int, Process] = {}
         self.sent: list[tuple[str, bytes]] = []
         """What was sent round the proxy, with its host."""
+        self.errors: set[str] = set()
+        """The errors that its calls met, such as `EROFS`, and `NO_INPUT` if it wanted some."""
         self.overflowed = False
+        self._not_found: set[str] = set()
         self._rest = b""
         self._unfinished: dict[int, bytes] = {}
         self._peers: dict[bytes, tuple[str, int]] = {}
@@ -79,6 +95,16 @@ class Trace:
         # A look-up that was sent with `write` shows only as a connection.
         for pid in self._resolvers.values():
             self.processes[pid].direct.add(UNNAMED)
+
+    @property
+    def absent_programs(self) -> set[str]:
+        """The programs that it tried to start or looked for on the PATH, and never found."""
+        found = {name for process in self.processes.values() for name in process.programs}
+        return self._not_found - found
+
+    @property
+    def failed_programs(self) -> set[str]:
+        return {name for each in self.processes.values() if each.code for name in each.programs}
 
     def program(self, process: Process) -> str | None:
         """The name that a process was called by: a script's own, and not its interpreter's."""
@@ -180,6 +206,23 @@ class Trace:
                 self.processes.setdefault(int(child[1]), Process()).parent = pid
         elif name == b"connect" or name.startswith(b"send"):
             self._take_network(pid, call, is_sending=name != b"connect")
+        elif call.startswith(b"read(0</dev/null>"):
+            self.errors.add(NO_INPUT)
+        if error := _ERROR.search(call):
+            self._take_error(name, call, error[1].decode())
+
+    def _take_error(self, name: bytes, call: bytes, error: str) -> None:
+        path = next(iter(_strings(call)), b"").decode(errors="replace")
+        folder, _, program = path.rpartition("/")
+        # /bin ends the PATH, so a search that fails there has failed everywhere.
+        if error == "ENOENT" and (name == b"execve" or folder == "/bin"):
+            self._not_found.add(program[:80])
+        elif path == "/dev/tty":
+            self.errors.add(NO_INPUT)
+        elif error == "EAGAIN" and not name.endswith((b"clone", b"clone3", b"fork")):
+            pass  # Any socket or pipe that is not ready says so.
+        elif "__pycache__" not in path:  # Python tries to cache in the system's folders.
+            self.errors.add(error)
 
     def _take_network(self, pid: int, call: bytes, *, is_sending: bool) -> None:
         process = self.processes[pid]

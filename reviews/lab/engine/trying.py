@@ -8,13 +8,15 @@ from typing import Any
 
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox.settings import Settings
-from reviews.lab.engine.bench import open_bench
+from reviews.lab.engine.benches import Environment, open_benches
+from reviews.lab.engine.judging import CommandResult
 from reviews.lab.engine.preparing import Preparation
 from reviews.lab.engine.protocol import CommandSpec
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import TRY, Step
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.settings import services_of
+from reviews.lab.engine.workspace import names_in
 
 KEPT_SECONDS = 600
 _KEPT_CHARACTERS = 5_000
@@ -40,36 +42,49 @@ class WarmBench:
         *,
         settings: Settings,
         listener: Listener[Step],
+        history: Path | None = None,
     ) -> dict[str, Any]:
-        """Return its `steps`, `observations` and `stdout`. No two owners share a sandbox."""
+        """Return its `steps`, `observations`, `stdout` and `fixtures`, and its `control`.
+
+        That has the `exit_code` and `stdout` that a tool which does nothing gives. No two owners
+        share a sandbox.
+        """
         protocol = recipe.protocol.protocol
         services = services_of(protocol)
         packet = recipe.packet and recipe.packet.sha256
-        key = owner, checkout, settings, packet, recipe.fixtures, protocol.setup, protocol.install
+        made_from = recipe.fixtures, protocol.setup, protocol.install, protocol.clean
+        key = owner, checkout, history, settings, packet, made_from
         with self._lock, ExitStack() as unless_it_ends_well:
             unless_it_ends_well.callback(self.close)
             is_new = key != self._key
             if is_new:
                 self.close()
-                self._bench, workspace = self._stack.enter_context(open_bench(checkout, settings))
-                self._session = Session(self._bench, workspace)
+                self._benches = self._stack.enter_context(open_benches(checkout, settings, history))
                 self._key = key
-            self._bench.begin(services)
-            self._session.begin(protocol.verbs, listener)
+            benches = self._benches
+            benches.begin(services, listener.on_output)
+            session = Session(benches, Environment(protocol.verbs), listener)
             if is_new:
-                Preparation(self._session, self._bench, workspace, read).run(recipe)
-            step, result = self._session.run_step(TRY, "Your command", spec)
-            steps = self._session.steps  # After a failed install, these say what went wrong.
-            if not self._session.obstacle:
-                steps = [step]
+                Preparation(session, benches, read).run(recipe)
+            step, result = session.run_step(TRY, "Your command", spec)
+            tried: dict[str, Any] = {
+                "steps": [each.data() for each in session.steps],
+                "observations": [each.data() for each in benches.tool.observations],
+                "stdout": self._kept(result),
+                "fixtures": list(names_in(benches.fixtures)),
+            }
+            if step.outcome == "hit" and not (control := session.control(step, spec)).lost:
+                tried["control"] = {"exit_code": control.run.code, "stdout": self._kept(control)}
+            # After a failed install, the earlier steps say what went wrong.
+            if not (benches.obstacle or benches.clean_obstacle):
+                tried["steps"] = [step.data()]
                 unless_it_ends_well.pop_all()
                 self._close_when_idle()
-            text = self._bench.redact(result.text).replace("\0", "")
-            return {
-                "steps": [each.data() for each in steps],
-                "observations": [each.data() for each in self._bench.observations],
-                "stdout": text[:_KEPT_CHARACTERS] + text[_KEPT_CHARACTERS:][-_KEPT_CHARACTERS:],
-            }
+            return tried
+
+    def _kept(self, result: CommandResult) -> str:
+        text = self._benches.redact(result.text).replace("\0", "")
+        return text[:_KEPT_CHARACTERS] + text[_KEPT_CHARACTERS:][-_KEPT_CHARACTERS:]
 
     def close(self) -> None:
         with self._lock:

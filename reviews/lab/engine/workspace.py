@@ -3,8 +3,8 @@
 import io
 import tarfile
 import tempfile
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import IO
 
 from reviews.execution.sandbox.box import Execution, SandboxUnavailable, Taps
@@ -12,16 +12,16 @@ from reviews.execution.scripts import MAKE_VIRTUALENV
 
 WORK = "/tmp/work"
 MAX_FIXTURES_MB = 200
+MAX_NAMES = 50
 
 Files = Mapping[str, tuple[bytes, bool]]
 """By path, each file's content and whether it is executable."""
 
 
 class Workspace:
-    def __init__(self, run: Callable[[str, Taps], Execution], stack: ExitStack) -> None:
-        """`run` runs a script in the sandbox. Saved folders last until `stack` is closed."""
+    def __init__(self, run: Callable[[str, Taps], Execution]) -> None:
+        """`run` runs a script of Rocky's own in the sandbox."""
         self._run = run
-        self._stack = stack
 
     def create(self, home_files: Files) -> None:
         with _archive(home_files) as archive:
@@ -35,18 +35,49 @@ class Workspace:
             return self._run(f"tar -xC {WORK}", Taps(stdin=archive)).passed
 
     def save(self) -> IO[bytes] | None:
-        """Copy the work folder out of the sandbox, where no tool can change it."""
-        saved = self._stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        run = self._run(f"tar -cC {WORK} .", Taps(stdout=saved, output_mb=MAX_FIXTURES_MB))
-        return saved if run.passed else None
+        """Copy the work folder out of the sandbox, where no tool can change it.
 
-    def restore(self, saved: IO[bytes] | None) -> bool:
-        """Empty the work folder, and fill it as it was saved. Returns whether it worked."""
-        script = f"chmod -R u+rwX {WORK} 2>/dev/null; rm -rf {WORK} && mkdir {WORK}"
+        The caller closes the file. Returns `None` if the folder is too large.
+        """
+        saved = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        # A tool must not escape being judged by removing its folder, or making a file unreadable.
+        script = f"{{ [ ! -L {WORK} ] && cd {WORK} || cd $(mktemp -d); }} 2>/dev/null\n"
+        script += "tar --ignore-failed-read -c . 2>/dev/null"
+        if self._run(script, Taps(stdout=saved, output_mb=MAX_FIXTURES_MB)).passed:
+            return saved
+        saved.close()
+        return None
+
+    def restore(self, saved: IO[bytes] | None, folder: str = WORK) -> bool:
+        """Empty a folder, and fill it as it was saved. Returns whether it worked."""
+        script = f"chmod -R u+rwX {folder} 2>/dev/null; rm -rf {folder} && mkdir {folder}"
         if saved:
             saved.seek(0)
-            script += f" && tar -xC {WORK}"
+            script += f" && tar -xC {folder}"
         return self._run(script, Taps(stdin=saved)).passed
+
+
+def names_in(saved: IO[bytes] | None) -> tuple[str, ...]:
+    """The names at the top of a saved folder. A folder's ends in a slash."""
+    if saved is None:
+        return ()
+    saved.seek(0)
+    with tarfile.open(fileobj=saved) as tar:
+        top = (each for each in tar if each.name.count("/") == 1)
+        names = sorted(each.name[2:] + ("/" if each.isdir() else "") for each in top)
+    return tuple(name for name in names if name.isprintable())[:MAX_NAMES]
+
+
+@contextmanager
+def as_file(content: bytes | None) -> Iterator[IO[bytes] | None]:
+    """Bytes as a file that a script can be given for its input."""
+    if content is None:
+        yield None
+        return
+    with tempfile.TemporaryFile() as file:
+        file.write(content)
+        file.seek(0)
+        yield file
 
 
 def _archive(files: Files) -> IO[bytes]:

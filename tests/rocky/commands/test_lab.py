@@ -15,8 +15,8 @@ def test_the_cases(case, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.slow
-@suite("judging", starting=("number", "colour", "pipe", "a number"))
-def test_the_cases_of_reading_output(case, tmp_path, monkeypatch, capsys):
+@suite("judging", starting=("number", "colour", "pipe", "a ", "an ", "the ", "verify", "instr"))
+def test_the_cases_of_judging(case, tmp_path, monkeypatch, capsys):
     require_a_lab()
     program = {"rocky": main, "bash": in_bash}[case["run"][0]]
     check(case, program, folder=tmp_path, monkeypatch=monkeypatch, capsys=capsys)

@@ -5,17 +5,17 @@ from decimal import Decimal
 
 from pydantic import Field
 
-from reviews.lab.engine.forms import TIMEOUT, Input, TableForm
+from reviews.lab.engine.forms import TIMEOUT, VERIFY, Input, TableForm
 from reviews.lab.engine.judging import CommandResult, judge
 from reviews.lab.engine.numbers import number_in, shortened
 from reviews.lab.engine.protocol import (
     BasePacket,
     BaseProtocol,
     Command,
-    CommandSpec,
     Expectation,
     Repeats,
     Seconds,
+    VerifiedSpec,
 )
 from reviews.lab.engine.report import BaseReport, RunDifference, Step, StepGroup, StepRole
 from reviews.lab.engine.session import Session
@@ -36,6 +36,7 @@ class ABSpec(Format):
     better: Better | None = None
     with_tool: Command = Field(alias="with")
     without_tool: Command = Field(alias="without")
+    verify: Command | None = None
     repeats: Repeats = 5
     timeout: Seconds = Decimal(120)
 
@@ -53,6 +54,7 @@ class ABOfNumbers(StepKind):
         main={
             "with": Input("command", "With the tool"),
             "without": Input("command", "Without the tool"),
+            **VERIFY,
             "metric": Input("text", "What the last number is"),
             "better": Input("choice", "Direction", "Choose…", _DIRECTIONS),
             "repeats": Input("number", "Repeats", "5"),
@@ -71,10 +73,13 @@ class ABOfNumbers(StepKind):
             section["metric"] = ab.metric
         if ab.better:
             section["better"] = ab.better
+        specs = {
+            WITH: VerifiedSpec(run=ab.with_tool, verify=ab.verify, timeout=ab.timeout),
+            WITHOUT: VerifiedSpec(run=ab.without_tool, verify=ab.verify, timeout=ab.timeout),
+        }
         steps: dict[StepRole, Step] = {}
         for _ in range(ab.repeats):
-            for role, command in ((WITH, ab.with_tool), (WITHOUT, ab.without_tool)):
-                spec = CommandSpec(run=command, timeout=ab.timeout)
+            for role, spec in specs.items():
                 if role in steps:
                     result = session.repeat(steps[role], spec)
                 else:
@@ -84,6 +89,12 @@ class ABOfNumbers(StepKind):
                     session.mark_untested(steps[role], reason)
                     return {}
                 section.setdefault(role.name, []).append(result.number)
+        # A control can show nothing unless every repeat gave the same number.
+        if len(set(section["with"])) == 1:
+            control = session.control(steps[WITH], specs[WITH])
+            if not _why_no_value(control) and control.number == section["with"][0]:
+                session.mark_untested(steps[WITH], "holds_without_the_tool")
+                return {}
         return {"ab": section}
 
     def figures(self, report: BaseReport) -> dict[str, Sequence[Decimal]]:

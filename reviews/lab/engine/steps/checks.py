@@ -4,8 +4,9 @@ from typing import get_args
 
 from pydantic import Field
 
-from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, RowsForm, expectation
-from reviews.lab.engine.protocol import BasePacket, BaseProtocol, CommandSpec, Expectation
+from reviews.lab.engine.forms import EXPECT, TIMEOUT, VERIFY, Input, RowsForm, expectation
+from reviews.lab.engine.judging import judge
+from reviews.lab.engine.protocol import BasePacket, BaseProtocol, Expectation, VerifiedSpec
 from reviews.lab.engine.report import StepGroup, StepRole
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.steps.base import Sections, StepKind
@@ -18,7 +19,7 @@ CHECK = StepRole("check", GROUP, hit="hit", miss="miss")
 _KINDS = {kind: kind.capitalize() for kind in get_args(CheckKind)}
 
 
-class CheckSpec(CommandSpec):
+class CheckSpec(VerifiedSpec):
     claim: f.Key
     kind: Lower[CheckKind] = "exact"
     partly: Expectation | None = None
@@ -40,6 +41,7 @@ class Checks(StepKind):
             "claim": Input("claim", "Claim", "Choose…"),
             "kind": Input("choice", "Kind of check", "Not said", _KINDS),
             "run": Input("command", "Command"),
+            **VERIFY,
             **EXPECT,
             **TIMEOUT,
         },
@@ -57,6 +59,10 @@ class Checks(StepKind):
             if step.outcome:
                 row = {"claim": check.claim, "kind": check.kind}
                 rows.append(row | {"outcome": step.outcome, "observed": step.observed})
+            if step.outcome in ("hit", "partly"):
+                control = judge(session.control(step, check), check.expect, check.partly)
+                if control.outcome in ("hit", step.outcome):
+                    session.amend(step, weak=True)
         return {"claim_checks": rows}
 
 

@@ -1,7 +1,8 @@
-"""Instructions: what the README says to do, and whether it works."""
+"""Instructions: what the README says to do, followed in order in one folder and one shell."""
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
+from reviews.lab.engine.benches import Environment
 from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, RowsForm
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol, CommandSpec
 from reviews.lab.engine.report import StepGroup, StepRole
@@ -15,6 +16,8 @@ INSTRUCTION = StepRole("instruction", GROUP)
 
 class InstructionSpec(CommandSpec):
     text: f.Written
+    drafted: StrictBool = False
+    """It is Rocky's guess at what the README means, so its failure blames nobody."""
 
 
 class ProtocolKeys(BaseProtocol):
@@ -29,16 +32,34 @@ class Instructions(StepKind):
     form = RowsForm(
         noun="instruction",
         title_key="text",
-        main={"text": Input("text", "What the README says"), "run": Input("command", "Command")},
+        main={
+            "text": Input("text", "What the README says"),
+            "run": Input("command", "Command"),
+            "drafted": Input(
+                "flag", "This is Rocky’s guess, so a failure does not count against the README"
+            ),
+        },
         more=EXPECT | TIMEOUT,
     )
     desk_template = "lab/steps/instructions/desk.html"
     group = GROUP
 
     def run(self, session: Session, protocol: ProtocolKeys, packet: BasePacket | None) -> Sections:
+        environment = Environment(protocol.verbs, follows_on=True)
         judged = []
+        has_a_gap = False
         for instruction in protocol.instructions:
-            step, _ = session.run_step(INSTRUCTION, instruction.text, instruction)
+            doubt = None
+            if instruction.drafted:
+                doubt = "unconfirmed"
+            elif has_a_gap:
+                doubt = "earlier_failure"
+            step, result = session.run_step(
+                INSTRUCTION, instruction.text, instruction, environment, doubt=doubt
+            )
+            # A later instruction may need what this one was kept from doing.
+            if step.reason not in (None, "unconfirmed") and not result.run.passed:
+                has_a_gap = True
             if step.outcome:
                 judged.append(step)
         if not judged:

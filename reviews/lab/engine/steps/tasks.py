@@ -1,16 +1,17 @@
 """A packet's tasks, done with the tool's verbs and with the baseline's."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from reviews.lab.engine.benches import Environment
 from reviews.lab.engine.judging import Judgement, in_words
-from reviews.lab.engine.protocol import BasePacket, CommandSpec
+from reviews.lab.engine.protocol import BasePacket, VerifiedSpec
 from reviews.lab.engine.report import StepGroup, StepRole
-from reviews.lab.engine.session import Environment, Session
+from reviews.lab.engine.session import Session
 from reviews.lab.engine.steps import ab
 from reviews.lab.engine.steps.base import Sections, StepKind
 from scoring.formats.schema import Lower, invalid
@@ -21,7 +22,7 @@ TASK = StepRole("task", GROUP, hit="done", miss="not done")
 BASELINE = StepRole("task_baseline", ab.GROUP, is_the_tool=False, hit="done", miss="not done")
 
 
-class TaskSpec(CommandSpec):
+class TaskSpec(VerifiedSpec):
     task: f.Written
     points: f.Positive = Decimal(1)
     sample: Lower[Literal["bad", "clean"]] | None = None
@@ -55,12 +56,14 @@ class Tasks(StepKind):
         pairs = []
         samples: Counter[tuple[str | None, bool | None]] = Counter()
         for task in packet.tasks:
-            done = _attempt(session, packet, task, TASK, task.task, protocol.verbs)
+            done = _attempt(session, packet, task, TASK, task.task, protocol.verbs, protocol.cannot)
             rows.append({"task": task.task, "points": task.points, "done": done})
             samples[task.sample, done] += 1
             if baseline:
                 label = f"{task.task}, by {baseline.name}"
-                without = _attempt(session, packet, task, BASELINE, label, baseline.verbs)
+                without = _attempt(
+                    session, packet, task, BASELINE, label, baseline.verbs, packet.verbs
+                )
                 sides = {"with": done, "without": without}
                 pairs.append({"task": task.task, "alternative": baseline.name, **sides})
         if any(row["done"] is None for row in rows):
@@ -86,10 +89,14 @@ def _attempt(
     role: StepRole,
     label: str,
     verbs: Mapping[str, str],
+    cannot: Collection[str],
 ) -> bool | None:
     """Whether the task was done with these verbs, or `None` if it is untested."""
     missing = sorted(packet.needs(task.run) - verbs.keys())
     if missing and not session.obstacle:
+        if session.asks_about_verbs and set(missing).isdisjoint(cannot):
+            session.skip_step(role, label, task.run, Judgement(reason="missing_verb"))
+            return None
         judgement = Judgement("miss", observed=f"It has no way to {missing[0].replace('_', ' ')}")
         session.skip_step(role, label, task.run, judgement, expected=in_words(task.expect))
         return False

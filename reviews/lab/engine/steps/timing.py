@@ -1,19 +1,22 @@
-"""Timed repeats, taken in turns with the baseline's, and only believed on a quiet machine."""
+"""Timed repeats, taken in turns with the baseline's while the machine is quiet."""
 
 import hashlib
+import math
 import statistics
 from collections.abc import Mapping, Sequence, Set
 from decimal import Decimal
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from pydantic import StrictBool
 
-from reviews.execution.sandbox.noise import FIXED_JOB, variation, why_busy
+from reviews.execution.sandbox.box import Execution
+from reviews.lab.engine.benches import Environment
 from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, TableForm
 from reviews.lab.engine.judging import Judgement, judge
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol, Command, CommandSpec, Repeats
 from reviews.lab.engine.report import BaseReport, StepGroup, StepRole
-from reviews.lab.engine.session import Environment, Session
+from reviews.lab.engine.session import Session
 from reviews.lab.engine.steps.base import Sections, StepKind
 from scoring.exact import to_places
 from scoring.formats.schema import Format, Number
@@ -31,7 +34,7 @@ class TimingSpec(CommandSpec):
 
 
 class Timed(Format):
-    """The repeats' seconds, also where the machine was too `busy` for them to count."""
+    """The repeats' seconds. Version 1 of the lab kept them also where the machine was `busy`."""
 
     seconds: tuple[Number, ...]
     baseline_seconds: tuple[Number, ...] = ()
@@ -41,6 +44,8 @@ class Timed(Format):
 
     @property
     def sides(self) -> dict[str, tuple[Decimal, ...]]:
+        if self.busy:
+            return {}
         baseline = self.baseline_name or "The baseline"
         return {"The tool": self.seconds, baseline: self.baseline_seconds}
 
@@ -108,7 +113,7 @@ class Timings(StepKind):
         return {"The timed repeats": f"{passed} of {len(runs)} passed"}
 
     def figures(self, report: ReportKeys) -> dict[str, Sequence[Decimal]]:
-        if report.timing is None:
+        if report.timing is None or report.timing.busy:
             return {}
         return {
             "The tool, median seconds": report.timing.seconds,
@@ -116,8 +121,14 @@ class Timings(StepKind):
         }
 
 
+class _Repeat(NamedTuple):
+    passed: bool
+    seconds: Decimal
+    output_hash: bytes
+
+
 class _Side:
-    """The tool's command or the baseline's, and its repeats. Making one runs its warm-up."""
+    """The tool's command or the baseline's. Making one runs its warm-up."""
 
     def __init__(
         self, session: Session, role: StepRole, label: str, spec: CommandSpec, place: Environment
@@ -126,22 +137,18 @@ class _Side:
         self._spec = spec
         self._environment = place
         self.step, _ = session.run_step(role, label, spec, place)
-        self.runs: list[tuple[bool, Decimal]] = []
-        self.output_hashes: set[bytes] = set()
         self.untested_reason: str | None = None
 
-    @property
-    def seconds(self) -> tuple[Decimal, ...]:
-        if self.untested_reason:
-            return ()
-        return tuple(seconds for passed, seconds in self.runs if passed)
-
-    def repeat(self) -> None:
+    def repeat(self) -> tuple[_Repeat, Execution]:
         result = self._session.repeat(self.step, self._spec, self._environment, timed=True)
         judgement = judge(result, self._spec.expect)
         self.untested_reason = judgement.reason
-        self.runs.append((judgement.outcome == "hit", to_places(result.seconds, 4)))
-        self.output_hashes.add(hashlib.sha256(result.stdout).digest())
+        digest = hashlib.sha256(result.stdout).digest()
+        return _Repeat(judgement.outcome == "hit", to_places(result.seconds, 4), digest), result.run
+
+
+class _ToolUntested(Exception):
+    """One of the tool's repeats could not be judged, so there is no timing."""
 
 
 def _measure(
@@ -157,28 +164,25 @@ def _measure(
         if baseline.step.outcome:
             sides.append(baseline)
 
-    busy = _take_round(session, sides, timing.repeats)
-    if busy and not tool.untested_reason:
-        busy = _take_round(session, sides, timing.repeats)
+    repeats = _take_repeats(session, sides, timing.repeats)
     for side in sides:
         if side.untested_reason:
             session.mark_untested(side.step, side.untested_reason)
     if tool.untested_reason:
         return {}
 
+    seconds = [tuple(each.seconds for each in repeats[side] if each.passed) for side in sides]
+    has_a_baseline = len(sides) > 1 and not sides[1].untested_reason
     timed = Timed(
-        seconds=tool.seconds,
-        baseline_seconds=sides[1].seconds if len(sides) > 1 else (),
+        seconds=seconds[0],
+        baseline_seconds=seconds[1] if has_a_baseline else (),
         baseline_name=timing.baseline_name or (timing.baseline or "")[:300],
-        same_output=len(tool.output_hashes) == 1,
-        busy=busy,
+        same_output=len({each.output_hash for each in repeats[tool]}) == 1,
     )
     session.report_keys["timing"] = timed
     sections: Sections = {"runs": []}
-    for passed, seconds in tool.runs:
-        run: dict[str, object] = {"passed": passed}
-        if passed and not busy:
-            run["value"] = seconds
+    for each in repeats[tool]:
+        run = {"passed": True, "value": each.seconds} if each.passed else {"passed": False}
         sections["runs"].append(run)
     if timed.seconds and timed.baseline_seconds:
         sections["performance"] = {
@@ -191,24 +195,31 @@ def _measure(
     return sections
 
 
-def _take_round(session: Session, sides: Sequence[_Side], repeats: int) -> str | None:
-    """Take the repeats afresh. Returns why the machine was too busy, if it was."""
-    tool = sides[0]
-    for side in sides:
-        side.runs.clear()
-        side.output_hashes.clear()
-    probes = [fixed_job(session)]
-    for _ in range(repeats):
-        for side in sides:
-            if not (side.untested_reason or tool.untested_reason):
-                side.repeat()
-        probes.append(fixed_job(session))
-    return why_busy(variation(probes))
+def _take_repeats(session: Session, sides: list[_Side], count: int) -> dict[_Side, list[_Repeat]]:
+    """Take each side's repeats while the machine is quiet, or else give it an `untested_reason`."""
 
+    def turn() -> tuple[list[tuple[_Side, _Repeat]], list[Execution]]:
+        taken = []
+        runs = []
+        # Tool, baseline, baseline, tool: neither always runs first.
+        for side in (*sides, *reversed(sides)):
+            if not side.untested_reason:
+                repeat, run = side.repeat()
+                taken.append((side, repeat))
+                runs.append(run)
+            if sides[0].untested_reason:
+                raise _ToolUntested
+        return taken, runs
 
-def fixed_job(session: Session) -> float:
-    """Time a job that never changes, to tell how busy the machine is."""
-    return session.time_script(FIXED_JOB)
+    try:
+        turns = session.while_quiet(turn, math.ceil(count / 2))
+    except _ToolUntested:
+        return {}
+    if turns is None:
+        sides[0].untested_reason = "busy"
+        return {}
+    taken = list(chain(*turns))
+    return {side: [each for whose, each in taken if whose is side][:count] for side in sides}
 
 
 KIND = Timings()

@@ -49,4 +49,5 @@ class Secrets:
 
 
 def _transcripts(frozen: ReviewRevision) -> list[str]:
-    return [step.get("output", "") for step in frozen["lab"]["report"]["steps"]]
+    steps = frozen["lab"]["report"]["steps"]
+    return [each.get("output", "") for step in steps for each in (step, step.get("verify", {}))]

@@ -1,0 +1,113 @@
+"""The clean sandbox, which holds no file of the tool. Baselines, `verify` and controls run here."""
+
+import shlex
+import tempfile
+import time
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from reviews.evidence.tree import FolderTree
+from reviews.execution.reading.project import Project
+from reviews.execution.sandbox.box import Taps, open_sandbox
+from reviews.execution.sandbox.layout import HOME, VIRTUALENV
+from reviews.execution.sandbox.services import Services
+from reviews.execution.sandbox.settings import Settings
+from reviews.lab.engine.bench import Bench, Call
+from reviews.lab.engine.judging import CommandResult
+from reviews.lab.engine.programs import LAUNCHERS
+from reviews.lab.engine.settings import find_strace
+
+FIXTURES = "/tmp/fixtures"
+_IDLE = "/tmp/idle"
+
+# A `json.py` that the tool left in the folder must not stand in for Python's own. So the folder of
+# a script is searched for modules last, and not first.
+_SAFE_IMPORTS = {"PYTHONSAFEPATH": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+_SEARCH_LAST = f"""\
+cd {VIRTUALENV}/lib/python*/site-packages && cat > _own_folder_last.pth <<'END'
+import os, sys; sys.flags.safe_path and sys.path.append(os.path.dirname(sys.argv[0]))
+END
+"""
+
+
+class CleanSandbox:
+    """It is opened when it is first needed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.on_output: Callable[[str], None] = lambda text: None
+        self._settings = settings
+        self._stack = ExitStack()
+        self._bench: Bench | None = None
+        self._installed: list[Call] = []
+        self.begin(Services())
+
+    def begin(self, services: Services) -> None:
+        """Start again with a new budget and these services."""
+        self._services = services
+        self._deadline = time.monotonic() + self._settings.budget_seconds
+        if self._bench:
+            self._bench.begin(services)
+
+    def close(self) -> None:
+        self._bench = None
+        self._stack.close()
+
+    @property
+    def bench(self) -> Bench:
+        if self._bench is None:
+            self._bench = self._open()
+            for call in self._installed:
+                self._bench.terminal = self._bench.run(call).terminal
+        self._bench.on_output = self.on_output
+        return self._bench
+
+    def install(self, call: Call) -> CommandResult:
+        """Run one of the `[clean]` steps."""
+        result = self.bench.run(call)
+        self.bench.terminal = result.terminal
+        self._installed.append(call)
+        return result
+
+    def verify(self, call: Call, fixtures: IO[bytes] | None) -> CommandResult:
+        """Run a command on what a tool left in the work folder, with `$FIXTURES` as they were."""
+        if "FIXTURES" in call.command:
+            self.bench.workspace.restore(fixtures, FIXTURES)
+        return self._run_and_check(call, Taps(variables=_SAFE_IMPORTS | {"FIXTURES": FIXTURES}))
+
+    def control(self, call: Call, programs: Collection[str]) -> CommandResult:
+        """Run a command for which each of these programs does nothing, and exits with 0."""
+        names = shlex.join(sorted({*programs, *LAUNCHERS}))
+        self.bench.run_script(
+            f"mkdir -p {_IDLE} && cd {_IDLE} && for name in {names}; do "
+            'echo "#!/bin/sh" > "$name"; done; chmod +x ./*'
+        )
+        return self._run_and_check(replace(call, command=f"PATH={_IDLE}:$PATH\n{call.command}"))
+
+    def _run_and_check(self, call: Call, taps: Taps | None = None) -> CommandResult:
+        """Run a command, and discard the sandbox if it changed what later ones would find.
+
+        A `verify` may run code that the tool wrote, and a control is the tool's own command.
+        """
+        bench = self.bench
+        started = time.time()
+        result = bench.run(call, taps)
+        caches = f"-path {HOME}/.cache -prune -o -path {HOME}/.npm -prune"
+        changed = f"find {HOME} -mindepth 1 {caches} -o -newerct @{started:f} -print -quit"
+        if bench.output_of(f"{changed} 2>&1"):
+            self.close()
+        return result
+
+    def _open(self) -> Bench:
+        seconds_left = max(self._deadline - time.monotonic(), 1)
+        settings = replace(self._settings, budget_seconds=seconds_left)
+        nothing = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
+        sandbox = self._stack.enter_context(open_sandbox(nothing, settings))
+        strace = find_strace(settings) or "strace"
+        bench = Bench(sandbox, Project(FolderTree(nothing)), strace)
+        bench.begin(self._services)
+        bench.workspace.create({})
+        bench.run_script(_SEARCH_LAST)
+        return bench
