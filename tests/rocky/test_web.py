@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 import requests
 
-from tests.support.browser import chromium, new_page, open_draft, sign_in
+from tests.support.browser import new_page, open_draft, sign_in
 from tests.support.site import PASSWORD, free_port, running_site, wait_for
 from tests.support.stalls import HALVES, stalled
 
@@ -189,18 +189,17 @@ def test_a_client_that_sends_all_before_it_reads_still_gets_the_refusal(site):
         assert answer(client)[0] == 413
 
 
-def test_a_long_text_that_is_typed_after_the_login_expired_is_kept(site, token):
+def test_a_long_text_that_is_typed_after_the_login_expired_is_kept(site, token, browser):
     site.api("POST", "drafts/", token, json={"content": {"title": "Lengthy"}})
     typed = "字" * 150_000  # A form spends nine bytes on each.
-    with chromium() as browser:
-        page = sign_in(new_page(browser, site), "editor")
-        open_draft(page, "Lengthy", "Write-up")
-        page.context.clear_cookies(name="sessionid")
-        page.get_by_label("The review").fill(typed)
-        page.get_by_text("you are signed out").wait_for()
-        sign_in(page.context.new_page(), "editor")
-        page.get_by_role("button", name="try again").click()
-        page.locator("#f-body .saved").wait_for()
+    page = sign_in(new_page(browser, site), "editor")
+    open_draft(page, "Lengthy", "Write-up")
+    page.context.clear_cookies(name="sessionid")
+    page.get_by_label("The review").fill(typed)
+    page.get_by_text("you are signed out").wait_for()
+    sign_in(page.context.new_page(), "editor")
+    page.get_by_role("button", name="try again").click()
+    page.locator("#f-body .saved").wait_for()
     assert site.api("GET", "drafts/lengthy/", token).json()["content"]["body"] == typed
 
 

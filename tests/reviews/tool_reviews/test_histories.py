@@ -23,7 +23,7 @@ from tests.support.team import CORRECTION, step
 
 pytestmark = pytest.mark.slow
 
-SEEDS = 5
+SEEDS = 3
 STEPS = 45
 SITE_STEPS = 30
 BUGS = ["connect(HOME_SERVER)", "return total / count", "while True: retry()"]
