@@ -29,14 +29,21 @@ def python(script):
     return f"#!/usr/bin/env python3\nimport base64, os, socket, urllib.request as web\n{script}\n"
 
 
-def run_tool(folder, tool, protocol, packet=None, **limits):
+def run_tool(folder, tool, protocol, packet=None, *, asks_about_verbs=False, only=None, **limits):
     require_a_lab()
     (folder / "tool").write_text(tool)
     recipe = Recipe(protocol=Source(text=protocol), packet=packet and Source(text=packet))
     settings = lab_settings(
         {f"ROCKY_DX_{key.upper()}": str(value) for key, value in limits.items()}
     )
-    return run_protocol(folder, recipe, {}.__getitem__, settings=settings)
+    return run_protocol(
+        folder,
+        recipe,
+        {}.__getitem__,
+        settings=settings,
+        asks_about_verbs=asks_about_verbs,
+        only=only,
+    )
 
 
 def seen(report):

@@ -9,10 +9,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from reviews.execution.blame import hindrance, modules_said_missing, programs_said_missing
-from reviews.lab.engine.judging import CommandResult
+from reviews.lab.engine.judging import NOT_FOUND, CommandResult
 from reviews.lab.engine.trace import NO_INPUT, Trace
-
-NOT_FOUND = 127
 
 _OUR_SHELL = r"(?m)^(?:/bin/bash|environment): (?:eval: )?line \d+: "
 _NOT_FOUND_BY_OUR_SHELL = re.compile(rf"{_OUR_SHELL}(.*): command not found")

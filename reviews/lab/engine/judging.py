@@ -17,6 +17,7 @@ from reviews.lab.engine.terminal import Terminal
 from reviews.lab.engine.trace import Trace
 from scoring.scorecard.wording import figure
 
+NOT_FOUND = 127
 _MOST_LISTED = 12
 
 
@@ -88,7 +89,8 @@ def judge(
         return Judgement(reason=reason)
     if timed.run.code != result.run.code:
         result = replace(timed, hosts=(*result.hosts, *timed.hosts), verified=verified)
-    if result.slip:
+    # An expectation may ask for the code of a missing program, but no slip may hide behind another.
+    if result.slip and not result.run.code == expect.exit == NOT_FOUND:
         return Judgement(reason=result.slip)
     facts = list(_facts(result, timed, expect))
     if all(holds for holds, _ in facts):

@@ -217,8 +217,6 @@ class Trace:
         # /bin ends the PATH, so a search that fails there has failed everywhere.
         if error == "ENOENT" and (name == b"execve" or folder == "/bin"):
             self._not_found.add(program[:80])
-        elif path == "/dev/tty":
-            self.errors.add(NO_INPUT)
         elif error == "EAGAIN" and not name.endswith((b"clone", b"clone3", b"fork")):
             pass  # Any socket or pipe that is not ready says so.
         elif "__pycache__" not in path:  # Python tries to cache in the system's folders.

@@ -127,12 +127,13 @@ def test_a_program_that_is_cut_off_has_not_failed_and_any_other_has(tmp_path):
     protocol = "setup = 'yes | head -3 > a; yes | head -2 > b'\n" + INSTALL
     protocol += "[verbs]\nfirst = 'tool | head -1'\n" + "".join(map(check, fates))
     protocol += "[timing]\nrun = 'first'\nrepeats = 1\n"
-    protocol += "[ab]\nwith = 'cat a b | wc -l'\nwithout = 'seq 99999 | head -1'\nrepeats = 1"
+    protocol += "[ab]\nwith = 'tool | head -1 | cat - a b | wc -l'\n"
+    protocol += "without = 'seq 99999 | head -1'\nrepeats = 1"
     report = run_tool(tmp_path, tool, protocol)
     checks = [step for step in report.steps if step.role == "check"]
     assert {step.command: step.outcome or step.reason for step in checks} == fates
     assert [run["passed"] for run in report.results["runs"]] == [True]
-    assert report.results["ab"] == {"with": [5], "without": [1]}
+    assert report.results["ab"] == {"with": [6], "without": [1]}
 
 
 @pytest.mark.slow

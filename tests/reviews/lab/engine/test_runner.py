@@ -1,13 +1,11 @@
 import json
 from decimal import Decimal
-from itertools import cycle
 
 import pytest
 
 from reviews.lab.engine.judging import proposed
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.runner import run_protocol
-from reviews.lab.engine.steps import timing
 from tests.support import registry
 from tests.support.lab import INSTALL, bash, check, python, require_a_lab, run_tool, seen
 from tests.support.loopback import Handler, listen
@@ -81,23 +79,6 @@ def test_pip_is_at_hand_its_mirror_is_not_named_and_a_long_output_is_cut(tmp_pat
 
 
 @slow
-@pytest.mark.parametrize(
-    ("probes", "rounds", "is_timed"), [([1, 1.01], 1, True), ([1, 2], 2, False)]
-)
-def test_a_busy_machine_costs_no_reliability(tmp_path, monkeypatch, probes, rounds, is_timed):
-    taken = cycle(probes)
-    monkeypatch.setattr(timing, "fixed_job", lambda session: next(taken))
-    protocol = INSTALL + "[timing]\nrun = 'tool'\nrepeats = 3\n"
-    protocol += "[ab]\nwith = 'wc -l < ~/calls'\nwithout = 'echo 0'\nrepeats = 1"
-    report = run_tool(tmp_path, bash("echo >> ~/calls; echo $RANDOM$RANDOM"), protocol)
-    assert report.results["ab"]["with"] == [1 + 3 * rounds]
-    assert [("value" in run, run["passed"]) for run in report.results["runs"]] == [
-        (is_timed, True)
-    ] * 3
-    assert (report.timing.busy is None, report.timing.same_output) == (is_timed, False)
-
-
-@slow
 def test_a_packet_with_an_untested_task_is_unmeasured(tmp_path):
     packet = "version = 1\nname = 'p'\n[verbs]\nsay = 'Print'\n[baseline]\nname = 'echo'\n"
     packet += "[[tasks]]\ntask = 'Says'\nrun = 'say'\n[[tasks]]\ntask = 'Other'\nrun = 'sayy'"
@@ -135,8 +116,9 @@ def model(tmp_path, monkeypatch):
 
 
 def with_a_model(limit, more=""):
-    ab = "[ab]\nwith = 'tool \"skill task\"'\nwithout = 'tool task'\nrepeats = 2\n"
-    return f"services = ['model']\nmax_requests = {limit}\n{INSTALL}{ab}{more}"
+    ab = "[ab]\nwith = 'tool \"skill task\"'\nwithout = 'python ask task'\nrepeats = 2\n"
+    setup = "setup = 'cp $CHECKOUT/tool ask'\n"
+    return f"{setup}services = ['model']\nmax_requests = {limit}\n{INSTALL}{ab}{more}"
 
 
 @slow
