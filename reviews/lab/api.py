@@ -43,10 +43,17 @@ class Run(Shape):
     results = Object(required=False)
     observations = s.ListField(child=Object(), required=False)
     untested = s.ListField(child=Object(), required=False)
+    weak = s.ListField(
+        child=s.CharField(),
+        required=False,
+        help_text="The claims with a check that a tool which does nothing would pass",
+    )
     watched = s.BooleanField(required=False)
     steps = s.ListField(child=Object(), required=False)
     machine = Object(required=False)
     timing = Object(required=False)
+    fixtures = s.ListField(child=s.CharField(), required=False)
+    lab_version = s.IntegerField(required=False)
 
 
 @example()
@@ -55,6 +62,9 @@ class Confirming(Shape):
         child=s.CharField(),
         required=False,
         help_text=f"What may replace measurements from elsewhere: {', '.join(content.REPLACEABLE)}",
+    )
+    over_newer = s.BooleanField(
+        required=False, help_text="Whether it may replace a newer run that is in the review"
     )
 
 
@@ -117,6 +127,15 @@ class LabViewSet(Acting, ViewSet):
         jobs.cancel_job(job_id=_run(slug, run_id).job_id, actor=self.actor, now=timezone.now())
         return self.run(request, slug, run_id)
 
+    @extend_schema(request=None, responses=answers(Run, *REFUSALS, status=202))
+    def retake(self, request: Request, slug: str, run_id: int) -> Response:
+        """Start a run that takes this one's `busy` timing again, and keeps its other results."""
+        review = get_object_or_404(Review, slug=slug)
+        again = running.retake_timing(
+            review_id=review.pk, run_id=_run(slug, run_id).pk, actor=self.actor, now=timezone.now()
+        )
+        return Response(_as_json(again), status=202)
+
     @extend_schema(request=Confirming, responses=answers(Confirmed, *REFUSALS))
     def confirm(self, request: Request, slug: str, run_id: int) -> Response:
         """Apply a run's results to the working copy."""
@@ -129,7 +148,9 @@ class LabViewSet(Acting, ViewSet):
 
 
 def _run(slug: str, run_id: int) -> LabRun:
-    return get_object_or_404(LabRun, review__slug=slug, pk=run_id, purpose=LabRun.Purpose.PROTOCOL)
+    # In one query, or a job that ends meanwhile would seem to be done without a report.
+    runs = LabRun.objects.select_related("job")
+    return get_object_or_404(runs, review__slug=slug, pk=run_id, purpose=LabRun.Purpose.PROTOCOL)
 
 
 def _as_json(run: LabRun) -> dict[str, Any]:

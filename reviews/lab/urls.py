@@ -15,6 +15,7 @@ _api = [
     path("runs/", _view({"post": "start"}), name="lab-runs"),
     path("runs/<id:run_id>/", _view({"get": "run"}), name="lab-run"),
     path("runs/<id:run_id>/cancel/", _view({"post": "cancel"}), name="lab-cancel"),
+    path("runs/<id:run_id>/retake/", _view({"post": "retake"}), name="lab-retake"),
     path("runs/<id:run_id>/confirm/", _view({"post": "confirm"}), name="lab-confirm"),
 ]
 api = [path("drafts/<slug:slug>/lab/", include(_api))]

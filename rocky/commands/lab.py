@@ -56,7 +56,10 @@ def replay(args: argparse.Namespace) -> int:
     ) as snapshot:
         if snapshot.content_hash != record.snapshot:
             raise InputError(f"{args.repo}: these are not the files that were tested")
-        replayed = Replay(record.report, _run(snapshot.folder, record.recipe, contents))
+        # Version 1 counted a verb that nobody had filled in as one that the tool lacks.
+        asks = record.report.lab_version > 1
+        report = _run(snapshot.folder, record.recipe, contents, asks_about_verbs=asks)
+    replayed = Replay(record.report, report)
     for line in (*replayed.lines(), "", LIMITS):
         print(printable(line))
     return 1 if replayed.differences else 0
@@ -86,10 +89,19 @@ def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:
     return contents
 
 
-def _run(checkout: Path, recipe: Recipe, contents: Contents) -> Report:
+def _run(
+    checkout: Path, recipe: Recipe, contents: Contents, *, asks_about_verbs: bool = False
+) -> Report:
     listener = Listener[Step](on_step=lambda step: say(f"{step.label}: {step.fate}"))
     read = contents.__getitem__
     try:
-        return run_protocol(checkout, recipe, read, settings=lab_settings(), listener=listener)
+        return run_protocol(
+            checkout,
+            recipe,
+            read,
+            settings=lab_settings(),
+            listener=listener,
+            asks_about_verbs=asks_about_verbs,
+        )
     except SandboxUnavailable as error:
         raise InputError(str(error)) from None

@@ -1,5 +1,8 @@
 """The site's packets: reading, trying and saving one, and running it for its reviews."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -8,10 +11,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviews.lab.engine.formats import Report
-from reviews.lab.engine.recipe import Recipe
+from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.pages.run import RunView
 from reviews.lab.verbs import packets, running
-from reviews.models import LabRun, PacketVersion, Role
+from reviews.models import LabRun, PacketVersion, Review, Role
 from reviews.publishing.desk import http
 from reviews.publishing.desk.fields import Passage
 from reviews.publishing.desk.http import Request, action, done, fragment, page, valid
@@ -67,11 +70,7 @@ def packet(request: Request, name: str = "") -> HttpResponse:
         "current": current,
         "text": current.source.text if current else FIRST_TEXT,
         "versions": PacketVersion.objects.filter(name=name).select_related("created_by"),
-        "reviews": [
-            (review, review.fields.get("lab", {}).get("recipe", {}).get("packet"))
-            for review in (running.using(name) if name else [])
-        ],
-        "in_force": current and current.source.data(),
+        "reviews": _reviews(current.source) if current else [],
     }
     return render(request, "lab/desk/packet.html", context)
 
@@ -79,7 +78,7 @@ def packet(request: Request, name: str = "") -> HttpResponse:
 @http.page_or_action(Role.EDITOR)
 def trial(request: Request, run_id: int) -> HttpResponse:
     """Polled while a packet is tried. A POST cancels that."""
-    found = LabRun.objects.filter(pk=run_id, purpose=LabRun.Purpose.PACKET)
+    found = LabRun.objects.select_related("job").filter(pk=run_id, purpose=LabRun.Purpose.PACKET)
     if request.method == "POST":
         jobs.cancel_job(
             job_id=get_object_or_404(found).job_id, actor=request.user, now=timezone.now()
@@ -95,6 +94,30 @@ def run_for_all(request: Request, name: str) -> HttpResponse:
     return done(
         request, f"Started {count(started, 'run')}. Each ends in a proposal on its Lab tab."
     )
+
+
+def _reviews(packet: Source) -> list[tuple[Review, str]]:
+    """A packet's reviews, each with the version that its readers see."""
+    found = []
+    for review in running.using(packet.packet.name):
+        revision = review.live.readable if review.live else None
+        published = _packet_run_in(revision.data) if revision else None
+        if published == packet.sha256:
+            standing = "published on this version"
+        elif published:
+            standing = "published on an older version"
+        else:
+            standing = "no run published"
+        if published != packet.sha256 and _packet_run_in(review.fields) == packet.sha256:
+            standing += "; its draft has this one"
+        found.append((review, standing))
+    return found
+
+
+def _packet_run_in(content: Mapping[str, Any]) -> str | None:
+    """The hash of the packet in a working copy's or a revision's run."""
+    ran = content.get("lab", {}).get("recipe", {}).get("packet")
+    return Source.model_validate(ran).sha256 if ran else None
 
 
 def _try_or_save(request: Request, name: str) -> HttpResponse:

@@ -187,7 +187,9 @@ def _add_and_open(request: Request, pk: int, rows: str, row: dict[str, Any]) -> 
 
 
 def _run(request: Request, pk: int, run_id: int) -> LabRun:
-    return get_object_or_404(http.visible_or_404(request, Review, pk).lab_runs, pk=run_id)
+    # In one query, or a job that ends meanwhile would seem to have ended without a report.
+    runs = http.visible_or_404(request, Review, pk).lab_runs.select_related("job")
+    return get_object_or_404(runs, pk=run_id)
 
 
 def _tab(pk: int) -> str:

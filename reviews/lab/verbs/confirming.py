@@ -49,16 +49,26 @@ def proposal(copy: WorkingReview, record: Record, replace: Collection[str] = ())
 
 
 def confirm(
-    *, run: LabRun, replace: Collection[str] = (), replaces: str = "", actor: User, now: datetime
+    *,
+    run: LabRun,
+    replace: Collection[str] = (),
+    replaces: str = "",
+    over_newer: bool = False,
+    actor: User,
+    now: datetime,
 ) -> WorkingReview:
     """Apply a run to its review. A measurement from elsewhere stays, unless `replace` names it.
 
-    `replaces`, if given, comes from the proposal that the editor saw.
+    `replaces`, if given, comes from the proposal that the editor saw. A newer run that is in the
+    review is replaced only with `over_newer`.
     """
     require(actor, Role.EDITOR)
     with locked(run.review_id or 0) as document:
         copy = WorkingReview.get(document.pk)
         after = proposal(copy, record_of(run), replace).after.content
+        confirmed = copy.content.get("lab", {}).get("run", 0)
+        if confirmed > run.pk and not over_newer:
+            raise Refused(f"The review already has a newer run, number {confirmed}.")
         if replaces and after != copy.content and replaces != replaced(copy.content, after):
             raise Refused(
                 "The review has changed since you saw what this run would do. Look again."

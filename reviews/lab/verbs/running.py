@@ -9,11 +9,13 @@ from django.utils import timezone
 from reviews.execution.progress import Progress
 from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.lab.engine import editing
+from reviews.lab.engine.formats import Report
 from reviews.lab.engine.protocol import CommandSpec
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
-from reviews.lab.engine.runner import run_protocol
+from reviews.lab.engine.runner import run_protocol, with_timing_retaken
 from reviews.lab.engine.settings import lab_settings, services_of
+from reviews.lab.engine.steps import timing
 from reviews.lab.engine.trying import WarmBench
 from reviews.lab.verbs import protocols
 from reviews.models import Job, LabProtocol, LabRun, Review, Role, User
@@ -48,6 +50,24 @@ def run_again(review: Review, actor: User | None, now: datetime) -> LabRun:
     pin = _pinned(review)
     recipe = protocols.recipe_of(protocols.keep(review, actor, now))
     return queue(review, Purpose.PROTOCOL, pin, recipe, actor, now)
+
+
+def retake_timing(*, review_id: int, run_id: int, actor: User, now: datetime) -> LabRun:
+    """Queue a run that takes a busy timing again, and keeps the rest of that run's results."""
+    require(actor, Role.EDITOR)
+    with locked(review_id):
+        review = Review.objects.get(pk=review_id)
+        pin = _pinned(review)
+        runs = review.lab_runs.filter(purpose=Purpose.PROTOCOL)
+        last = runs.filter(finished_at__isnull=False).first()
+        if not last or last.pk != run_id or last.snapshot != pin["sha256"]:
+            raise Refused("Only the newest run on the pinned files can be timed again.")
+        if timing.GROUP not in Report.model_validate(last.report).busy_groups:
+            raise Refused("That run has no timing for which the machine was too busy.")
+        if under_way := runs.filter(job__state__in=Job.OPEN).first():
+            return under_way
+        recipe = Recipe.model_validate(last.recipe)
+        return queue(review, Purpose.PROTOCOL, pin, recipe, actor, now, retakes=last)
 
 
 def try_command(*, review_id: int, command: str, actor: User, now: datetime) -> LabRun:
@@ -106,6 +126,7 @@ def queue(
     actor: User | None,
     now: datetime,
     command: str = "",
+    retakes: LabRun | None = None,
 ) -> LabRun:
     """Queue a run, unless the same one is open. Cancel any other open run of this purpose."""
     services_of(recipe.protocol.protocol)  # A service that is not offered is refused at once.
@@ -113,14 +134,15 @@ def queue(
     open_runs = LabRun.objects.filter(review=review, purpose=purpose, job__state__in=Job.OPEN)
     if purpose in (Purpose.COMMAND, Purpose.PACKET):
         open_runs = open_runs.filter(job__created_by=actor)
+    args = {"retakes": retakes.pk} if retakes else {}
     for run in open_runs:
-        if all(getattr(run, key) == value for key, value in asked.items()):
+        if run.job.args == args and all(getattr(run, key) == value for key, value in asked.items()):
             return run
     Job.objects.filter(lab_run__in=open_runs).update(state=Job.State.CANCELLED)
     if review and purpose != Purpose.WATCH:
         what = "tried a command" if command else "started a lab run"
         log(review, what, command, actor=actor, now=now)
-    job = jobs.enqueue(JOBS[purpose], {}, document=review, actor=actor, now=now)
+    job = jobs.enqueue(JOBS[purpose], args, document=review, actor=actor, now=now)
     of = {"snapshot": pin.get("sha256", ""), "commit": pin.get("commit", "")}
     return LabRun.objects.create(review=review, job=job, purpose=purpose, **asked, **of)
 
@@ -145,12 +167,29 @@ def carry_out(attempt: Attempt) -> LabRun:
                 spec, run.review_id, *given, settings=settings, listener=listener
             )
         else:
-            run.report = run_protocol(*given, settings=settings, listener=listener).data()
+            retakes = attempt.job.args.get("retakes")
+            report = run_protocol(
+                *given,
+                settings=settings,
+                listener=listener,
+                asks_about_verbs=True,
+                only=[timing.GROUP] if retakes else None,
+            )
+            if retakes:
+                report = _with_the_rest_of(LabRun.objects.get(pk=retakes), report)
+            run.report = report.data()
     except SandboxUnavailable as error:
         raise Refused(str(error)) from None
     run.live = {}
     run.finished_at = timezone.now()
     return run
+
+
+def _with_the_rest_of(earlier: LabRun, timed: Report) -> Report:
+    if timed.failed_install:
+        raise Refused("The tool did not install this time, so nothing was timed.")
+    protocol = Recipe.model_validate(earlier.recipe).protocol.protocol
+    return with_timing_retaken(Report.model_validate(earlier.report), timed, protocol)
 
 
 def _pinned(review: Review) -> PinData:

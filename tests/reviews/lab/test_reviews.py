@@ -244,7 +244,7 @@ def test_a_new_packet_version_moves_nothing_and_leaves_each_review_a_proposal(la
     assert "not done Counts" in words(desk.get(f"/desk/packet-trials/{lab.worked().pk}/"))
     assert [approver.post(url, harder).status_code for _ in range(2)] == [302, 302]
     assert approver.post(url, harder | {"text": PACKET + "# mine"}).status_code == 409
-    assert "on an older version" in words(desk.get(url))
+    assert "published on an older version" in words(desk.get(url))
     approver.post(f"{url}run/")
     lab.worked()
     assert "Performance 100 0" in words(desk.get(f"/desk/reviews/{lab.review.pk}/lab/"))
