@@ -284,7 +284,7 @@ def test_where_every_file_has_a_name_the_next_backup_clears_up(source, tmp_path,
 
 
 def test_a_killed_restore_can_be_run_again_and_leaves_no_scratch(source, backup, tmp_path):
-    home = Home(migrated_home(tmp_path))
+    home = Home(tmp_path)
     home.killed(signal.SIGKILL, "restore", backup)
     assert list(tmp_path.glob("scratch/*")) and not any(home.everything()[0].values())
     home.rocky("restore", backup)
