@@ -40,7 +40,8 @@ SIGNS: Mapping[Reason, str] = {
     r'|File "\S+/\.tools/.*\n(?: .*\n){0,2}(Attribute|Import|Type)Error'
     r"|\[(Attribute|Import)Error\]",
     "no_git_history": r"not a git repository|unable to (detect|determine) version"
-    r"|No names found|fatal: (bad|ambiguous|destination path)",
+    r"|Unable to detect version control|not appear to be a Git project|not in a Git repository"
+    r"|requires either an sdist tarball|No names found|fatal: (bad|ambiguous|destination path)",
     "missing_credential": rf"(?i:(?<![\w-])(missing|no|set|provide|requires?)\b.{{0,40}}{_SECRET}\b"
     rf"|{_SECRET}\b.{{0,40}}\b(not set|missing|required|must be set))"
     r"|KeyError: '\w*(KEY|TOKEN|SECRET)'|\bE401\b|ENEEDAUTH|401 (Client Error|Unauthorized)",
@@ -50,7 +51,7 @@ SIGNS: Mapping[Reason, str] = {
 _NOT_FOUND = re.compile(
     r"([\w.-]+): (?:command )?not found|make.*: ([\w./-]+): No such file|spawn (\S+) ENOENT"
     r"|env: .([\w.-]+).: No such file|command '([\w./-]+)' failed: No such file"
-    r"|FileNotFoundError: .* directory: '([\w-]+)'|Failed to spawn: `([\w.-]+)`"
+    r"|FileNotFoundError: .* directory: '(\w[\w-]*)'|Failed to spawn: `([\w.-]+)`"
 )
 _NO_MODULE = re.compile(r"No module named '?(\w+)|Cannot find (?:module|package) '([^'./][^']*)'")
 
@@ -72,7 +73,11 @@ def hindrance(command: str, run: Execution, own: Collection[str] = ()) -> Reason
     tail = run.output[-TAIL:]
     # A module that only the project's code asks for is a dependency that it failed to declare.
     asked_for = {name for name in modules_said_missing(tail) if name in command}
-    if (programs_said_missing(tail) | asked_for) - set(own):
+    programs = programs_said_missing(tail)
+    # Python reports a missing file in the same words as a program that it could not start.
+    if "FileNotFoundError" in tail and "subprocess.py" not in tail:
+        programs -= set(command.split()[1:])
+    if (programs | asked_for) - set(own):
         return "missing_tool"
     return next((reason for reason, sign in SIGNS.items() if re.search(sign, tail)), None)
 

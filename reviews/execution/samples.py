@@ -11,7 +11,7 @@ FOLDER = f"{HOME}/sample"
 # What an example calls a function that the reader is to write.
 CALLBACKS = "callback|fetcher|handler|listener"
 
-_FILES = {
+FILES = {
     "txt": "A made-up sample.",
     "md": "# Sample\n\nA made-up sample.",
     "py": 'print("A made-up sample.")',
@@ -30,21 +30,21 @@ _A_PLACE = re.compile(
 
 MAKE = " && ".join(
     [f"mkdir -p {FOLDER}"]
-    + [f"echo {shlex.quote(text)} > {FOLDER}/sample.{kind}" for kind, text in _FILES.items()]
+    + [f"echo {shlex.quote(text)} > {FOLDER}/sample.{kind}" for kind, text in FILES.items()]
 )
 
 
 def filling(placeholder: str) -> Substitution | None:
     """The sample for a placeholder, if it is for a folder, a function or a file that we have."""
     if re.fullmatch(CALLBACKS, placeholder):
-        function = f'async () => "{_FILES["txt"]}"'
+        function = f'async () => "{FILES["txt"]}"'
         return Substitution(kind="placeholder", old=placeholder, new=function)
     if not _A_PLACE.fullmatch(placeholder):
         return None
     is_a_file = re.search(r"(?i)file(name)?\d*\W?$", placeholder)
     ending = re.search(r"\w\.(\w+)$", placeholder)
     kind = ending[1].lower() if ending else "txt" if is_a_file else None
-    if kind and kind not in _FILES:
+    if kind and kind not in FILES:
         return None
     sample = f"{FOLDER}/sample.{kind}" if kind else FOLDER
     return Substitution(kind="placeholder", old=placeholder, new=sample)

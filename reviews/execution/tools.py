@@ -19,7 +19,12 @@ from reviews.execution.scripts import make_virtualenv
 SECONDS = 300
 
 _RANGE = r"([\d<>=~^!][\w.<>=~^!,|* -]{0,99})"
-_ENGINES = rf'"engines"\s*:\s*\{{[^}}]{{0,200}}"node"\s*:\s*"{_RANGE}'
+# The names of Node's long-term releases, as in `lts/hydrogen`.
+_LTS = {
+    "argon": "4", "boron": "6", "carbon": "8", "dubnium": "10", "erbium": "12", "fermium": "14",
+    "gallium": "16", "hydrogen": "18", "iron": "20", "jod": "22", "krypton": "24",
+}  # fmt: skip
+_NODE_VERSION = r"\Av?(\d[\d.]*|lts/[A-Za-z]+)"
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,10 @@ class Tool:
     package: str
     programs: tuple[str, ...]
     named_in: tuple[tuple[str, str], ...] = ()
+
+
+def _in_engines(name: str) -> str:
+    return rf'"engines"\s*:\s*\{{[^}}]{{0,200}}"{name}"\s*:\s*"{_RANGE}'
 
 
 def _in_package_json(name: str) -> tuple[tuple[str, str], ...]:
@@ -73,8 +82,8 @@ _NODE = Tool(
     "node",
     ("node", "npm", "npx", "corepack", "pnpm", "yarn", "bun"),
     (
-        (".nvmrc", r"\Av?(\d[\d.]*)"),
-        (".node-version", r"\Av?(\d[\d.]*)"),
+        (".nvmrc", _NODE_VERSION),
+        (".node-version", _NODE_VERSION),
         *_in_package_json("node"),
     ),
 )
@@ -156,7 +165,8 @@ class Toolbox:
 
     def _install(self, name: str, tool: Tool) -> str:
         version = self._version_wanted(name, tool)
-        unless_there = "" if version else f"command -v {name} && exit\n"
+        is_named = version or re.search(_in_engines(name), self._project.text("package.json"))
+        unless_there = "" if is_named else f"command -v {name} && exit\n"
         if name in _FROM_NPM:
             script = self._npm_install(name, version) + _link(tool, "node_modules/.bin")
             script += _NODE_FOR_A_MANAGER
@@ -165,9 +175,7 @@ class Toolbox:
         return _in_folder(name, unless_there + script)
 
     def _pip_install(self, name: str, tool: Tool, version: str) -> str:
-        if version[:1].isdigit():
-            version = f"=={version}.*" if version.count(".") < 2 else f"=={version}"
-        wanted = [tool.package + version]
+        wanted = [tool.package + _for_pip(version)]
         settings = self._project.text("tox.ini") + self._project.text("pyproject.toml")
         if name == "tox" and "uv-venv" in settings:
             wanted.append("tox-uv")
@@ -181,7 +189,8 @@ class Toolbox:
         then = ""
         if name == "pnpm" and not version:
             locked = re.match(r"lockfileVersion: '?(\d)", self._project.text("pnpm-lock.yaml"))
-            version = _PNPM_FOR_LOCK.get(locked[1] if locked else "", "10")
+            engines = re.search(_in_engines("pnpm"), self._project.text("package.json"))
+            version = _pnpm_for(locked[1] if locked else "", engines[1] if engines else "")
         if name == "yarn":
             lock = self._project.text("yarn.lock")
             # Yarn 2 and later are published under another name.
@@ -203,10 +212,10 @@ class Toolbox:
 
     def _node_version(self) -> str:
         if named := self._version_wanted("node", _NODE):
-            return named
+            return _LTS.get(named[4:].lower(), "latest") if named.startswith("lts/") else named
         if self._in_ci(".*:node-version", r"lts/\*|latest|current|node"):
             return "latest"
-        engines = re.search(_ENGINES, self._project.text("package.json"))
+        engines = re.search(_in_engines("node"), self._project.text("package.json"))
         return engines[1] if engines else ""
 
     def _in_ci(self, option: str, version: str = r"\d+(\.(\d+|x)){0,2}") -> list[str]:
@@ -220,6 +229,27 @@ class Toolbox:
     @cached_property
     def _ci_options(self) -> dict[str, list[str]]:
         return next((job.options for job in jobs(self._project) if job.runs_tests), {})
+
+
+def _for_pip(version: str) -> str:
+    """Write a version as pip reads it. Poetry and GitHub's actions also take npm's forms."""
+    found = re.fullmatch(r"([\^~]?) *(\d+(?:\.\d+){0,2})(?:\.[x*])*", version)
+    if not found:
+        return version
+    sign, number = found.groups()
+    parts = number.split(".")
+    if not sign:
+        return f"=={number}" if len(parts) == 3 else f"=={number}.*"
+    fixed = 1 if sign == "^" and parts[0] != "0" else 2
+    return f">={number},=={'.'.join(parts[:fixed])}.*"
+
+
+def _pnpm_for(lock_version: str, engines: str) -> str:
+    """A range for npm. An old lock file needs the pnpm of its time, whatever `engines` admits."""
+    if not engines or lock_version in _PNPM_FOR_LOCK:
+        return _PNPM_FOR_LOCK.get(lock_version, "10")
+    is_open_ended = re.fullmatch(r">=? *(\d|10)(\.[\dx]+)*", engines)
+    return f"{engines} <11" if is_open_ended else engines
 
 
 def _in_folder(name: str, script: str) -> str:

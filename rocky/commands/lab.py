@@ -31,8 +31,11 @@ _REPO = {"required": True, "metavar": "PATH_OR_URL", "help": "a repository, fold
 @argument("--ref", help="the branch, tag or commit to read")
 @argument("--packet", default="", metavar="NAME", help=f"one of {', '.join(recipes.shipped())}")
 def draft(args: argparse.Namespace) -> None:
+    packet = None
+    if args.packet in recipes.shipped():
+        packet = recipes.load_packet(recipes.SHIPPED / args.packet)[0].packet
     with open_snapshot(args.source, ref=args.ref, history=False) as snapshot:
-        print(drafting.draft(FolderTree(snapshot.folder), args.packet), end="")
+        print(drafting.draft(FolderTree(snapshot.folder), args.packet, packet), end="")
 
 
 @argument("protocol", type=Path, metavar="PROTOCOL", help="a TOML file, with fixtures/ beside it")

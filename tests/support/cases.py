@@ -18,10 +18,9 @@ WITHOUT_DJANGO = (
 )
 
 
-def suite(name, starting=""):
-    """Parametrise a test over `case`, for the cases whose names start in a given way."""
+def suite(name):
+    """Parametrise a test over `case`, for each of a suite."""
     cases = json.loads((CASES / f"{name}.json").read_text(encoding="utf-8"))
-    cases = [case for case in cases if case["name"].startswith(starting)]
     return pytest.mark.parametrize("case", cases, ids=[case["name"] for case in cases])
 
 

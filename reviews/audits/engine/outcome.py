@@ -16,7 +16,7 @@ from scoring.dx.standard import EvidenceLabel
 from scoring.formats.schema import Format
 
 # Raise it with any change to the planner, the runner or a checklist that could move a result.
-ENGINE = "2"
+ENGINE = "3"
 
 
 class StepResult(Format):

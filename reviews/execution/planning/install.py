@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from reviews.evidence.manifests import Manifest
+from reviews.evidence.manifests import Manifest, get, parse
 from reviews.execution.planning import steps
 from reviews.execution.planning.plan import SCRATCH, Step, Substitution
 from reviews.execution.reading.examples import Example, first_example
@@ -24,6 +24,7 @@ _NEW_PROJECT = {
     "pdm add": "pdm init --non-interactive",
 }
 _BUILD_SCRIPTS = ("build", "compile", "prepack", "prepublishOnly", "prepare")
+_BUILT = re.compile(r"\.?/?(dist|build|lib|out|esm|cjs)/?")
 _MAKES_A_VIRTUALENV = re.compile(r"python[\d.]* -m venv|virtualenv|uv venv")
 _REQUIREMENT = re.compile(r"(@?[\w./-]+?)(\[[\w,-]+\])?([=<>~@].*)?")
 
@@ -62,7 +63,7 @@ def _install_steps(
     project: Project, told: list[Instruction], chosen: Instruction | None
 ) -> Iterator[Step]:
     if chosen is None:
-        yield from _by_manifest(project)
+        yield from by_manifest(project)
     elif change := to_checkout(project, chosen):
         yield from _build_for_packing(project)
         if new_project := _NEW_PROJECT.get(" ".join(chosen.words[:2])):
@@ -125,7 +126,8 @@ def installs_checkout(told: Instruction) -> bool:
     return all(word.startswith(("-", ".")) for word in arguments) or "sync" in told.words
 
 
-def _by_manifest(project: Project) -> Iterator[Step]:
+def by_manifest(project: Project) -> Iterator[Step]:
+    """The usual install for a project whose documents give none."""
     package = project.package
     if package is None:
         if project.exists("requirements.txt"):
@@ -160,7 +162,7 @@ def _is_published(project: Project, package: Manifest) -> bool:
     """Whether a Node package is for others to install, and is no application."""
     is_loaded = next(snippets(project), None) is not None
     is_a_library = bool(package.entries) and "start" not in package.scripts
-    return not package.private and (is_loaded or is_a_library)
+    return not package.private and (is_loaded or is_a_library or project.is_advertised)
 
 
 def to_checkout(project: Project, told: Instruction) -> Substitution | None:
@@ -200,7 +202,10 @@ def _build_for_packing(project: Project) -> Iterator[Step]:
         any(project.exists(f"{package.folder}/{entry}{ending}") for ending in ("", ".js"))
         for entry in package.entries
     )
-    if is_built:
+    # A program's own file is often committed, and only loads what the build makes.
+    listed = get(parse(package.path, project.text(package.path)), "files", list)
+    outputs = [name for name in listed if isinstance(name, str) and _BUILT.fullmatch(name)]
+    if is_built and all(project.exists(f"{package.folder}/{name}") for name in outputs):
         return
     manager = project.node_manager
     # A workspace's own script builds its members in the right order.

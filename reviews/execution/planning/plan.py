@@ -44,17 +44,21 @@ class Substitution(Format):
     `folder`: the step runs in `new`. `manifest`: `new` is the command for the quoted entry.
     `alternative`: `old` is a second way to do the same, and is left out. `imports`: `new` comes
     first, as the example leaves it out. `interpreter`: `new` is `old` for one Python, not for many.
+    `prompt`: the `>` that a shell shows before each further line of a command is left out.
     """
 
     kind: Literal[
-        "placeholder", "checkout", "folder", "manifest", "alternative", "imports", "interpreter"
-    ]
+        "placeholder", "checkout", "folder", "manifest", "alternative", "imports", "interpreter",
+        "prompt",
+    ]  # fmt: skip
     old: str = ""
     new: str
 
     def applied_to(self, command: str) -> str:
         if self.kind == "imports":
             return f"{self.new}\n{command}"
+        if self.kind == "prompt":
+            return re.sub(r"(?m)(?<=\n) *>( |$)", "", command)
         if self.kind == "folder" or not self.old:
             return command
         if self.kind == "placeholder":

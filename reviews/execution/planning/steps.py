@@ -36,6 +36,9 @@ def from_quote(
 
 def as_told(phase: Phase, told: Instruction, *, folder: str | None = None, **fields: Any) -> Step:
     fields.setdefault("placeholders", told.placeholders)
+    if told.quote.text != told.command:
+        prompt = Substitution(kind="prompt", old=">", new="")
+        fields["changes"] = [prompt, *fields.get("changes", ())]
     return from_quote(phase, told.quote, folder=folder or told.folder, **fields)
 
 

@@ -17,6 +17,7 @@ MAX_EXAMPLES = 100
 _HELP = re.compile(r" (--help|-h|help|--version|-V)( |$)")
 _SOURCE_FILE = r"\b(\w[\w-]{0,60}\.(?:py|[cm]?js))\b"
 _RUNS_A_FILE = re.compile(r"(python[\d.]*|node|flask|uvicorn|streamlit) ")
+_AN_ERROR = re.compile(r"(?i)(\S+: +)?(\w*error|fatal|traceback)\b ?[:(\[]")
 _SHOWS_A_MISTAKE = re.compile(r"(?i)\s*(error|usage|traceback)\b")
 
 
@@ -57,7 +58,7 @@ def ranked(project: Project, told: list[Instruction]) -> list[Example]:
     uses = [each for each in told if each.purpose == "use" and each.block.path in pages]
     # A command that is given twice counts where it first stands.
     uses = list({each.command: each for each in reversed(uses)}.values())[::-1]
-    found = [_with_its_command(project, each) for each in snippets(project)]
+    found = [with_its_command(project, each) for each in snippets(project)]
     taken = {each.command.block for each in found if isinstance(each, Program)}
     examples: list[Example] = [each for each in uses[:MAX_EXAMPLES] if each.block not in taken]
     examples += found
@@ -92,6 +93,15 @@ def opens_its_block(told: list[Instruction], example: Instruction) -> bool:
     return example == next(e for e in told if e.block == example.block and e.purpose == "use")
 
 
+def shows_an_error(block: Block, line: int) -> bool:
+    """Whether a transcript shows the command on this line to fail."""
+    printed = shown_output(block, line)
+    later = [(number, command) for number, command in commands(block) if number > line]
+    if later and later[0][1] == "echo $?":
+        return shown_output(block, later[0][0])[:1] != ["0"]
+    return any(map(_AN_ERROR.match, printed))
+
+
 def missing(project: Project, told: list[Instruction], command: Instruction) -> list[str]:
     """Placeholders, and files that neither the checkout nor an earlier command provides."""
     earlier = " ".join(
@@ -116,7 +126,7 @@ def _is_trivial(example: Example) -> bool:
     return isinstance(example, Snippet) and example.only_imports
 
 
-def _with_its_command(project: Project, snippet: Snippet) -> Snippet | Program:
+def with_its_command(project: Project, snippet: Snippet) -> Snippet | Program:
     """The snippet as a program, if the block after it runs a file that only it can be."""
     later = project.blocks[project.blocks.index(snippet.block) + 1 :]
     following = next((block for block in later if not block.inline), None)

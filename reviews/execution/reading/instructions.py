@@ -41,6 +41,7 @@ _PURPOSES: dict[Purpose, str] = {
     "use": rf"({_SCRIPT} (start|dev|serve)|make (run|serve|start|dev|demo|up)|(cargo|go) run"
     rf"|(flask|uvicorn|streamlit)(?= )){_END}",
 }
+NPX = r"npx (?:-y |--yes )?"
 # What GitHub fills in, in a workflow.
 EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
 _PLACEHOLDER = re.compile(
@@ -52,7 +53,7 @@ _PLACEHOLDER = re.compile(
 # A row of a table, or of a list of commands with their meanings.
 _NOT_A_COMMAND = re.compile(r"\S {3,}[^\s|>-]| \(")
 _IN_CAPITALS = re.compile(r"(?!(?:GET|POST|PUT|PATCH|DELETE|HEAD)$)[A-Z][A-Z_]{2,}")
-_HOST = re.compile(r"[\w.-]+\.(com|org|net|io|dev)(/.*)?")
+HOST = re.compile(r"[\w.-]+\.(com|org|net|io|dev)(/.*)?")
 _FILE = re.compile(r"[\w./~-]*\w\.[A-Za-z]\w{0,4}|[\w.~-]*/[\w./-]*[A-Za-z/]")
 
 
@@ -68,7 +69,11 @@ class Instruction:
 
     @property
     def quote(self) -> Quote:
-        return Quote(path=self.block.path, line=self.line, text=self.command)
+        """The command as the document has it, with the prompts of any lines that go on."""
+        lines = map(re.escape, self.command.split("\n"))
+        written = re.search(r"\n(?: *> ?)?".join(lines), self.block.text)
+        text = written[0] if written else self.command
+        return Quote(path=self.block.path, line=self.line, text=text)
 
     @property
     def words(self) -> list[str]:
@@ -83,7 +88,7 @@ class Instruction:
             word
             for before, word in pairwise(words)
             if _FILE.fullmatch(word)
-            and not _HOST.fullmatch(word)
+            and not HOST.fullmatch(word)
             and not re.fullmatch(r">>?|-[om]|--out\S*|npx", before)
         ]
 
@@ -141,7 +146,7 @@ def _purpose(command: str, block: Block, project: Project) -> Purpose | None:
     # With no names, `(?!)` matches nothing, where an empty pattern would match everything.
     names = "|".join(map(re.escape, project.likely_programs)) or "(?!)"
     modules = "|".join(map(re.escape, project.modules)) or "(?!)"
-    own = rf"(npx (-y )?)?({names})(@\S+)?|npx (-y )?({modules})(@\S+)?|{_PYTHON} -m ({modules})\S*"
+    own = rf"({NPX})?({names})(@\S+)?|{NPX}({modules})(@\S+)?|{_PYTHON} -m ({modules})\S*"
     if _NOT_A_COMMAND.search(re.sub(r"\\\n\s*|\"[^\"]*\"|'[^']*'", "", bare).partition("\n")[0]):
         return None
     if re.search(rf"(^|\| *)({own}){_END}", bare):

@@ -69,20 +69,26 @@ class Project(Checkout):
         return manifest
 
     def _advertised(self, manifests: list[Manifest]) -> Manifest | None:
-        """The first that the README tells its reader to install."""
+        """The first that the README tells its reader to install, or else to run with `npx`."""
         places = {}
         for manifest in manifests:
             name = re.sub(r"\\?[-_]", "[-_]", re.escape(manifest.name))
             told = rf"({_INSTALLERS[manifest.ecosystem]})( +-\S+){{0,5}} +['\"]?{name}(?![\w-])"
-            if name and not manifest.private and (at := re.search(told, self.text(self.readme))):
-                places[at.start()] = manifest
+            if name and not manifest.private:
+                for at in re.finditer(told, self.text(self.readme)):
+                    places[at[1] in ("npx", "uvx"), at.start()] = manifest
         return places[min(places)] if places else None
+
+    @property
+    def is_advertised(self) -> bool:
+        """Whether the README sends its reader to a registry for the package."""
+        return bool(self.package and self._advertised([self.package]))
 
     @cached_property
     def is_a_package(self) -> bool:
         """Whether users install it. A plugin or a pack of skills may have a manifest too."""
         package = self.package
-        if package is None or self.executables or self._advertised([package]):
+        if package is None or self.executables or self.is_advertised:
             return package is not None
         hidden = [re.match(r"(\./)?\.\w", entry) for entry in package.entries]
         return not (self.find(r"(.*/)?SKILL\.md") or (hidden and all(hidden)))

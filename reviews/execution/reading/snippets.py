@@ -82,7 +82,7 @@ def snippets(project: Project) -> Iterator[Snippet]:
     # An example that leaves out its imports gets those of another, or the package's plainest.
     leads = []
     for complete in filter(None, whole.values()):
-        lines = [found[0].removeprefix(">>> ") for found in imports.finditer(_as_run(complete))]
+        lines = [found[0].removeprefix(">>> ") for found in imports.finditer(as_run(complete))]
         leads.append("\n".join(lines))
     if (name := project.modules[0]).isidentifier():
         leads.append(f"import {name} from '{name}'" if project.is_node else f"import {name}")
@@ -106,7 +106,12 @@ def component(code: str) -> str | None:
     return names[-1] if names and _MARKUP.search(code) else None
 
 
-def _as_run(snippet: Snippet) -> str:
+def has_markup(code: str) -> bool:
+    return bool(_MARKUP.search(code))
+
+
+def as_run(snippet: Snippet) -> str:
+    """A snippet's text with its changes."""
     text = snippet.block.text.strip()
     for change in snippet.changes:
         text = change.applied_to(text)

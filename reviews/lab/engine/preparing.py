@@ -81,7 +81,7 @@ class Preparation:
         is_installed = works_as_written
         notes = []
         for fix in install.fixes:
-            if self._run(FIX, f"Fix: {fix.note}", fix.run, install.timeout).outcome != "hit":
+            if self._run(FIX, f"Fix: {fix.note}", fix.run, install).outcome != "hit":
                 is_installed = False
                 break
             notes.append(fix.note)
@@ -102,22 +102,24 @@ class Preparation:
     def _run_steps(self, install: Install, label: str) -> bool:
         """Run the install's steps until one does not work. Returns whether all did."""
         for number, command in enumerate(install.steps, 1):
-            step = self._run(INSTALL, f"{label}, step {number}", command, install.timeout)
+            step = self._run(INSTALL, f"{label}, step {number}", command, install)
             if step.outcome != "hit":
                 return False
         if install.starts:
-            step = self._run(STARTS, "Starting the tool", install.starts, install.timeout)
+            step = self._run(STARTS, "Starting the tool", install.starts, install)
             return step.outcome == "hit"
         return True
 
-    def _run(self, role: StepRole, label: str, command: str, timeout: Decimal) -> Step:
+    def _run(self, role: StepRole, label: str, command: str, install: Install) -> Step:
         self.session.announce(label)
         step_id = self.session.next_id(role)
-        spec = CommandSpec(run=command, timeout=timeout)
+        spec = CommandSpec(run=command, timeout=install.timeout)
         result = self.benches.install(step_id, spec)
         reason = result.lost or result.slip or result.hindrance
         if role == STARTS and result.missing and result.missing <= set(re.split(r"[\s/]", command)):
             reason = None  # What is missing is the program that the install was to bring.
+        if install.drafted:
+            reason = reason or "unconfirmed"
         if result.run.passed and not result.lost:
             judgement = Judgement("hit")
         else:

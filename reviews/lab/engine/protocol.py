@@ -87,6 +87,8 @@ class Install(Format):
     steps: tuple[Command, ...] = Field(max_length=40)
     fixes: tuple[Fix, ...] = Field((), max_length=20)
     starts: Command | None = None
+    drafted: StrictBool = False
+    """It is Rocky's guess at how to install the tool, so its failure blames nobody."""
     timeout: Seconds = Decimal(600)
 
 

@@ -15,7 +15,7 @@ def test_the_cases(case, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.slow
-@suite("judging", starting=("number", "colour", "pipe", "a ", "an ", "the ", "verify", "instr"))
+@suite("judging")
 def test_the_cases_of_judging(case, tmp_path, monkeypatch, capsys):
     require_a_lab()
     program = {"rocky": main, "bash": in_bash}[case["run"][0]]
@@ -78,6 +78,6 @@ def test_a_draft_installs_the_checkout_and_follows_what_the_readme_can_be_held_t
     )
     assert [each["run"] for each in drafted["instructions"]] == [
         "tally path/to/notes.txt path/to/folder",
-        'cd "$CHECKOUT" && tally examples/a.txt',
+        '(cd "$CHECKOUT" && tally examples/a.txt)',
     ]
     assert "> path/to/notes.txt" in drafted["setup"] and "folder/sample.txt" in drafted["setup"]

@@ -11,7 +11,13 @@ from reviews.execution import samples
 from reviews.execution.planning import steps
 from reviews.execution.planning.install import to_checkout
 from reviews.execution.planning.plan import SCRATCH, Quote, Step, Substitution
-from reviews.execution.reading.examples import Example, Program, missing, opens_its_block
+from reviews.execution.reading.examples import (
+    Example,
+    Program,
+    missing,
+    opens_its_block,
+    shows_an_error,
+)
 from reviews.execution.reading.instructions import Instruction
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import Snippet, component
@@ -25,7 +31,7 @@ _SERVES = re.compile(r"\b(run|runserver|serve|server|start|dev|up|uvicorn|listen
 _SNIPPET_SERVES = re.compile(r"\.(listen|serve_forever)\(|app\.run\(")
 _MEANT_TO_FAIL = re.compile(r"(?i)(#|//|\"\"\"|/\*)\s*[^\n]*\b(throws?|raises?|fails?|\w*error)\b")
 _APART = re.compile(r" (-g|--global|global)(?!\S)|^pipx |^uv tool ")
-_NPX_VERSION = re.compile(r"(?<=npx )(?:-y )?(@?[^@\s]+)@\S+")
+_NPX_VERSION = re.compile(r"(?<=npx )(?:-y |--yes )?(@?[^@\s]+)@\S+")
 _FETCHES_AND_RUNS = re.compile(r"(?:uvx|pipx run) (?:--from \S+ )?([\w-]+)\S*")
 
 
@@ -101,6 +107,8 @@ def _command_steps(
     if in_checkout and in_scratch and project.is_node:
         yield from steps.npm_dependencies("first_value", project)
     caveat = None if opens_its_block(told, example) else PART_OF_MORE
+    if shows_an_error(example.block, example.line):
+        caveat = MAY_SHOW_AN_ERROR
     for each in _commands_around(project, told, example):
         step = steps.as_told(
             "first_value",

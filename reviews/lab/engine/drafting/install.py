@@ -1,0 +1,85 @@
+"""A draft's install. Its failure is published, so whatever is only a guess is marked as one."""
+
+import re
+import shlex
+from typing import Any
+
+from reviews.execution.planning.install import by_manifest, plan_install
+from reviews.execution.planning.plan import SCRATCH, STEPS_PER_PHASE, Step
+from reviews.execution.planning.steps import PACKAGE
+from reviews.execution.reading.instructions import Instruction
+from reviews.execution.reading.project import Project
+from reviews.execution.sandbox.layout import VIRTUALENV
+from reviews.lab.engine.drafting.starts import draft_starts
+
+# A registry has such a package ready built, and building it takes more than a reader needs.
+_IS_BUILT = re.compile(
+    r"maturin|setuptools[-_]rust|meson|scikit[-_]build|[Cc]ython|pybind11|ext[-_]modules|cmdclass"
+    r"|hatch\.build[\w.]*\.hooks\.(?!vcs)|node-gyp|napi|\"(build|compile|prepack|prepare)\" *:"
+    r"|\"prepublish(Only)?\" *:|\"(workspace|catalog|file|link):"
+)
+
+
+def draft_install(project: Project, told: list[Instruction]) -> dict[str, Any]:
+    """The protocol's `install` table."""
+    if is_a_skill_pack(project):
+        return {"steps": []}
+    planned = plan_install(project, told)
+    if planned is None:  # An example installs it, but checks and tasks come before instructions.
+        planned = list(by_manifest(project))
+    planned = planned[-STEPS_PER_PHASE:]
+    if _leaves_out_its_programs(project, planned):
+        planned.append(Step(phase="install", command=f"npm install {PACKAGE}", folder=SCRATCH))
+    steps = list(map(_command, planned))
+    install: dict[str, Any] = {"steps": steps}
+    if starts := draft_starts(project, told, steps):
+        install["starts"] = starts
+    if steps and not _is_the_readmes_own(project, planned):
+        install["drafted"] = True
+    return install
+
+
+def is_a_skill_pack(project: Project) -> bool:
+    """An agent reads such a pack where it lies, so any manifest is no way to install it."""
+    has_a_skill = project.find(r"(.*/)?SKILL\.md")
+    return bool(has_a_skill) and not (project.executables or project.is_advertised)
+
+
+def in_checkout(folder: str) -> str:
+    return '"$CHECKOUT"' + ("" if folder == "." else f"/{shlex.quote(folder)}")
+
+
+def _leaves_out_its_programs(project: Project, planned: list[Step]) -> bool:
+    """Whether a Node package's install brings only its dependencies, as `npm install` does."""
+    is_at_hand = any(re.search(r"\$PACKAGE| -g\b| --global\b", step.command) for step in planned)
+    return project.is_node and bool(project.executables) and not is_at_hand
+
+
+def _command(step: Step) -> str:
+    command = step.command
+    # A reader would go on to type `poetry shell`, or `uv run` before each command.
+    if re.match(r"(poetry|pdm|pipenv) ", command):
+        command = f"VIRTUAL_ENV={VIRTUALENV} {command}"
+    elif command.startswith("uv sync"):
+        command += " && . .venv/bin/activate"
+    elif command.startswith("uv pip "):
+        command = f"VIRTUAL_ENV=${{VIRTUAL_ENV:-{VIRTUALENV}}} {command}"
+    if step.folder != SCRATCH:
+        return f"cd {in_checkout(step.folder)} && {command}"
+    needs_no_folder = re.match(r"(python3? -m )?pip[3x]? |npm \S+ (-g|--global) ", command)
+    return command if needs_no_folder else f'cd "$SCRATCH" && {command}'
+
+
+def _is_the_readmes_own(project: Project, planned: list[Step]) -> bool:
+    """Whether a failure here would be one for any reader who follows the README."""
+    if project.exists(".gitmodules"):  # A snapshot has no submodules.
+        return False
+    for step in planned:
+        if not (step.can_fire and step.quote and step.quote.path == project.readme):
+            return False
+    changes = {change.kind for step in planned for change in step.substitutions}
+    if "checkout" not in changes:
+        return True
+    files = [manifest.path for manifest in project.manifests]
+    text = "\n".join(map(project.text, files))
+    return not _IS_BUILT.search(text)
