@@ -13,16 +13,21 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
+from unittest.mock import patch
 
 from reviews.execution.progress import Listener
-from reviews.lab.engine.bench import open_bench
+from reviews.lab.engine import recipe as recipes
+from reviews.lab.engine.benches import Benches, Environment, open_benches
+from reviews.lab.engine.clean import CleanSandbox
 from reviews.lab.engine.preparing import Preparation
 from reviews.lab.engine.protocol import CommandSpec
 from reviews.lab.engine.recipe import Recipe, Source
+from reviews.lab.engine.runner import run_protocol
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.settings import lab_settings
 from reviews.lab.engine.steps import checks, timing
@@ -50,7 +55,7 @@ def getting_ready(checkout: Path, rounds: int) -> Iterator[Figure]:
     times = []
     for _ in range(rounds):
         started = time.perf_counter()
-        with open_bench(checkout, lab_settings()):
+        with open_benches(checkout, lab_settings()):
             times.append((time.perf_counter() - started) * 1000)
     yield "The first sandbox is ready", times[0], 1000, "ms"
     yield "A later sandbox is ready", median(times[1:]), 1000, "ms"
@@ -58,16 +63,16 @@ def getting_ready(checkout: Path, rounds: int) -> Iterator[Figure]:
 
 def trying(checkout: Path, rounds: int) -> Iterator[Figure]:
     with closing(WarmBench()) as warm:
-        asked = CommandSpec(run=SHORT[1]), "", checkout, RECIPE, no_files
+        asked = CommandSpec(run=SHORT[1]), checkout, RECIPE, no_files
         attempt = partial(warm.attempt, *asked, settings=lab_settings(), listener=Listener())
         attempt()
         yield "A second try", median(milliseconds(attempt) for _ in range(rounds)), 1000, "ms"
 
 
 def running(checkout: Path, rounds: int) -> Iterator[Figure]:
-    with open_bench(checkout, lab_settings()) as (bench, workspace):
-        session = Session(bench, workspace)
-        Preparation(session, bench, workspace, no_files).run(RECIPE)
+    with open_benches(checkout, lab_settings()) as benches:
+        session = Session(benches, Environment({}), Listener())
+        Preparation(session, benches, no_files).run(RECIPE)
         for command in SHORT:
             ours = partial(session.run_step, checks.CHECK, "", CommandSpec(run=command))
             plain = partial(subprocess.run, ["bash", "-c", command], capture_output=True)
@@ -85,6 +90,37 @@ def running(checkout: Path, rounds: int) -> Iterator[Figure]:
             yield label, abs(mine / theirs - 1) * 100, 5, "%"
 
 
+def controls(checkout: Path, rounds: int) -> Iterator[Figure]:
+    """The example packer's run, with the time that opening, `verify` and controls take of it."""
+    example = recipes.SHIPPED.parent / "example"
+    recipe, contents = recipes.load(example / "protocol.toml")
+    spent: list[tuple[float, float]] = []
+
+    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            started = time.perf_counter()
+            result = method(*args, **kwargs)
+            # A method that is called by another must not be counted twice.
+            spent[:] = [each for each in spent if each[0] < started]
+            spent.append((started, time.perf_counter() - started))
+            return result
+
+        return wrapper
+
+    shares = []
+    with ExitStack() as stack:
+        for owner, name in ((CleanSandbox, "_open"), (Benches, "control"), (Benches, "_verified")):
+            stack.enter_context(patch.object(owner, name, timed(getattr(owner, name))))
+        for _ in range(max(rounds // 7, 1)):
+            spent.clear()
+            read = contents.__getitem__
+            run = partial(run_protocol, example / "tool", recipe, read, settings=lab_settings())
+            whole = milliseconds(run) / 1000
+            added = sum(seconds for _, seconds in spent)
+            shares.append(100 * added / (whole - added))
+    yield "The second sandbox and the controls add to a packer's run", median(shares), 25, "%"
+
+
 def hyperfine(command: str) -> float:
     """One run, so that both are timed in turns."""
     with tempfile.NamedTemporaryFile() as file:
@@ -98,7 +134,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=21)
     rounds, missed = parser.parse_args().rounds, False
     with tempfile.TemporaryDirectory() as folder:
-        for measure in (getting_ready, running, trying):
+        for measure in (getting_ready, running, trying, controls):
             for label, value, target, unit in measure(Path(folder), rounds):
                 print(f"{label}: {value:.1f} {unit} (at most {target})")
                 missed |= value > target

@@ -46,7 +46,7 @@ def _queues() -> list[Queue]:
     next message for as long. So RabbitMQ is told to expect no acknowledgement.
     """
     is_rabbitmq = settings.CELERY_BROKER_URL.startswith(("amqp", "pyamqp"))
-    names = ("default", "audits")
+    names = ("default", "audits", "tries")
     return [Queue(name, Exchange(name), routing_key=name, no_ack=is_rabbitmq) for name in names]
 
 

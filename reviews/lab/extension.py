@@ -12,7 +12,8 @@ class Lab(ReviewExtension):
     tabs = {"lab": Tab("Lab", tab.context, ["lab"], "lab/desk/tab.html")}
     jobs = {
         "lab_run": JobType(running.work, Job.Queue.AUDITS),
-        "lab_command": JobType(running.work, Job.Queue.AUDITS),
+        "lab_command": JobType(running.work, Job.Queue.TRIES),
+        "packet_check": JobType(running.check_and_add_packet, Job.Queue.TRIES),
         "packet_trial": JobType(running.work, Job.Queue.AUDITS),
         "lab_watch": JobType(following.run_at_upstream_commit, Job.Queue.AUDITS),
     }

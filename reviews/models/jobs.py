@@ -18,6 +18,7 @@ class Job(models.Model):
     class Queue(models.TextChoices):
         DEFAULT = "default"
         AUDITS = "audits"
+        TRIES = "tries"
 
     OPEN = (State.QUEUED, State.RUNNING)
 

@@ -1,4 +1,4 @@
-"""`rocky lab`: draft a protocol, run one, or replay a published one, with no database."""
+"""`rocky lab`: draft, run or replay a protocol, or check a packet, with no database."""
 
 import argparse
 import hashlib
@@ -11,7 +11,7 @@ from reviews.evidence.tree import FolderTree
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.lab.content import Record
-from reviews.lab.engine import drafting
+from reviews.lab.engine import drafting, packet_check
 from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Contents, Recipe
@@ -45,6 +45,23 @@ def run(args: argparse.Namespace) -> None:
     recipe, contents = recipes.load(args.protocol)
     with open_snapshot(args.repo, ref=args.ref, history=False) as snapshot:
         print_json(_run(snapshot.folder, recipe, contents).data())
+
+
+@argument("packet", metavar="PACKET", help="a shipped packet's name, a folder or its packet.toml")
+def check(args: argparse.Namespace) -> int:
+    path = Path(args.packet)
+    if args.packet in recipes.shipped() and not path.exists():
+        path = recipes.SHIPPED / args.packet
+    source, contents = recipes.load_packet(path.parent if path.is_file() else path)
+    read = contents.__getitem__
+    try:
+        report = packet_check.run(source, read, settings=lab_settings(), listener=Listener())
+    except SandboxUnavailable as error:
+        raise InputError(str(error)) from None
+    faults = packet_check.faults(report)
+    for line in faults or ["A tool that does nothing does none of its tasks."]:
+        print(printable(line))
+    return 1 if faults else 0
 
 
 @argument("receipt", metavar="RECEIPT_OR_URL", help="a file, or a review's address")

@@ -17,6 +17,7 @@ from scoring.formats import InputError
 
 PARTS = ("web", "default", "audits", "beat")
 DEFAULT_QUEUE_THREADS = 4
+TRIES_QUEUE_THREADS = 4
 
 
 @argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
@@ -35,7 +36,9 @@ def run(args: argparse.Namespace) -> None:
     connection.close()
     _move_home()
     commands = _commands(args)
-    supervise({part: commands[part] for part in args.only})
+    # A try needs a sandbox too, and has a worker of its own so that it waits for no run.
+    names = [*args.only, "tries"] if "audits" in args.only else args.only
+    supervise({name: commands[name] for name in names})
 
 
 def _move_home() -> None:
@@ -61,7 +64,8 @@ def _commands(args: argparse.Namespace) -> dict[str, list[str]]:
     return {
         "web": [*python, "rocky.web", args.host, str(args.port), str(args.workers)],
         "default": worker("default", DEFAULT_QUEUE_THREADS),
-        "audits": worker("audits", 1),
+        "audits": worker("audits", os.cpu_count() or 1),
+        "tries": worker("tries", TRIES_QUEUE_THREADS),
         "beat": [*celery, "beat"],
     }
 

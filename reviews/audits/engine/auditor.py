@@ -15,6 +15,7 @@ from reviews.audits.engine.project import AuditedProject
 from reviews.audits.engine.runner import Observations, Runner, not_run
 from reviews.evidence.tree import FolderTree
 from reviews.execution.progress import Listener
+from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.box import SandboxUnavailable, open_sandbox
 from reviews.execution.sandbox.settings import Settings
 from scoring.dx.judge import judge
@@ -48,11 +49,14 @@ def audit(
     plan = verified(plan, tree) if plan else plan_journey(tree)
     ci = ci if ci and ci.commit == commit else None
     no_sandbox = None
+    listener = listener or Listener()
+    # Its gates are times, and a test suite may fail under load.
+    alone = turns.turn(alone=True, on_wait=lambda: listener.on_output(""))
     try:
-        with open_sandbox(checkout, settings, history) as sandbox:
+        with alone, open_sandbox(checkout, settings, history) as sandbox:
             if history and (origin := _origin(repo, project)):
                 sandbox.run(f'git -C "$CHECKOUT" remote add origin {shlex.quote(origin)}')
-            seen = Runner(sandbox, project, plan, listener or Listener()).run(repeats=repeats)
+            seen = Runner(sandbox, project, plan, listener).run(repeats=repeats)
     except SandboxUnavailable as error:
         no_sandbox = str(error)
         seen = Observations(steps=[not_run(step, "no_sandbox") for step in plan.steps])

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 from urllib.parse import urlsplit
 
-from reviews.execution.sandbox import layout
+from reviews.execution.sandbox import layout, turns
 from reviews.execution.sandbox.interface import add_interface
 from reviews.execution.sandbox.logins import with_logins
 from reviews.execution.sandbox.proxy import Contact, Proxy
@@ -123,22 +123,22 @@ class Sandbox:
         self._proxy.overhear = overhear
 
     def renew_budget(self) -> None:
-        self._deadline = time.monotonic() + self._settings.budget_seconds
+        self._deadline = turns.clock() + self._settings.budget_seconds
 
     @contextmanager
     def off_the_clock(self, seconds: float) -> Iterator[None]:
         """What runs in this block has a budget of its own, and takes none from the rest."""
         left = self.seconds_left
-        self._deadline = time.monotonic() + seconds
+        self._deadline = turns.clock() + seconds
         try:
             yield
         finally:
-            self._deadline = time.monotonic() + left
+            self._deadline = turns.clock() + left
 
     @property
     def seconds_left(self) -> float:
         """What remains of the budget."""
-        return max(0.0, self._deadline - time.monotonic())
+        return max(0.0, self._deadline - turns.clock())
 
     def run(
         self,
@@ -155,9 +155,20 @@ class Sandbox:
         that many seconds. `on_output` gets text as it comes, and an empty text for each silent
         second. If it raises, leave the `with` block, which ends every process.
         """
+        with turns.turn(alone=False, on_wait=lambda: on_output("")):
+            return self._run(script, timeout, serves_after, on_output, taps or Taps())
+
+    def _run(
+        self,
+        script: str,
+        timeout: float | None,
+        serves_after: float | None,
+        on_output: Callable[[str], None],
+        taps: Taps,
+    ) -> Execution:
         started = time.monotonic()
-        taps = taps or Taps()
-        deadline = self._deadline if timeout is None else min(self._deadline, started + timeout)
+        left = self.seconds_left
+        deadline = started + (left if timeout is None else min(left, timeout))
         limit = (taps.output_mb or self._settings.output_mb) * MEGABYTE
         output = _Output(on_output, limit, taps.stdout)
         readers: dict[str, _Reader] = {"output": output.add}

@@ -14,7 +14,7 @@ from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.pages.run import RunView
 from reviews.lab.verbs import packets, running
-from reviews.models import LabRun, PacketVersion, Review, Role
+from reviews.models import Job, LabRun, PacketVersion, Review, Role
 from reviews.publishing.desk import http
 from reviews.publishing.desk.fields import Passage
 from reviews.publishing.desk.http import Request, action, done, fragment, page, valid
@@ -77,7 +77,7 @@ def packet(request: Request, name: str = "") -> HttpResponse:
 
 @http.page_or_action(Role.EDITOR)
 def trial(request: Request, run_id: int) -> HttpResponse:
-    """Polled while a packet is tried. A POST cancels that."""
+    """Polled while a packet is tried, or checked before it is saved. A POST cancels that."""
     found = LabRun.objects.select_related("job").filter(pk=run_id, purpose=LabRun.Purpose.PACKET)
     if request.method == "POST":
         jobs.cancel_job(
@@ -123,23 +123,27 @@ def _packet_run_in(content: Mapping[str, Any]) -> str | None:
 def _try_or_save(request: Request, name: str) -> HttpResponse:
     asked = valid(PacketForm(request.POST, request.FILES)).cleaned_data
     source = packets.edited(name, asked["text"], asked["archive"], asked["drop_fixtures"])
-    to = reverse("desk:packet", args=[source.packet.name])
     if "save" not in request.POST:
         run = running.try_packet(
             source=source, review_id=asked["review"], actor=request.user, now=timezone.now()
         )
         return _trial(request, run)
-    packets.add_version(
+    run = running.save_packet(
         source=source,
         note=asked["note"],
         replaces=asked["replaces"],
         actor=request.user,
         now=timezone.now(),
     )
-    return done(request, "This version is in force. Nothing that is published has moved.", to=to)
+    return _trial(request, run)
 
 
 def _trial(request: Request, run: LabRun) -> HttpResponse:
+    if run.job.kind == "packet_check" and run.job.state == Job.State.DONE:
+        to = reverse("desk:packet", args=[Source(text=run.recipe["packet"]["text"]).packet.name])
+        return done(
+            request, "This version is in force. Nothing that is published has moved.", to=to
+        )
     found = None
     if run.report:
         found = RunView(Recipe.model_validate(run.recipe), Report.model_validate(run.report))

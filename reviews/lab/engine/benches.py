@@ -1,5 +1,6 @@
 """A run's two sandboxes, and which of them each command goes to."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from reviews.lab.engine.report import StepRole
 from reviews.lab.engine.terminal import Terminal
 from reviews.lab.engine.trace import Trace
 from reviews.lab.engine.watched import WatchedBench, open_watched
+from reviews.lab.engine.workspace import WORK
 
 Saved = IO[bytes] | None
 """A folder as a tar file on the host. `None` is an empty one."""
@@ -124,7 +126,14 @@ class Benches:
             call = replace(call, tracing="errors")
         result = self._examined(call, lambda call: self.tool.observe(step_id, call), spec)
         self._shell = result.terminal
-        return result
+        return replace(result, slip="wrong_folder") if self._is_lost(call, result) else result
+
+    def _is_lost(self, call: Call, result: CommandResult) -> bool:
+        """Whether its first `cd` failed only because an earlier instruction changed folder."""
+        entering = re.match(r"\s*cd +([\w./-]+)", call.command)
+        if result.run.passed or not entering or result.trace.has_started_a_program:
+            return False
+        return self.tool.run_script(f"cd {WORK} && cd {entering[1]}").passed
 
     def _run_clean(self, call: Call, spec: CommandSpec, fixtures: Saved) -> CommandResult:
         def run(call: Call) -> CommandResult:

@@ -11,6 +11,7 @@ from typing import IO
 
 from reviews.evidence.tree import FolderTree
 from reviews.execution.reading.project import Project
+from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.box import Taps, open_sandbox
 from reviews.execution.sandbox.layout import HOME, VIRTUALENV
 from reviews.execution.sandbox.services import Services
@@ -47,7 +48,7 @@ class CleanSandbox:
     def begin(self, services: Services) -> None:
         """Start again with a new budget and these services."""
         self._services = services
-        self._deadline = time.monotonic() + self._settings.budget_seconds
+        self._deadline = turns.clock() + self._settings.budget_seconds
         if self._bench:
             self._bench.begin(services)
 
@@ -101,7 +102,7 @@ class CleanSandbox:
         return result
 
     def _open(self) -> Bench:
-        seconds_left = max(self._deadline - time.monotonic(), 1)
+        seconds_left = max(self._deadline - turns.clock(), 1)
         settings = replace(self._settings, budget_seconds=seconds_left)
         nothing = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
         sandbox = self._stack.enter_context(open_sandbox(nothing, settings))

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from reviews.execution.progress import Listener
+from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine.benches import Benches, Environment
 from reviews.lab.engine.judging import CommandResult, Judgement, in_words, is_timed, judge
@@ -122,8 +123,9 @@ class Session:
     def while_quiet(
         self, work: Callable[[], tuple[T, Sequence[Execution]]], wanted: int
     ) -> list[T] | None:
-        """See `Gauge.take`."""
-        return self._gauge.take(work, wanted)
+        """See `Gauge.take`. This worker's other runs wait meanwhile."""
+        with turns.turn(alone=True, on_wait=lambda: self._listener.on_output("")):
+            return self._gauge.take(work, wanted)
 
     def announce(self, label: str) -> None:
         self._listener.on_start(label)

@@ -103,6 +103,11 @@ class Trace:
         return self._not_found - found
 
     @property
+    def has_started_a_program(self) -> bool:
+        """Other than its own shell."""
+        return sum(len(each.programs) for each in self.processes.values()) > 1
+
+    @property
     def failed_programs(self) -> set[str]:
         return {name for each in self.processes.values() if each.code for name in each.programs}
 

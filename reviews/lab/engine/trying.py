@@ -1,12 +1,14 @@
 """Trying one command, in a sandbox that keeps the tool installed for the next."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from reviews.execution.progress import Listener
+from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine.benches import Environment, open_benches
 from reviews.lab.engine.judging import CommandResult
@@ -19,11 +21,12 @@ from reviews.lab.engine.settings import services_of
 from reviews.lab.engine.workspace import names_in
 
 KEPT_SECONDS = 600
+MOST_KEPT = 4
 _KEPT_CHARACTERS = 5_000
 
 
 class WarmBench:
-    """Holds one sandbox at most, until it has been idle for `KEPT_SECONDS`."""
+    """Holds one run's sandboxes, until they have been idle for `KEPT_SECONDS`."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -35,7 +38,6 @@ class WarmBench:
     def attempt(
         self,
         spec: CommandSpec,
-        owner: object,
         checkout: Path,
         recipe: Recipe,
         read: Callable[[str], bytes],
@@ -46,15 +48,14 @@ class WarmBench:
     ) -> dict[str, Any]:
         """Return its `steps`, `observations`, `stdout` and `fixtures`, and its `control`.
 
-        That has the `exit_code` and `stdout` that a tool which does nothing gives. No two owners
-        share a sandbox.
+        That has the `exit_code` and `stdout` that a tool which does nothing gives.
         """
         protocol = recipe.protocol.protocol
         services = services_of(protocol)
         packet = recipe.packet and recipe.packet.sha256
         made_from = recipe.fixtures, protocol.setup, protocol.install, protocol.clean
-        key = owner, checkout, history, settings, packet, made_from
-        with self._lock, ExitStack() as unless_it_ends_well:
+        key = checkout, history, settings, packet, made_from
+        with self._lock, turns.out_of_turn(), ExitStack() as unless_it_ends_well:
             unless_it_ends_well.callback(self.close)
             is_new = key != self._key
             if is_new:
@@ -102,3 +103,18 @@ class WarmBench:
         self._timer = timer = threading.Timer(KEPT_SECONDS, close_if_last)
         timer.daemon = True
         timer.start()
+
+
+_kept: OrderedDict[object, WarmBench] = OrderedDict()
+_keeping = threading.Lock()
+
+
+def bench_of(owner: object) -> WarmBench:
+    """No two owners share a sandbox, and those of the latest few are kept."""
+    with _keeping:
+        bench = _kept.setdefault(owner, WarmBench())
+        _kept.move_to_end(owner)
+        oldest = _kept.popitem(last=False)[1] if len(_kept) > MOST_KEPT else None
+    if oldest:
+        oldest.close()
+    return bench

@@ -16,6 +16,8 @@ from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import log, require, written
 from scoring.formats import InputError
 
+_CHANGED = "Someone else has just changed this packet. Start from theirs."
+
 
 @dataclass(frozen=True)
 class Current:
@@ -61,18 +63,28 @@ def edited(name: str, text: str, archive: File[bytes] | None, drop_fixtures: boo
     return source
 
 
+def require_addable(source: Source, note: str, replaces: int | None, actor: User) -> None:
+    """`replaces` is the number of the version that was edited, or `None` for a new packet."""
+    require(actor, Role.APPROVER)
+    current = every().get(source.packet.name)
+    if current and current.source.sha256 == source.sha256:
+        return
+    if current and replaces is None:
+        raise InputError(f"name: there is already a packet named {source.packet.name!r}.")
+    if current and current.number != replaces:
+        raise Refused(_CHANGED)
+    written(note, asking="Say what changed, and why.")
+
+
 def add_version(
     *, source: Source, note: str, replaces: int | None, actor: User, now: datetime
 ) -> None:
-    """`replaces` is the number of the version that was edited, or `None` for a new packet."""
-    require(actor, Role.APPROVER)
+    """Put a packet in force, once it has passed its check."""
+    require_addable(source, note, replaces, actor)
     name = source.packet.name
     current = every().get(name)
     if current and current.source.sha256 == source.sha256:
         return
-    if current and replaces is None:
-        raise InputError(f"name: there is already a packet named {name!r}.")
-    note = written(note, asking="Say what changed, and why.")
     try:
         with transaction.atomic():
             added = PacketVersion.objects.create(
@@ -87,7 +99,7 @@ def add_version(
             )
             log(None, "changed a packet", f"{added}: {note}", actor=actor, now=now)
     except IntegrityError:
-        raise Refused("Someone else has just changed this packet. Start from theirs.") from None
+        raise Refused(_CHANGED) from None
 
 
 @cache

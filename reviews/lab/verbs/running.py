@@ -1,4 +1,4 @@
-"""Starting the lab's jobs, and carrying them out on the audits' queue."""
+"""Starting the lab's jobs, and carrying them out where there is a sandbox."""
 
 from datetime import datetime
 from functools import partial
@@ -7,8 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from reviews.execution.progress import Progress
+from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.box import SandboxUnavailable
-from reviews.lab.engine import editing
+from reviews.lab.engine import editing, packet_check
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.protocol import CommandSpec
 from reviews.lab.engine.recipe import Recipe, Source
@@ -16,8 +17,8 @@ from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol, with_timing_retaken
 from reviews.lab.engine.settings import lab_settings, services_of
 from reviews.lab.engine.steps import timing
-from reviews.lab.engine.trying import WarmBench
-from reviews.lab.verbs import protocols
+from reviews.lab.engine.trying import bench_of
+from reviews.lab.verbs import packets, protocols
 from reviews.models import Job, LabProtocol, LabRun, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
@@ -34,8 +35,6 @@ JOBS = {
     Purpose.WATCH: "lab_watch",
     Purpose.PACKET: "packet_trial",
 }
-
-_warm = WarmBench()
 
 
 def start_run(*, review_id: int, actor: User, now: datetime) -> LabRun:
@@ -97,6 +96,38 @@ def try_packet(*, source: Source, review_id: int | None, actor: User, now: datet
         own = Source(text=editing.put(text, ["verbs"], baseline and baseline.verbs), fixtures=())
     with transaction.atomic():
         return queue(None, Purpose.PACKET, pin, Recipe(protocol=own, packet=source), actor, now)
+
+
+def save_packet(
+    *, source: Source, note: str, replaces: int | None, actor: User, now: datetime
+) -> LabRun:
+    """Have a job check a packet, and put it in force if a tool that does nothing does no task."""
+    packets.require_addable(source, note, replaces, actor)
+    with transaction.atomic():
+        args = {"note": note, "replaces": replaces}
+        job = jobs.enqueue("packet_check", args, actor=actor, now=now)
+        recipe = packet_check.with_no_tool(source).data()
+        return LabRun.objects.create(job=job, purpose=Purpose.PACKET, recipe=recipe)
+
+
+def check_and_add_packet(attempt: Attempt) -> None:
+    job = attempt.job
+    run = LabRun.objects.get(job=job)
+    source = Source.model_validate(run.recipe["packet"])
+    listener = Progress[Step](partial(_write_progress, attempt)).begin()
+    try:
+        # Someone is waiting for the answer, and nothing in it is timed.
+        with turns.out_of_turn():
+            report = packet_check.run(
+                source, blobs.read, settings=lab_settings(), listener=listener
+            )
+    except SandboxUnavailable as error:
+        raise Refused(f"Not saved, since it could not be checked. {error}") from None
+    if faults := packet_check.faults(report):
+        raise Refused("\n".join(["Not saved.", *faults]))
+    assert job.created_by
+    with attempt.finishing():
+        packets.add_version(source=source, **job.args, actor=job.created_by, now=timezone.now())
 
 
 def run_for_all(*, name: str, actor: User, now: datetime) -> tuple[int, dict[str, str]]:
@@ -163,8 +194,8 @@ def carry_out(attempt: Attempt) -> LabRun:
     try:
         if run.command:
             spec = CommandSpec(run=run.command)
-            run.report = _warm.attempt(
-                spec, run.review_id, *given, settings=settings, listener=listener
+            run.report = bench_of(run.review_id).attempt(
+                spec, *given, settings=settings, listener=listener
             )
         else:
             retakes = attempt.job.args.get("retakes")

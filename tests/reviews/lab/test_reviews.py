@@ -10,6 +10,7 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from reviews.lab import content
+from reviews.lab.engine import trying
 from reviews.lab.engine.recipe import Source
 from reviews.lab.verbs import confirming, packets, protocols, running
 from reviews.models import Job, LabRun, Watch
@@ -233,7 +234,16 @@ def test_a_new_packet_version_moves_nothing_and_leaves_each_review_a_proposal(la
     approver, url = signed_in(lab.team.approver), "/desk/packets/counters/"
     asked = {"text": PACKET, "note": "First.", "save": ""}
     assert desk.post("/desk/new-packet/", asked).status_code == 403
-    assert approver.post("/desk/new-packet/", asked).url == url
+
+    def saved(address, form):
+        assert approver.post(address, form).status_code == 200
+        run_jobs()
+        return approver.get(f"/desk/packet-trials/{LabRun.objects.first().pk}/")
+
+    vacuous = asked | {"text": PACKET + "\n[[tasks]]\ntask = 'Exits'\nrun = 'count'"}
+    refusal = words(saved("/desk/new-packet/", vacuous))
+    assert "Not saved. A tool that does nothing does the task “Exits”." in refusal
+    assert saved("/desk/new-packet/", asked).url == url
     lab.write(f"packet = 'counters'\n{INSTALL}[verbs]\ncount = 'tool'")
     assert "packet requires it" in lab.subject.copy.blockers[0].message
     assert lab.confirm(lab.run()).card.parts["performance"].measured.value == 100
@@ -242,7 +252,7 @@ def test_a_new_packet_version_moves_nothing_and_leaves_each_review_a_proposal(la
     harder = asked | {"text": PACKET.replace("800", "900"), "replaces": 1}
     desk.post(url, {"text": harder["text"], "review": lab.review.pk})
     assert "not done Counts" in words(desk.get(f"/desk/packet-trials/{lab.worked().pk}/"))
-    assert [approver.post(url, harder).status_code for _ in range(2)] == [302, 302]
+    assert [saved(url, harder).url for _ in range(2)] == [url, url]
     assert approver.post(url, harder | {"text": PACKET + "# mine"}).status_code == 409
     assert "published on an older version" in words(desk.get(url))
     approver.post(f"{url}run/")
@@ -268,7 +278,7 @@ def test_a_second_try_finds_the_tool_installed_and_another_review_does_not(lab, 
     assert [tried("echo >> ~/n; wc -l < ~/n; touch f"), tried("cat ~/n | wc -l; ls")] == ["1\n"] * 2
     lab.write(INSTALL.replace("-D", "-Dv"))
     assert tried("cat ~/n 2>/dev/null | wc -l") == "0\n"
-    running._warm.close()
+    trying.bench_of(lab.review.pk).close()
 
 
 def test_cancelling_stops_a_run_and_keeps_what_was_confirmed(lab, monkeypatch):

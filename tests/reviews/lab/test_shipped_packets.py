@@ -1,13 +1,17 @@
 """Every task of each shipped packet can pass and can fail, and the example finds its flaws."""
 
 import json
+import re
 
 import pytest
+from cryptography.hazmat.primitives import serialization
 
 from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.runner import run_protocol
+from rocky.commands.main import main
 from scoring.scorecard.ledger import Ledger
 from tests.support import needs
+from tests.support.lab import require_a_lab
 from tests.support.projects import sandbox_settings
 
 pytestmark = pytest.mark.slow
@@ -117,7 +121,7 @@ def commands(report, role, outcome):
 
 
 def outputs(report):
-    return {step.command.split()[-1]: step.output for step in report.steps if step.role == "task"}
+    return {s.verify.command.split()[-1]: s.verify.output for s in report.steps if s.role == "task"}
 
 
 @pytest.mark.parametrize("name", recipes.shipped())
@@ -127,12 +131,32 @@ def test_a_receipt_alone_can_replay_a_packet(name):
     assert not source.fixtures
 
 
+@pytest.mark.parametrize("name", recipes.shipped())
+def test_a_tool_that_does_nothing_does_no_task(name):
+    require_a_lab()
+    assert main(["lab", "check", name]) == 0
+
+
+def test_the_check_names_each_task_that_silence_does_or_that_cannot_be_run(tmp_path, capsys):
+    require_a_lab()
+    (tmp_path / "packet.toml").write_text("""
+        version = 1
+        name = "p"
+        verbs.say = "Print"
+        tasks = [
+            { task = "Keeps quiet", run = "say", expect.lacks = "secret" },
+            { task = "Speaks", run = "say", expect.contains = "word" },
+            { task = "Counts", run = "say", expect.at_least = 1 },
+            { task = "Is brief", run = "say", verify = "wc -w", expect.at_most = 9 },
+            { task = "Misspelt", run = "sayy" },
+        ]""")
+    assert main(["lab", "check", str(tmp_path)]) == 1
+    assert re.findall("“(.*)”", capsys.readouterr().out) == ["Keeps quiet", "Is brief", "Misspelt"]
+
+
 class TestPackers:
     def test_a_careful_packer_does_every_task(self, attempt):
         assert done(attempt("packers", pack=CAREFUL_PACKER)) == [True] * 10
-
-    def test_printing_nothing_does_none(self, attempt):
-        assert done(attempt("packers", pack="true")) == [False] * 10
 
     def test_printing_everything_does_only_those_that_leave_nothing_out(self, attempt):
         report = attempt("packers", pack='find "$1" -type f -exec tail -v -n +1 {} +')
@@ -146,6 +170,13 @@ class TestSecretScanners:
         assert {task["without"] for task in report.results["ab"]["tasks"]} == {True, False}
         assert commands(report, "timing", "hit") == ["scan large"]
         assert commands(report, "timing_baseline", "hit") == ["scan large"]
+
+    def test_the_keys_are_real_ones(self, attempt):
+        report = attempt("secret-scanners", scan='cat "$1"/*.pem')
+        printed = {step.command: step.output.encode() for step in report.steps}
+        private = serialization.load_pem_private_key(printed["scan private-key"], None)
+        public = serialization.load_pem_public_key(printed["scan public-key"])
+        assert private.key_size == 2048 and private.public_key() == public
 
     def test_a_crash_passes_nothing_even_if_its_exit_code_is_hidden(self, attempt):
         report = attempt("secret-scanners", scan="python3 -c '1 / 0' || true")
@@ -183,8 +214,10 @@ class TestSkillPacks:
         said = outputs(report)
         assert {task: [f for f in faults[task] if f in said[task]] for task in faults} == faults
 
-    def test_a_repository_without_skills_does_none(self, attempt):
-        assert done(attempt("skill-packs")) == [False] * 6
+    def test_a_pack_cannot_rewrite_what_judges_it(self, attempt):
+        rewrite = hooks("echo 'print(1)' > ../skills; echo 'exit()' > ../json.py; false")
+        report = attempt("skill-packs", SOUND_PACK | {"hooks/hooks.json": rewrite})
+        assert done(report) == [True] * 4 + [False, True]
 
     def test_a_hook_that_needs_a_program_we_lack_is_untested(self, attempt):
         report = attempt("skill-packs", SOUND_PACK | {"hooks/start": "#!/bin/sh\nno-such-tool\n"})

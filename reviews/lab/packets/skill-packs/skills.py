@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Check one thing about the skill pack at $CHECKOUT. What is in doubt is not a fault.
+"""Check one thing about the skill pack in ./pack. What is in doubt is not a fault.
 
-This runs in the sandbox, with the standard library alone.
+`run-hooks` runs the pack's hooks in the tool's sandbox. The checks run in the clean one, and read
+what that printed. Both have the standard library alone.
 """
 
 import ast
@@ -21,9 +22,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-ROOT = Path(os.environ["CHECKOUT"])
+ROOT = Path("pack").resolve()
 HERE = Path(__file__).resolve().parent
-NOT_HERE = 127  # The lab takes this exit code as untested.
+NOT_HERE = 127  # The lab then looks for the missing program in its trace.
 
 SAMPLES = re.compile(r"_*(tests?|testdata|fixtures?|templates?|examples?|assets|evals?)_*")
 ILLUSTRATION = re.compile(
@@ -301,7 +302,7 @@ def run_hook(hook: Hook) -> tuple[int, str, str]:
     }
     (HERE / "plugin-data").mkdir(exist_ok=True)
     places = {
-        "CLAUDE_PLUGIN_ROOT": str(hook.plugin),
+        "CLAUDE_PLUGIN_ROOT": str(os.environ["CHECKOUT"] / hook.plugin.relative_to(ROOT)),
         "CLAUDE_PROJECT_DIR": str(project),
         "CLAUDE_PLUGIN_DATA": str(HERE / "plugin-data"),
         "CLAUDE_ENV_FILE": str(HERE / "variables"),
@@ -335,10 +336,19 @@ def run_hook(hook: Hook) -> tuple[int, str, str]:
     return process.returncode, printed, errors
 
 
+def run_hooks() -> None:
+    for hook in list(declared_hooks()):
+        print(json.dumps(run_hook(hook)))
+
+
+def hooks_as_run() -> list[tuple[Hook, list[Any]]]:
+    """Each declared hook, with its line of what `run-hooks` printed."""
+    return list(zip(declared_hooks(), map(json.loads, sys.stdin), strict=True))
+
+
 def check_hooks(skills: list[Path]) -> str:
-    hooks = list(declared_hooks())
-    for hook in hooks:
-        code, _, errors = run_hook(hook)
+    hooks = hooks_as_run()
+    for hook, (code, _, errors) in hooks:
         print(f"{hook.event}: {hook.entry['command'][:100]} exited with {code}")
         if code:
             fault(hook.source, f"a {hook.event} hook failed: {' '.join(errors.split())[-300:]}")
@@ -348,9 +358,8 @@ def check_hooks(skills: list[Path]) -> str:
 def measure_context(skills: list[Path]) -> str:
     listed = sum(len(f"{name}{text}".encode()) for name, text in descriptions(skills).items())
     added = 0
-    for hook in declared_hooks():
+    for hook, (code, printed, _) in hooks_as_run():
         if hook.event == "SessionStart" and ("*" in hook.matcher or "startup" in hook.matcher):
-            code, printed, _ = run_hook(hook)
             with suppress(ValueError, AttributeError):
                 output = json.loads(printed).get("hookSpecificOutput", {})
                 printed = output.get("additionalContext", "")
@@ -371,6 +380,9 @@ CHECKS = {
 }
 
 if __name__ == "__main__":
+    if sys.argv[1] == "run-hooks":
+        run_hooks()
+        sys.exit()
     found = list(find_skills())
     if not found:
         sys.exit("It has no SKILL.md, outside tests and templates.")

@@ -164,7 +164,7 @@ def test_an_install_that_brings_no_tool_or_only_pleads_fails_as_written(tmp_path
 def test_instructions_share_a_shell_and_blame_nothing_that_follows_a_gap(tmp_path):
     protocol = INSTALL + check("touch from-a-check")
     for run in [
-        "test ! -e from-a-check && mkdir 'a b' && cd 'a b' && touch here",
+        "test ! -e from-a-check && mkdir a 'a b' && cd 'a b' && touch here",
         "NAME=x; export SHOWN=y; alias t=tool; greet() { echo hi; }",
         'test -e here && [ "$NAME $(printenv SHOWN NAME) $(greet)" = "x y hi" ]',
         "t",
@@ -172,12 +172,16 @@ def test_instructions_share_a_shell_and_blame_nothing_that_follows_a_gap(tmp_pat
     ]:
         protocol += instruction(run + " ")
     protocol += instruction("tool guessed", "drafted = true") + instruction("tool wrong again")
-    protocol += instruction("git clone http://x.invalid/a") + instruction("cd a")
+    protocol += (
+        instruction("cd a && tool")
+        + instruction("git clone http://x.invalid/a")
+        + instruction("cd cloned")
+    )
     protocol += "[timing]\nrun = 'test ! -e here -a -z \"$SHOWN\"'\nrepeats = 1"
     report = run_tool(tmp_path, bash("[ $# = 0 ]"), protocol)
     assert fates(report, "instruction") == [
         *("hit", "hit", "hit", "hit", "miss", "unconfirmed", "miss"),
-        *("blocked_host", "earlier_failure"),
+        *("wrong_folder", "blocked_host", "earlier_failure"),
     ]
     assert fates(report, "timing") == ["hit"]
 
