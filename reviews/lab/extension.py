@@ -1,5 +1,7 @@
 """What the lab adds to reviews."""
 
+from django.db.models import Q
+
 from reviews.lab.desk import tab
 from reviews.lab.verbs import example, following, running
 from reviews.models import Document, Job, LabProtocol, LabRun, PacketVersion
@@ -29,7 +31,7 @@ class Lab(ReviewExtension):
         for protocol in LabProtocol.objects.filter(pk=document.pk):
             files.update(fixture["sha256"] for fixture in protocol.fixtures)
         for run in LabRun.objects.filter(review=document.pk).defer("report"):
-            files.add(run.archive)
+            files.update([run.archive, run.history])
             for source in run.recipe.values():
                 files.update(fixture["sha256"] for fixture in source["fixtures"])
         return files
@@ -39,7 +41,7 @@ class Lab(ReviewExtension):
             holding(LabProtocol, "fixtures", sha256).exists()
             or holding(PacketVersion, "fixtures", sha256).exists()
             or holding(LabRun, "recipe", sha256).exists()
-            or LabRun.objects.filter(archive=sha256).exists()
+            or LabRun.objects.filter(Q(archive=sha256) | Q(history=sha256)).exists()
         )
 
 

@@ -56,6 +56,7 @@ class LabRun(models.Model):
     job = models.OneToOneField(Job, models.CASCADE, related_name="lab_run")
     purpose = models.CharField(max_length=10, choices=Purpose)
     archive = models.CharField(max_length=64, blank=True)
+    history = models.CharField(max_length=64, blank=True, help_text="Its stored git folder.")
     snapshot = models.CharField(max_length=64, blank=True, help_text="The hash of its files.")
     commit = models.CharField(max_length=64, blank=True)
     recipe = ExactJSONField()

@@ -98,6 +98,7 @@ class Reviews(Kind):
         return {
             pin.get("archive", ""),
             pin.get("diff", ""),
+            pin.get("history", ""),
             *review.attachments.values_list("sha256", flat=True),
             *review.uploads.values_list("sha256", flat=True),
             *(job.args.get("archive", "") for job in review.jobs.all()),

@@ -63,7 +63,7 @@ def snapshot(args: argparse.Namespace) -> None:
     open_site()
     from reviews.tool_reviews.verbs.snapshots import pin_from_this_machine
 
-    with snapshots.open_snapshot(args.source, ref=args.ref) as snapshot:
+    with snapshots.open_snapshot(args.source, ref=args.ref, to_run=True) as snapshot:
         pin_from_this_machine(slug=args.slug, snapshot=snapshot, now=timezone.now())
     print(f"{args.slug} is pinned to {snapshot.pin} ({snapshot.files:,} files).")
 

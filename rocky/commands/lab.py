@@ -5,7 +5,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from reviews.evidence.snapshots import open_snapshot
+from reviews.evidence.snapshots import Snapshot, open_snapshot
 from reviews.evidence.snapshots.local import is_repository
 from reviews.evidence.tree import FolderTree
 from reviews.execution.progress import Listener
@@ -43,8 +43,8 @@ def draft(args: argparse.Namespace) -> None:
 @argument("--ref", help="the branch, tag or commit to test")
 def run(args: argparse.Namespace) -> None:
     recipe, contents = recipes.load(args.protocol)
-    with open_snapshot(args.repo, ref=args.ref, history=False) as snapshot:
-        print_json(_run(snapshot.folder, recipe, contents).data())
+    with open_snapshot(args.repo, ref=args.ref, history=False, to_run=True) as snapshot:
+        print_json(_run(snapshot, recipe, contents).data())
 
 
 @argument("packet", metavar="PACKET", help="a shipped packet's name, a folder or its packet.toml")
@@ -71,14 +71,16 @@ def replay(args: argparse.Namespace) -> int:
     record = _published(args.receipt)
     contents = _fixtures(record.recipe, args.receipt, args.files)
     is_plain = Path(args.repo).exists() and not is_repository(Path(args.repo))
+    tags = record.report.tags
+    ref = None if is_plain else record.commit
     with open_snapshot(
-        args.repo, ref=None if is_plain else record.commit, history=False
+        args.repo, ref=ref, history=False, to_run=tags is not None, only_tags=tags
     ) as snapshot:
         if snapshot.content_hash != record.snapshot:
             raise InputError(f"{args.repo}: these are not the files that were tested")
         # Version 1 counted a verb that nobody had filled in as one that the tool lacks.
         asks = record.report.lab_version > 1
-        report = _run(snapshot.folder, record.recipe, contents, asks_about_verbs=asks)
+        report = _run(snapshot, record.recipe, contents, asks_about_verbs=asks)
     replayed = Replay(record.report, report)
     for line in (*replayed.lines(), "", LIMITS):
         print(printable(line))
@@ -110,17 +112,18 @@ def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:
 
 
 def _run(
-    checkout: Path, recipe: Recipe, contents: Contents, *, asks_about_verbs: bool = False
+    snapshot: Snapshot, recipe: Recipe, contents: Contents, *, asks_about_verbs: bool = False
 ) -> Report:
     listener = Listener[Step](on_step=lambda step: say(f"{step.label}: {step.fate}"))
     read = contents.__getitem__
     try:
         return run_protocol(
-            checkout,
+            snapshot.folder,
             recipe,
             read,
             settings=lab_settings(),
             listener=listener,
+            history=snapshot.history,
             asks_about_verbs=asks_about_verbs,
         )
     except SandboxUnavailable as error:

@@ -1,7 +1,6 @@
 """Copies to run: a commit's files with its submodules, and beside them its history and tags."""
 
 import re
-import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from urllib.parse import urljoin
 from reviews.evidence.snapshots import commits
 from reviews.evidence.snapshots.addresses import FORGES
 from reviews.evidence.snapshots.git import Git, GitError
+from reviews.evidence.snapshots.histories import MAIN, write_history
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress
 from reviews.evidence.snapshots.remotes import Remote, Target, open_remote
 from reviews.evidence.snapshots.writer import write_snapshot
@@ -19,8 +19,6 @@ from scoring.formats import InputError
 
 MAX_SUBMODULES = 20
 SUBMODULE_SECONDS = 120
-# The history is deepened until it reaches a tag, from which build tools work out the version.
-DEPTHS = (50, 500, 5000)
 
 _BRANCH = re.compile(r"refs/heads/[\w-]+([./][\w-]+)*", re.ASCII)
 
@@ -68,12 +66,11 @@ def take_clone(
     git = remote.git
     target = remote.find(ref)
     git.meter.begin("Downloading")
-    commit = _download_to_a_tag(remote, target)
+    commit = remote.download(target, history=False)
     _Writer(git.meter.limits, hosts, progress).write(remote, commit, into / "files")
-    git.meter.begin("Writing the history")
     heads = (name for name in (target.ref, *remote.refs) if name and remote.refs[name] == commit)
-    branch = next((name for name in heads if _BRANCH.fullmatch(name)), "refs/heads/main")
-    _write_history(git, commit, branch, into / "history")
+    branch = next((name for name in heads if _BRANCH.fullmatch(name)), MAIN)
+    write_history(remote, replace(target, commit=commit), into / "history", branch=branch)
     place = Place(
         ref="" if target.ref == "HEAD" else target.ref or "",
         on_default_branch=commit == remote.refs.get("HEAD"),
@@ -81,35 +78,6 @@ def take_clone(
     )
     url = remote.location if remote.location.startswith("https://") else None
     return Clone(into / "files", commit, url, into / "history", place)
-
-
-def _download_to_a_tag(remote: Remote, target: Target) -> str:
-    commit = remote.download(target, history=False)
-    for depth in DEPTHS:
-        with suppress(GitError):  # Some servers hand out only what a ref names.
-            remote.deepen(replace(target, commit=commit), depth)
-        if not remote.tags or _tags(remote.git, commit):
-            break
-    return commit
-
-
-def _tags(git: Git, commit: str) -> str:
-    listing = "--format=%(objectname) %(refname)"
-    return git.run("for-each-ref", f"--merged={commit}", listing, "refs/tags")
-
-
-def _write_history(git: Git, commit: str, branch: str, into: Path) -> None:
-    (packs := into / "objects" / "pack").mkdir(parents=True)
-    refs = [f"{commit} {branch}", *_tags(git, commit).splitlines()]
-    wanted = "".join(f"{line.split()[0]}\n" for line in refs).encode()
-    with git.output("pack-objects", "--revs", "--quiet", str(packs / "pack"), feed=wanted):
-        (into / "HEAD").write_text(f"ref: {branch}\n")
-        (into / "packed-refs").write_text("".join(f"{line}\n" for line in refs), encoding="utf-8")
-    with suppress(FileNotFoundError):
-        shutil.copyfile(git.home / "repository" / "shallow", into / "shallow")
-    # What could be stored but not unpacked again is no use.
-    if sum(pack.stat().st_size for pack in packs.iterdir()) > git.meter.limits.size:
-        raise InputError("its recent history is larger than the limit for its files")
 
 
 class _Writer:

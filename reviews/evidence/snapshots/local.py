@@ -28,12 +28,15 @@ def open_snapshot(
     *,
     ref: str | None = None,
     history: bool = True,
+    to_run: bool = False,
+    only_tags: Collection[str] | None = None,
     limits: Limits = LIMITS,
     progress: Progress | None = None,
 ) -> Iterator[Snapshot]:
     """Yield a throwaway copy of a URL, a local repository, a plain folder or an archive file.
 
-    A repository gives what is committed at `ref` or HEAD, and not its working tree.
+    A repository gives what is committed at `ref` or HEAD, and not its working tree. One that is
+    `to_run` has a git folder, with `only_tags` if they are given.
     """
     source = _locate(path_or_url)
     meter = Meter(limits, progress)
@@ -42,7 +45,9 @@ def open_snapshot(
         into = work / "tree"
         if isinstance(source, str) or is_repository(source):
             with open_remote(source, None, meter) as remote:
-                snapshot = take_snapshot(remote, into, ref=ref, history=history)
+                snapshot = take_snapshot(
+                    remote, into, ref=ref, history=history, to_run=to_run, only_tags=only_tags
+                )
         elif ref:
             raise InputError(f"{source}: this is not a git repository, so it has no {ref!r}")
         elif source.is_dir():

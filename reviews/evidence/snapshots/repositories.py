@@ -1,5 +1,6 @@
 """Snapshots from git repositories."""
 
+import shutil
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -7,9 +8,11 @@ from pathlib import Path
 from reviews.evidence.snapshots import commits
 from reviews.evidence.snapshots.addresses import FORGES
 from reviews.evidence.snapshots.git import GitError
+from reviews.evidence.snapshots.histories import write_history
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress
-from reviews.evidence.snapshots.remotes import Remote, open_remote
+from reviews.evidence.snapshots.remotes import Remote, Target, open_remote
 from reviews.evidence.snapshots.writer import Snapshot, write_snapshot
+from scoring.formats import InputError
 
 _QUICK = Limits(seconds=60)
 
@@ -22,6 +25,7 @@ def fetch(
     base: str | None = None,
     since: str | None = None,
     history: bool = True,
+    to_run: bool = False,
     hosts: Collection[str] = FORGES,
     limits: Limits = LIMITS,
     progress: Progress | None = None,
@@ -31,10 +35,13 @@ def fetch(
     `ref` is a branch, tag, full ref or commit, and wins over one in the URL. With `base`, the
     snapshot has the diff from the merge base. With `since`, it has the renames after that commit,
     or `None` if the server no longer has it. `history=False` downloads less and leaves provenance
-    without figures. On any error nothing is left behind.
+    without figures. A snapshot `to_run` has a git folder, beside `into`.
+    On any error nothing is left behind.
     """
     with open_remote(str(url), hosts, Meter(limits, progress)) as remote:
-        return take_snapshot(remote, into, ref=ref, base=base, since=since, history=history)
+        return take_snapshot(
+            remote, into, ref=ref, base=base, since=since, history=history, to_run=to_run
+        )
 
 
 def newest_commit(
@@ -61,6 +68,8 @@ def take_snapshot(
     history: bool,
     base: str | None = None,
     since: str | None = None,
+    to_run: bool = False,
+    only_tags: Collection[str] | None = None,
 ) -> Snapshot:
     git = remote.git
     meter = remote.git.meter
@@ -82,8 +91,14 @@ def take_snapshot(
 
     meter.begin("Writing the files")
     blobs = [item for item in tree if not item.is_submodule]
+    written = write_snapshot(commits.entries(git, blobs), into, meter)
+    # This comes last, since it cuts short the history that the facts above are read from.
+    git_folder = (
+        _git_folder(remote, replace(head, commit=commit), into, only_tags) if to_run else None
+    )
     return replace(
-        write_snapshot(commits.entries(git, blobs), into, meter),
+        written,
+        history=git_folder,
         commit=commit,
         url=remote.location if remote.location.startswith("https://") else None,
         ref=None if head.ref == "HEAD" else head.ref,
@@ -94,6 +109,19 @@ def take_snapshot(
         renames=renames,
         tags=remote.tags,
     )
+
+
+def _git_folder(
+    remote: Remote, target: Target, beside: Path, only_tags: Collection[str] | None
+) -> Path | None:
+    """Its branch is always `main`, as a later copy could not tell what the commit was once on."""
+    folder = beside.with_name(f"{beside.name}.git")
+    try:
+        write_history(remote, target, folder, only_tags=only_tags)
+    except InputError:  # A history that is too large is no reason to refuse the files.
+        shutil.rmtree(folder, ignore_errors=True)
+        return None
+    return folder
 
 
 def _renames_since(

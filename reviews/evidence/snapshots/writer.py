@@ -41,6 +41,7 @@ class Snapshot:
     diff: str | None = None
     renames: Mapping[str, str] | None = None  # old path to new
     tags: Mapping[str, str] | None = None  # every tag of the repository, to its commit
+    history: Path | None = None  # a git folder to run it with, if one was asked for and fits
 
     @property
     def pin(self) -> str:

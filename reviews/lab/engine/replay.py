@@ -31,6 +31,10 @@ class Replay:
     def lines(self) -> Iterator[str]:
         yield f"Published on {machine.in_words(self.published.machine)}"
         yield f"Replayed on  {machine.in_words(self.replayed.machine)}"
+        if self.published.tags is not None and self.replayed.tags is None:
+            yield "The published run had the git history, and this copy has none."
+        elif gone := sorted({*(self.published.tags or ())} - {*(self.replayed.tags or ())}):
+            yield f"This copy lacks tags that may set the tool’s version: {', '.join(gone[:5])}."
         yield ""
         yield f"{'These fail nothing':32}{'published':>12}{'replayed':>12}"
         then = _medians(self.published)

@@ -150,6 +150,8 @@ class BaseReport(Format):
     """Version 1 did not name itself."""
     fixtures: tuple[str, ...] = ()
     """The names at the top of the folder that each command starts in."""
+    tags: tuple[str, ...] | None = None
+    """The tags in the checkout's git history, if it had one. A replay gets the same."""
 
     @property
     def failed_install(self) -> Step | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
+from reviews.evidence.snapshots.histories import tags_in
 from reviews.evidence.tree import FolderTree
 from reviews.execution.progress import Listener
 from reviews.execution.reading.project import Project
@@ -67,6 +68,7 @@ def run_protocol(
             machine=described,
             lab_version=LAB_VERSION,
             fixtures=names_in(benches.fixtures),
+            tags=tags_in(history) if history else None,
             **session.report_keys,
         )
     return report.with_disclosures(protocol.disclosed)

@@ -91,6 +91,9 @@ def at_a_new_commit(document: Document, newest: Snapshot) -> list[Drift]:
     pin = PinData(
         archive=blobs.put_tree(newest.folder), sha256=newest.content_hash, commit=newest.pin
     )
+    # A history that the published run lacked could itself change an outcome.
+    if newest.history and published.report.tags is not None:
+        pin["history"] = blobs.put_tree(newest.history)
     with locked(document.pk), suppress(InputError):
         review = Review.objects.get(pk=document.pk)
         running.queue(review, LabRun.Purpose.WATCH, pin, published.recipe, None, timezone.now())

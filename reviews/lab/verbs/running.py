@@ -162,6 +162,7 @@ def queue(
     """Queue a run, unless the same one is open. Cancel any other open run of this purpose."""
     services_of(recipe.protocol.protocol)  # A service that is not offered is refused at once.
     asked = {"archive": pin.get("archive", ""), "recipe": recipe.data(), "command": command}
+    asked["history"] = pin.get("history", "")
     open_runs = LabRun.objects.filter(review=review, purpose=purpose, job__state__in=Job.OPEN)
     if purpose in (Purpose.COMMAND, Purpose.PACKET):
         open_runs = open_runs.filter(job__created_by=actor)
@@ -189,13 +190,14 @@ def carry_out(attempt: Attempt) -> LabRun:
     run = LabRun.objects.get(job=attempt.job)
     listener = Progress[Step](partial(_write_progress, attempt)).begin()
     checkout = (blobs.tree(run.archive) if run.archive else blobs.no_tree()).root
+    history = blobs.tree(run.history).root if run.history else None
     given = checkout, Recipe.model_validate(run.recipe), blobs.read
     settings = lab_settings()
     try:
         if run.command:
             spec = CommandSpec(run=run.command)
             run.report = bench_of(run.review_id).attempt(
-                spec, *given, settings=settings, listener=listener
+                spec, *given, settings=settings, listener=listener, history=history
             )
         else:
             retakes = attempt.job.args.get("retakes")
@@ -203,6 +205,7 @@ def carry_out(attempt: Attempt) -> LabRun:
                 *given,
                 settings=settings,
                 listener=listener,
+                history=history,
                 asks_about_verbs=True,
                 only=[timing.GROUP] if retakes else None,
             )

@@ -61,6 +61,7 @@ class PinData(TypedDict, total=False):
     base: str
     merge_base: str
     diff: str
+    history: str
 
 
 class ScopeData(TypedDict, total=False):

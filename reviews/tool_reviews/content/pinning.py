@@ -103,9 +103,12 @@ def _without_old_copies(content: ReviewContent, before: About | None) -> ReviewC
 
 
 def is_pinned_to(content: ReviewContent, pin: Pin) -> bool:
-    same = {key: value for key, value in pin.data().items() if key != "taken"}
-    old = {key: value for key, value in content.get("snapshot", {}).items() if key != "taken"}
-    return same == old and "frozen_evidence" not in content
+    old = content.get("snapshot", {})
+    # Git packs the same history in different ways, so the first that was stored is kept.
+    ignored = {"taken", "history"} if "history" in old else {"taken"}
+    new = {key: value for key, value in pin.data().items() if key not in ignored}
+    kept = {key: value for key, value in old.items() if key not in ignored}
+    return new == kept and "frozen_evidence" not in content
 
 
 def follow_quotes(

@@ -26,7 +26,7 @@ FINDING_TYPES = {key: key.replace("_", " ").capitalize() for key in get_args(Fin
 
 
 class Pin(Format):
-    """The files that a review is of. `archive` and `diff` name stored files."""
+    """The files that a review is of. `archive`, `diff` and `history` name stored files."""
 
     sha256: Hash = Field(description="Of every path, mode and content")
     archive: Hash
@@ -39,6 +39,7 @@ class Pin(Format):
     base: f.Name | None = None
     merge_base: f.Name | None = None
     diff: Hash | None = None
+    history: Hash | None = Field(None, description="The git folder that the lab runs it with")
 
 
 class DraftClaim(Claim):

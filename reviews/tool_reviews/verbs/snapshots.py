@@ -20,6 +20,7 @@ from reviews.publishing import blobs
 from reviews.publishing.verbs import jobs
 from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import git_hosts, locked, log, require
+from reviews.publishing.verbs.deletion import forget_files
 from reviews.tool_reviews.content import ReviewContent, paths, pinning, subject
 from reviews.tool_reviews.content.pinning import Pinning
 from reviews.tool_reviews.content.records import Pin
@@ -130,6 +131,7 @@ def fetch_snapshot(attempt: Attempt) -> None:
                 ref=wanted["ref"] or None,
                 base=wanted["base"] or None,
                 since=paths.get(content, "snapshot.commit"),
+                to_run=True,
                 hosts=git_hosts(),
                 progress=attempt.report,
             )
@@ -185,6 +187,7 @@ def _stored(snapshot: Snapshot, now: datetime, wanted: Wanted) -> Pin:
         base=wanted.get("base") or None,
         merge_base=snapshot.merge_base,
         diff=None if snapshot.diff is None else blobs.put(snapshot.diff.encode(errors="replace")),
+        history=blobs.put_tree(snapshot.history) if snapshot.history else None,
     )
 
 
@@ -229,5 +232,7 @@ def _prepared(
             if old and old["sha256"] != pin.sha256:
                 for extension in extensions():
                     extension.after_retest(copy, actor, now)
+            # The review may have kept the history that it had.
+            transaction.on_commit(lambda: forget_files([pin.history or ""]))
 
     return apply

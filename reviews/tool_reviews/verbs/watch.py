@@ -83,6 +83,7 @@ def run_watch(attempt: Attempt) -> None:
                 ref=commit,
                 base=pin.get("base"),
                 since=pin["commit"],
+                to_run="lab" in document.live.approval.revision.data,
                 hosts=git_hosts(),
                 progress=attempt.report,
             )

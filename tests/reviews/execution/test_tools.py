@@ -30,6 +30,13 @@ def workflow(action, option):
         ("yarn", {"package.json": {"packageManager": "yarn@4.5.0"}}, "@yarnpkg/cli-dist@4.5.0"),
         ("yarn", {"package.json": {"packageManager": "yarn@1.22.2+sha1.0a"}}, " yarn@1.22.2"),
         ("npm ci", workflow("actions/setup-node@v4", "node-version: lts/*"), "wanted=latest"),
+        ("uv sync", workflow("astral-sh/setup-uv@v5", "version: 0.5.x"), "'uv==0.5.*'"),
+        ("poetry run", {"pyproject.toml": 'requires-poetry = "^2.0"'}, "'poetry>=2.0,==2.*'"),
+        ("poetry run", {"pyproject.toml": 'requires-poetry = "~1.8.2"'}, ">=1.8.2,==1.8.*'"),
+        ("poetry run", {"pyproject.toml": 'requires-poetry = ">=2,<3"'}, "'poetry>=2,<3'"),
+        ("pnpm i", {"package.json": {"engines": {"node": "20", "pnpm": "^9.1"}}}, "pnpm@^9.1"),
+        ("pnpm i", {"package.json": {"engines": {"pnpm": ">=8"}}}, "pnpm@>=8 <11"),
+        ("node .", {".nvmrc": "lts/hydrogen\n"}, "wanted=18\n"),
         ("node .", {".nvmrc": "v18.20\n"}, "wanted=18.20"),
         (
             "npm ci",

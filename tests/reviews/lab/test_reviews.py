@@ -343,6 +343,34 @@ def test_a_receipt_replays_and_says_what_differs(lab, client, tmp_path, capsys, 
     assert "Ships 817 skills: hit when published, and miss now" in capsys.readouterr().out
 
 
+def test_a_run_a_try_and_a_replay_get_the_same_version_from_git(
+    lab, client, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr("reviews.evidence.snapshots.histories.DEPTHS", (2, 4, 99))
+    repository = lab.subject.repository
+    repository.git("tag", "--annotate", "--message=First", "v1.0")
+    repository.commit()
+    repository.commit()
+    version = f"v1.0-3-g{lab.subject.retest({})[:7]}"
+    describe = 'git -C "$CHECKOUT" describe --dirty'
+    run = lab.run(INSTALL + check(describe, f"expect.equals = '{version}'"))
+    assert [each.outcome for each in lab.confirm(run).draft.claim_checks] == ["hit"]
+    running.try_command(command=describe, **lab.asked)
+    assert lab.worked().report["stdout"].strip() == version
+    url = lab.subject.publish().public_url
+
+    # A later tag changes neither the review nor its replay.
+    repository.git("tag", "--annotate", "--message=Second", "v2.0")
+    lab.subject.pin(url=lab.subject.forge.url())
+    assert lab.subject.copy.content["snapshot"]["history"] == run.history
+    (receipt := tmp_path / "r.json").write_bytes(client.get(f"{url}receipt.json").content)
+    command = ["lab", "replay", str(receipt), "--repo", str(repository.path)]
+    assert main(command) == 0
+    repository.git("tag", "--delete", "v1.0")
+    assert main(command) == 1
+    assert "lacks tags that may set the tool’s version: v1.0." in capsys.readouterr().out
+
+
 def test_an_ab_of_long_numbers_is_published_as_printed_and_a_misread_one_does_not_replay(
     lab, client, tmp_path, capsys
 ):

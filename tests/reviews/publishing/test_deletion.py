@@ -21,11 +21,13 @@ def test_a_draft_goes_with_the_files_that_nothing_else_names(subject, team):
     review, other = subject.review, team.draft()
     own, shared = (attached(team, review, data) for data in (b"its own log", b"a shared log"))
     attached(team, other, b"a shared log")
-    archive = subject.copy.draft.snapshot.archive
+    pin = subject.copy.draft.snapshot
+    assert blobs.exists(pin.history)
     for _ in range(2):
         deletion.delete(**step(review, team.editor))
     assert list(Review.objects.all()) == [other]
-    assert [blobs.exists(each) for each in (own, archive, shared)] == [False, False, True]
+    assert [blobs.exists(each) for each in (own, pin.archive, pin.history)] == [False] * 3
+    assert blobs.exists(shared)
     assert Event.objects.filter(verb="deleted a draft review", actor=team.editor).count() == 1
 
 

@@ -21,7 +21,7 @@ def add_submodule(parent, path, url, commit):
 
 
 def test_the_history_reaches_back_to_a_tag_and_holds_nothing_else(tmp_path, monkeypatch):
-    monkeypatch.setattr("reviews.evidence.snapshots.clones.DEPTHS", (2, 4, 99))
+    monkeypatch.setattr("reviews.evidence.snapshots.histories.DEPTHS", (2, 4, 99))
     repository = Repository(tmp_path / "tool")
     for number in range(5):
         tip = repository.commit({"n": str(number)})
