@@ -25,12 +25,12 @@ _SYSTEM = "/usr/bin"
 
 
 def listing(path: str) -> str:
-    """Bash that prints the programs on a PATH which are under /tmp, the one place a tool writes."""
+    """Bash that prints the programs in those folders of a PATH that a tool can write to."""
     script = ""
     for folder in path.split(":"):
         if folder == _SYSTEM:
             script += f"printf '%s\\0' {_SYSTEM}\n"
-        elif folder.startswith("/tmp/"):
+        elif folder.startswith(("/tmp", "/dev/shm")):
             each = f"for each in {shlex.quote(folder)}/*"
             script += f"""{each}; do [[ -f $each && -x $each ]] && printf '%s\\0' "$each"; done\n"""
     return script

@@ -33,7 +33,13 @@ class Gauge:
     this kernel cannot see, such as another virtual machine's.
     """
 
-    def __init__(self, run_script: Callable[[str], Execution], patience: Patience) -> None:
+    def __init__(
+        self,
+        run_script: Callable[[str], Execution],
+        patience: Patience,
+        on_wait: Callable[[], None],
+    ) -> None:
+        self._on_wait = on_wait
         self._run_script = run_script
         self._patience = patience
         self._fastest = float("inf")
@@ -57,6 +63,7 @@ class Gauge:
             if wasted > self._patience.seconds:
                 return None
             if not self._is_fast(before):
+                self._on_wait()
                 time.sleep(PAUSE_SECONDS)
                 before = self._fixed_job()
                 continue
@@ -70,7 +77,7 @@ class Gauge:
     def _fixed_job(self) -> float:
         """Its seconds, or infinity if it had to wait for a processor or to share the machine."""
         run = self._run_script(FIXED_JOB)
-        has_waited = run.seconds > run.cpu_seconds * (1 + self._patience.load)
+        has_waited = run.seconds > run.cpu_seconds * (1 + self._patience.load) + TICK_SECONDS
         if not run.passed or has_waited or self._was_crowded(run):
             return float("inf")
         self._fastest = min(self._fastest, run.seconds)
@@ -80,5 +87,7 @@ class Gauge:
         return seconds != float("inf") and seconds <= self._fastest * (1 + self._patience.load)
 
     def _was_crowded(self, run: Execution) -> bool:
-        allowed = self._patience.load * run.seconds + TICK_SECONDS
-        return run.others_seconds > allowed * (os.cpu_count() or 1)
+        cores = os.cpu_count() or 1
+        # On a large machine, others are in nobody's way until they need two threads of one core.
+        spare = max(self._patience.load * cores, cores / 2 - 1)
+        return run.others_seconds > spare * run.seconds + cores * TICK_SECONDS

@@ -42,6 +42,9 @@ class Replay:
         for name in then | now:
             yield f"{name:32}{then.get(name, '–'):>12}{now.get(name, '–'):>12}"
         yield ""
+        for step in self.replayed.steps:
+            if step.reason == "busy":
+                yield f"Not compared, as this machine was too busy: {step.label}"
         if not self.differences:
             outcomes = count(len(self.published.steps), "outcome")
             observations = count(len(self.published.observations), "observation")

@@ -200,9 +200,13 @@ class BaseReport(Format):
         return self.model_copy(update={"steps": tuple(steps)})
 
     def differences(self, later: "BaseReport") -> list[RunDifference]:
-        """The outcomes and observations that a later run does not share."""
-        old = self._outcomes()
-        new = later._outcomes()
+        """The outcomes and observations that a later run does not share.
+
+        What either machine was too busy to time says nothing of the tool, and is left out.
+        """
+        busy = [step for step in (*self.steps, *later.steps) if step.reason == "busy"]
+        old = self._outcomes(busy)
+        new = later._outcomes(busy)
         found = []
         for key, (label, _) in (new | old).items():
             absent = "not seen" if key[0] == "seen" else "not run"
@@ -212,12 +216,15 @@ class BaseReport(Format):
                 found.append(RunDifference(label, before, after))
         return found
 
-    def _outcomes(self) -> dict[tuple[str, ...], tuple[str, str]]:
+    def _outcomes(self, left_out: Sequence[Step]) -> dict[tuple[str, ...], tuple[str, str]]:
         """Each label and outcome, under a key that another run would give it too."""
         found: dict[tuple[str, ...], tuple[str, str]] = {}
         for step in self.steps:
-            found["step", step.id] = (step.label, step.fate)
+            if all(step.id != other.id for other in left_out):
+                found["step", step.id] = (step.label, step.fate)
         for kind in kinds():
+            if any(step.group == kind.group for step in left_out):
+                continue
             for label, outcome in kind.outcomes(self).items():
                 found[kind.name, label] = (label, outcome)
         for each in self.observations:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Any, TypeVar
 
 from reviews.execution.progress import Listener
@@ -45,7 +46,8 @@ class Session:
         self._benches = benches
         self._listener = listener
         self._counts: Counter[StepRole] = Counter()
-        self._gauge = Gauge(benches.tool.run_script, Patience.from_environment())
+        on_wait = partial(self.announce, "Waiting for the machine to be quiet")
+        self._gauge = Gauge(benches.tool.run_script, Patience.from_environment(), on_wait)
 
     @property
     def obstacle(self) -> str | None:

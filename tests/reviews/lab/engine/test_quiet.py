@@ -49,7 +49,7 @@ def test_only_turns_taken_on_a_quiet_machine_are_kept(monkeypatch, fixed_jobs, c
         turn = next(turns)
         return turn, [ran(1, others=os.cpu_count() if turn in crowded else 0)]
 
-    assert Gauge(lambda script: next(jobs), Patience(60, 0.25)).take(work, 3) == kept
+    assert Gauge(lambda script: next(jobs), Patience(60, 0.25), lambda: None).take(work, 3) == kept
 
 
 @pytest.mark.slow
@@ -76,3 +76,4 @@ def test_a_busy_timing_is_untested_and_can_be_taken_again_alone(tmp_path, monkey
     assert whole.results["claim_checks"] == busy.results["claim_checks"]
     assert [each.get("claim") for each in whole.untested] == ["fast"]
     assert not whole.timing.same_output
+    assert whole.differences(busy) == busy.differences(whole) == []
