@@ -48,6 +48,11 @@ class Record(LabRecord):
         return record.model_copy(update={"report": record.report.with_claims(claims)})
 
 
+def lab_version_of(frozen: ReviewRevision) -> int | None:
+    """The version of the lab that took a revision's run, if it has one."""
+    return frozen["lab"]["report"].get("lab_version", 1) if "lab" in frozen else None
+
+
 def rival_measurements(content: ReviewContent, results: Json) -> list[str]:
     """The keys of `REPLACEABLE` under which the review has a measurement from elsewhere."""
     found = set()

@@ -1,13 +1,18 @@
 """What the lab adds to reviews."""
 
-from django.db.models import Q
+from typing import Any
 
+from django.db.models import Q, QuerySet
+
+from reviews.lab.content import lab_version_of
 from reviews.lab.desk import tab
+from reviews.lab.engine.report import LAB_VERSION
 from reviews.lab.verbs import example, following, running
-from reviews.models import Document, Job, LabProtocol, LabRun, PacketVersion
+from reviews.models import Document, Job, LabProtocol, LabRun, Listing, PacketVersion, Publication
 from reviews.publishing.kinds import JobType, Tab, register
 from reviews.publishing.verbs.deletion import holding
 from reviews.tool_reviews.extensions import ReviewExtension
+from reviews.tool_reviews.pages.article import ReviewArticle
 
 
 class Lab(ReviewExtension):
@@ -22,9 +27,17 @@ class Lab(ReviewExtension):
     blockers = staticmethod(following.blockers)
     checked_claims = staticmethod(following.checked_claims)
     after_claims_removed = staticmethod(following.remove_checks)
+    after_category_changed = staticmethod(following.follow_category)
     after_retest = staticmethod(following.after_a_retest)
     changes_at = staticmethod(following.at_a_new_commit)
     add_examples = staticmethod(example.add_example)
+
+    def fill_listing(self, review: ReviewArticle, row: Listing, live: Publication) -> None:
+        row.lab_version = lab_version_of(review.frozen)
+
+    def stale_reviews(self) -> list[QuerySet[Any]]:
+        earlier = Listing.objects.filter(lab_version__in=range(1, LAB_VERSION))
+        return [earlier.values("publication__document")]
 
     def files_of(self, document: Document) -> set[str]:
         files: set[str] = set()

@@ -2,7 +2,7 @@ from django.urls import include, path
 from rest_framework.parsers import MultiPartParser
 
 from reviews.lab.api import LabViewSet
-from reviews.lab.desk import packets, views
+from reviews.lab.desk import packets, tries, views
 
 _view = LabViewSet.as_view
 _api = [
@@ -22,16 +22,22 @@ api = [path("drafts/<slug:slug>/lab/", include(_api))]
 
 _review = [
     path("protocol/", views.field, name="lab-field"),
+    path("row/", views.open_row, name="lab-row"),
+    path("fix/", views.add_fix, name="lab-fix"),
     path("add/", views.add_row, name="lab-add"),
     path("remove/", views.remove_row, name="lab-remove"),
     path("disclose/", views.disclose, name="lab-disclose"),
     path("fixtures/", views.add_fixtures, name="lab-fixtures"),
     path("fixtures/remove/", views.remove_fixture, name="lab-remove-fixture"),
     path("on-watch/", views.on_watch, name="lab-on-watch"),
-    path("try/", views.try_command, name="lab-try"),
+    path("try/", tries.try_command, name="lab-try"),
     path("runs/", views.start, name="lab-start"),
-    path("runs/<id:run_id>/", views.progress, name="lab-progress"),
-    path("runs/<id:run_id>/keep/", views.keep_as_check, name="lab-keep"),
+    path("runs/<id:run_id>/", tries.progress, name="lab-progress"),
+    path("runs/<id:run_id>/steps/<slug:step_id>/", views.transcript, name="lab-transcript"),
+    path("runs/<id:run_id>/blame/", views.blame_readme, name="lab-blame"),
+    path("runs/<id:run_id>/retake/", views.retake_timing, name="lab-retake"),
+    path("runs/<id:run_id>/pick/", tries.judge_pick, name="lab-pick"),
+    path("runs/<id:run_id>/keep/", tries.keep_as_check, name="lab-keep"),
     path("runs/<id:run_id>/confirm/", views.confirm, name="lab-confirm"),
 ]
 desk = [

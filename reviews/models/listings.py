@@ -37,6 +37,9 @@ class Listing(BaseListing):
     badge = models.TextField()
     review_json = models.TextField()
     comparable = models.TextField(default="", help_text="Its column of a comparison, as JSON.")
+    lab_version = models.PositiveSmallIntegerField(
+        null=True, db_index=True, help_text="Of the lab that took its run, if it has one."
+    )
 
 
 class Entry(models.Model):

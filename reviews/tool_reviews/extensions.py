@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import QuerySet
 
 from reviews.evidence.snapshots import Snapshot
 from reviews.models import Document, Listing, Publication, Review, User
@@ -31,11 +33,20 @@ class ReviewExtension(Feature):
     ) -> None:
         """Called under the review's lock."""
 
+    def after_category_changed(
+        self, review: Review, before: str, actor: User | None, now: datetime
+    ) -> None:
+        """Called under the review's lock, with the category that it had."""
+
     def after_retest(self, copy: "WorkingReview", actor: User | None, now: datetime) -> None:
         """Called under the review's lock, once it has moved to other files."""
 
     def changes_at(self, document: Document, newest: Snapshot) -> list[Drift]:
         """What else is known to have changed at a new commit of a published review's tool."""
+        return []
+
+    def stale_reviews(self) -> list[QuerySet[Any]]:
+        """Indexed queries for the ids of more published reviews that belong in the Stale queue."""
         return []
 
     def fill_listing(self, review: "ReviewArticle", row: Listing, live: Publication) -> None:

@@ -34,13 +34,6 @@ class Reviews(Kind):
         "quote_check": JobType(checking.run_check),
         "watch": JobType(watch.run_watch, Job.Queue.AUDITS),
     }
-    queues = {
-        "stale": ("Stale", Q(pk__in=_STALE, live__approval__isnull=False)),
-        "answered": (
-            "Answered",
-            Q(pk__in=Answer.objects.filter(waiting=True).values("link__review")),
-        ),
-    }
     queue_joins = {"stale": ["review__watch"]}
     index_pages = ["public:list", "public:method"]
 
@@ -53,6 +46,15 @@ class Reviews(Kind):
                 for extension in extensions():
                     tabs.update(extension.tabs)
         return tabs
+
+    @property
+    def queues(self) -> Mapping[str, tuple[str, Q]]:  # type: ignore[override]
+        others = [ids for extension in extensions() for ids in extension.stale_reviews()]
+        answered = Answer.objects.filter(waiting=True).values("link__review")
+        return {
+            "stale": ("Stale", Q(pk__in=_STALE.union(*others), live__approval__isnull=False)),
+            "answered": ("Answered", Q(pk__in=answered)),
+        }
 
     @staticmethod
     def edit(pk: int, changes: Sequence[Change], actor: User, now: datetime) -> WorkingReview:

@@ -15,6 +15,7 @@ from scoring.scorecard.wording import count, figure
 METHOD_VERSION = 1
 UNSAFE_CAP = 44
 SLOW_FACTOR = 2
+SLOW_TAG = "slow-but-works"
 GRADES = {
     "A+": 95, "A": 90, "A-": 85, "B+": 80, "B": 75, "B-": 70,
     "C+": 65, "C": 60, "C-": 55, "D": 45, "F": 0,
@@ -158,5 +159,5 @@ def _tags(results: Results) -> tuple[str, ...]:
         tags.append("count-verified")
     slow = (subscores.slowdown(results.performance) or 0) >= SLOW_FACTOR
     if slow and results.runs and all(run.passed for run in results.runs):
-        tags.append("slow-but-works")
+        tags.append(SLOW_TAG)
     return tuple(dict.fromkeys(tag.strip().lower() for tag in tags if tag.strip()))

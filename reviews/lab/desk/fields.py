@@ -1,5 +1,6 @@
 """A protocol as forms, for an editor who never wants to see its TOML."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +19,13 @@ def command(label: str, help: str = "", rows: int = 2, **attrs: Any) -> Text:
     return Text(label, help, rows=rows, **_CODE, **attrs)
 
 
+def verb(name: str, contract: str, program: str) -> Text:
+    """The body of a verb. Its example passes on the arguments that the contract names."""
+    arguments = [f'"{each}"' for each in sorted(set(re.findall(r"\$\d", contract)))]
+    example = " ".join([program, *arguments])
+    return command(f"How the tool does “{name}”", contract, placeholder=f"Such as: {example}")
+
+
 class Texts(Text):
     """One to a line, spaces and all."""
 
@@ -29,8 +37,8 @@ class Texts(Text):
 
 
 class Steps(fields.Rows):
-    def __init__(self) -> None:
-        super().__init__("Steps", {"run": command("Install step", rows=1)}, "Add another step")
+    def __init__(self, label: str, each: str) -> None:
+        super().__init__(label, {"run": command(each, rows=1)}, "Add another step")
 
     def clean(self, value: QueryDict) -> Any:
         return [row["run"] for row in super().clean(value) or []]
@@ -101,7 +109,14 @@ def _field(described: Input, claims: Mapping[str, str]) -> forms.Field:
 FIELDS: dict[str, forms.Field] = {
     "": command("The protocol, in TOML", rows=28),
     "setup": command("Commands that build more fixtures", "They run once, before the install.", 3),
-    "install.steps": Steps(),
+    "install.steps": Steps("Steps", "Install step"),
+    "install.starts": command(
+        "A command that shows that it starts",
+        "The install has worked only if this does.",
+        rows=1,
+        placeholder="Such as: tool --version",
+    ),
+    "clean.steps": Steps("Steps that install it", "Step in the clean sandbox"),
     "install.timeout": Number("Give up on a step after, in s", placeholder="600"),
     "install.fixes": fields.Rows(
         "Fixes that the README does not give",

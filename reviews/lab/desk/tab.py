@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.urls import reverse
@@ -11,23 +11,69 @@ from django.utils.text import Truncator
 
 from reviews.lab import content
 from reviews.lab.desk import fields
-from reviews.lab.engine import editing, leads, rows
+from reviews.lab.engine import amending, editing, leads, rows
 from reviews.lab.engine.formats import ROW_FORMS, Packet
 from reviews.lab.engine.protocol import parse
-from reviews.lab.engine.report import Observation, Step
+from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.settings import lab_settings, missing_programs, offered_services
+from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.pages.run import RunView
 from reviews.lab.verbs import confirming, packets, protocols
-from reviews.models import LabProtocol, LabRun
+from reviews.models import LabProtocol, LabRun, Review
 from reviews.publishing import blobs
 from reviews.publishing.content.outline import join
-from reviews.publishing.desk.fields import Choice
-from reviews.publishing.desk.saving import FieldForm
+from reviews.publishing.desk.fields import Choice, Flag
+from reviews.publishing.desk.saving import FieldForm, anchor
 from reviews.publishing.errors import Refused
 from reviews.publishing.kinds import Context, Params
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
-from scoring.formats import InputError
+from scoring.formats import InputError, jsontext
+
+# A longer run's transcripts are fetched one at a time, as they are opened.
+MOST_TRANSCRIPTS = 40
+
+
+@dataclass
+class Row:
+    """A check or an instruction as a page lists it. Its form is made only when it is opened."""
+
+    forms: "Forms"
+    name: str
+    position: int
+    rows_seen: int
+    data: rows.Row
+
+    @property
+    def path(self) -> str:
+        return join(protocols.PATH, self.name, str(self.position))
+
+    @property
+    def id(self) -> str:
+        return anchor(self.path)
+
+    @property
+    def title(self) -> str | None:
+        key = ROW_FORMS[self.name].title_key
+        title = self.data.get(key, "")
+        return self.forms.claims.get(title) if key == "claim" else title
+
+    @property
+    def url(self) -> str:
+        query = {"path": self.path, "rows_seen": self.rows_seen, "holds": _digest(self.data)}
+        return reverse("desk:lab-row", args=[self.forms.copy.review.pk], query=query)
+
+    @property
+    def form(self) -> FieldForm:
+        field = self.forms.field([self.name, str(self.position)])
+        return FieldForm(field, self.path, self.data, self.forms.url(rows_seen=self.rows_seen))
+
+
+class VerbForms(NamedTuple):
+    name: str
+    body: FieldForm
+    cannot: FieldForm | None
+    """Only a packet's verb can be one that the tool lacks."""
 
 
 @dataclass
@@ -59,14 +105,19 @@ class Forms:
         return dict.fromkeys(self.data.get("verbs", {}), "") | contracts
 
     @property
-    def lacking(self) -> list[str]:
-        """Why a run cannot start, or would not be fair to the tool."""
+    def unanswered_verbs(self) -> list[str]:
+        """The packet's verbs that the protocol neither fills in nor rules out."""
+        answered = {*self.data.get("verbs", {}), *self.data.get("cannot", [])}
+        return [verb for verb in self.verbs if verb not in answered]
+
+    @property
+    def lacking(self) -> list[tuple[str, str]]:
+        """Why a run cannot start, or would leave something untested, each with its anchor."""
         unfinished = editing.unfinished(self.protocol.text)
-        notes = [f"The protocol is unfinished: {each}." for each in unfinished[:5]]
-        for verb in sorted(self.verbs.keys() - self.data.get("verbs", {}).keys()):
-            notes.append(
-                f"Say how the tool does “{verb}”. Until then, tasks that need it count as not done."
-            )
+        notes = [(f"The protocol is unfinished: {each}.", "protocol") for each in unfinished[:5]]
+        for verb in self.unanswered_verbs:
+            field = anchor(join(protocols.PATH, "verbs", verb))
+            notes.append((f"Say how the tool does “{verb}”.", field))
         return notes
 
     @property
@@ -78,7 +129,9 @@ class Forms:
             case ["packet"]:
                 return Choice("Packet", {name: name for name in packets.every()}, "None")
             case ["verbs", name]:
-                return fields.command(f"How the tool does “{name}”", self.verbs.get(name, ""))
+                return fields.verb(name, self.verbs.get(name, ""), self.copy.review.slug)
+            case ["cannot", _]:
+                return Flag("The tool has no way to do this")
             case [name, _] if rows.is_a_row(keys):
                 return self._tables[name]
             case [name] if name in self._tables and name not in ROW_FORMS:
@@ -91,12 +144,27 @@ class Forms:
         """How many rows a list has."""
         return len(self.data.get(name, []))
 
+    def url(self, **query: int) -> str:
+        return reverse("desk:lab-field", args=[self.copy.review.pk], query=query)
+
     def form(self, *keys: str) -> FieldForm:
-        path = join(protocols.PATH, *keys)
-        query = {"rows_seen": self.count(keys[0])} if rows.is_a_row(list(keys)) else None
-        url = reverse("desk:lab-field", args=[self.copy.review.pk], query=query)
-        stored = editing.part(self.data, list(keys)) if keys else self.protocol.text
-        return FieldForm(self.field(list(keys)), path, stored, url)
+        url = self.url(rows_seen=self.count(keys[0])) if rows.is_a_row(list(keys)) else self.url()
+        stored: Any
+        match keys:
+            case []:
+                stored = self.protocol.text
+            case ["cannot", verb]:
+                stored = verb in self.data.get("cannot", []) or None
+            case _:
+                stored = editing.part(self.data, list(keys))
+        return FieldForm(self.field(list(keys)), join(protocols.PATH, *keys), stored, url)
+
+    def row_as_listed(self, name: str, position: int, digest: str, rows_seen: int) -> Row | None:
+        """The row that a page listed at this position, unless it has been changed or removed."""
+        for data in self.data.get(name, []):
+            if _digest(data) == digest:
+                return Row(self, name, position, rows_seen, data)
+        return None
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
@@ -104,27 +172,27 @@ class Forms:
         inputs: dict[str, Any] = {}
         for path in ("packet", *fields.FIELDS, *self._tables):
             if path in ROW_FORMS:
-                inputs[path] = self._row_forms(path)
+                inputs[path] = self._rows(path)
             elif path:
                 inputs[path.replace(".", "_")] = self.form(*path.split("."))
         return inputs
 
     @property
-    def verb_forms(self) -> list[FieldForm]:
-        return [self.form("verbs", verb) for verb in self.verbs]
+    def verb_forms(self) -> list[VerbForms]:
+        found = []
+        for verb in self.verbs:
+            is_the_packets = self.packet and verb in self.packet.verbs
+            cannot = self.form("cannot", verb) if is_the_packets else None
+            found.append(VerbForms(verb, self.form("verbs", verb), cannot))
+        return found
 
     @cached_property
     def _tables(self) -> dict[str, forms.Field]:
         return {k.name: fields.TableField(k.form, self.claims) for k in kinds() if k.form}
 
-    def _row_forms(self, name: str) -> list[tuple[FieldForm, str | None]]:
-        """Each row's form and title."""
-        key = ROW_FORMS[name].title_key
-        found = []
-        for index, row in enumerate(self.data.get(name, [])):
-            title = self.claims.get(row.get(key)) if key == "claim" else row.get(key)
-            found.append((self.form(name, str(index)), title))
-        return found
+    def _rows(self, name: str) -> list[Row]:
+        listed = self.data.get(name, [])
+        return [Row(self, name, at, len(listed), data) for at, data in enumerate(listed)]
 
 
 def context(copy: WorkingReview, params: Params) -> Context:
@@ -144,35 +212,68 @@ def context(copy: WorkingReview, params: Params) -> Context:
         "as_text": "text" in params,
         "opened": params.get("open"),
         "testing": claim,
+        "files": _files(copy.review, shown),
         "leads": _leads(pin["archive"]),
         "services": _services(),
         **(_finished(copy, run, shown, params) if run and run.report else {}),
     }
 
 
-def tried(run: LabRun) -> Context:
-    report = run.report or {}
-    return {
-        "run": run,
-        "steps": [Step.model_validate(each) for each in report.get("steps", [])],
-        "observations": [
-            Observation.model_validate(each) for each in report.get("observations", [])
-        ],
-    }
+def files_seen_by(run: LabRun) -> Context | None:
+    """What the Try box says of the folder that a run's commands started in, if the run knows."""
+    names = (run.report or {}).get("fixtures")
+    return None if names is None else {"names": names}
+
+
+def _files(review: Review, shown: Forms) -> Context:
+    """The files that a try starts with: as last seen, or else as far as the protocol tells."""
+    protocol = shown.protocol
+    setup = shown.data.get("setup", "")
+    purposes = [LabRun.Purpose.PROTOCOL, LabRun.Purpose.COMMAND]
+    last = review.lab_runs.filter(purpose__in=purposes, finished_at__isnull=False).first()
+    if last and (seen := files_seen_by(last)):
+        ran = Recipe.model_validate(last.recipe).protocol
+        then = ran.protocol.packet, ran.protocol.setup, ran.fixtures
+        if then == (protocol.packet, setup, protocols.source_of(protocol).fixtures):
+            return seen
+    names = dict.fromkeys(each["path"].partition("/")[0] for each in protocol.fixtures)
+    return {"names": list(names), "more_are_built": bool(setup or shown.packet)}
 
 
 def _finished(copy: WorkingReview, run: LabRun, shown: Forms, params: Any) -> Context:
     record = confirming.record_of(run)
+    report = record.report
     replace = params.getlist("replace")
-    found: Context = {"found": RunView(record.recipe, record.report.with_claims(shown.claims))}
+    guesses = amending.failed_guesses(record.recipe, report, protocols.source_of(shown.protocol))
+    found: Context = {
+        "found": RunView(record.recipe, report.with_claims(shown.claims)),
+        "is_folded": len(report.steps) > MOST_TRANSCRIPTS,
+        "can_be_blamed": {step.id for step in guesses.values()},
+        "can_be_retaken": timing.GROUP in report.busy_groups,
+    }
     with suppress(Refused):
-        found["is_outdated"] = protocols.recipe_of(shown.protocol).data() != record.recipe.data()
+        found["is_outdated"] = not _says_the_same(
+            protocols.recipe_of(shown.protocol), record.recipe
+        )
     try:
         found["proposal"] = confirming.proposal(copy, record, replace)
     except Refused as refusal:
         return found | {"problem": refusal}
     rivals = content.rival_measurements(copy.content, record.report.results)
     return found | {"rivals": [(key, content.REPLACEABLE[key], key in replace) for key in rivals]}
+
+
+def _says_the_same(one: Recipe, other: Recipe) -> bool:
+    """Whether two recipes differ in nothing but the layout of their protocols."""
+    is_the_same_protocol = one.protocol.protocol == other.protocol.protocol
+    has_the_same_packet = (one.packet and one.packet.sha256) == (
+        other.packet and other.packet.sha256
+    )
+    return is_the_same_protocol and has_the_same_packet and one.fixtures == other.fixtures
+
+
+def _digest(row: rows.Row) -> str:
+    return jsontext.fingerprint(row)[:12]
 
 
 def _services() -> list[str]:

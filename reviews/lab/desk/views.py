@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
@@ -11,7 +11,6 @@ from django.utils import timezone
 from reviews.lab.desk import tab
 from reviews.lab.engine import editing
 from reviews.lab.engine.formats import ROW_FORMS
-from reviews.lab.engine.judging import proposed
 from reviews.lab.engine.rows import is_a_row
 from reviews.lab.verbs import confirming, protocols, running
 from reviews.models import LabRun, Review, Role
@@ -46,6 +45,11 @@ class SeenForm(forms.Form):
 # None of these changes the review itself, so none can void a signature.
 start = step(running.start_run, Review, edits=False)
 disclose = step(protocols.disclose, Review, "subject", "why", edits=False)
+blame_readme = step(protocols.blame_readme, Review, "step_id", edits=False)
+add_fix = step(
+    protocols.add_fix, Review, "run", "note", said="The fix is added. Run it again.", edits=False
+)
+retake_timing = step(running.retake_timing, Review, edits=False)
 add_fixtures = step(protocols.add_fixtures, Review, form=FileForm, edits=False)
 remove_fixture = step(protocols.remove_fixture, Review, "path", edits=False)
 on_watch = step(protocols.set_on_watch, Review, form=WatchForm, edits=False)
@@ -74,6 +78,15 @@ def field(request: Request, pk: int) -> HttpResponse:
                 now=timezone.now(),
             )
             stored = change.value
+        elif keys[:1] == ["cannot"]:
+            protocols.set_cannot(
+                review_id=pk,
+                verb=keys[1],
+                cannot=bool(change.value),
+                actor=request.user,
+                now=timezone.now(),
+            )
+            stored = change.value
         else:
             text = protocols.edit_protocol(
                 review_id=pk, change=change, actor=request.user, now=timezone.now()
@@ -93,7 +106,7 @@ def field(request: Request, pk: int) -> HttpResponse:
 def add_row(request: Request, pk: int) -> HttpResponse:
     asked = valid(RowForm(request.POST)).cleaned_data
     rows = asked.pop("rows")
-    return _add_and_open(request, pk, rows, {key: value for key, value in asked.items() if value})
+    return add_and_open(request, pk, rows, {key: value for key, value in asked.items() if value})
 
 
 @action()
@@ -113,49 +126,59 @@ def remove_row(request: Request, pk: int) -> HttpResponse:
     return done(request)
 
 
-@action()
-def try_command(request: Request, pk: int) -> HttpResponse:
+@page()
+def open_row(request: Request, pk: int) -> HttpResponse:
+    """The form of a check or an instruction, which is fetched when it is opened."""
     review = http.visible_or_404(request, Review, pk)
-    command = request.POST.get("command", "").replace("\r\n", "\n").strip()
-    run = running.try_command(
-        command=command, review_id=review.pk, actor=request.user, now=timezone.now()
+    keys = _keys(request.GET.get("path", ""))
+    if not is_a_row(keys):
+        raise InputError("Only a check or an instruction can be opened.")
+    shown = tab.Forms(WorkingReview.of(review), protocols.of(review))
+    found = shown.row_as_listed(
+        keys[0], int(keys[1]), request.GET.get("holds", ""), _rows_seen(request) or 0
     )
-    return _progress(request, run, request.POST.get("claim", ""))
+    context = {"row": found, "document": review, "what": ROW_FORMS[keys[0]].noun}
+    return fragment(request, "lab/desk/parts/row_form.html", context)
 
 
 @page()
-def progress(request: Request, pk: int, run_id: int) -> HttpResponse:
-    """Polled while a run is under way."""
-    return _progress(request, _run(request, pk, run_id), request.GET.get("claim", ""))
-
-
-@action()
-def keep_as_check(request: Request, pk: int, run_id: int) -> HttpResponse:
-    run = _run(request, pk, run_id)
-    key = request.POST.get("claim", "")
-    claims = {claim.id: claim.text for claim in WorkingReview.get(pk).draft.claims}
-    if not (run.command and run.report):
-        raise Refused("Only a command that was tried to its end can be kept.")
-    if key not in claims:
-        raise InputError("Choose the claim that it checks.")
-    expect = proposed(run.report["steps"][-1].get("exit_code"), run.report["stdout"], claims[key])
-    row: dict[str, Any] = {"claim": key, "run": run.command}
-    if expect:
-        row["expect"] = expect
-    return _add_and_open(request, pk, "checks", row)
+def transcript(request: Request, pk: int, run_id: int, step_id: str) -> HttpResponse:
+    """One command of a long run, which is fetched when it is opened."""
+    steps = confirming.record_of(run_or_404(request, pk, run_id)).report.steps
+    found = next((each for each in steps if each.id == step_id), None)
+    if found is None:
+        raise Http404
+    return fragment(request, "lab/pages/transcript.html", {"step": found, "anchored": True})
 
 
 @action()
 def confirm(request: Request, pk: int, run_id: int) -> HttpResponse:
     http.editable_or_404(request, Review, pk)
     confirming.confirm(
-        run=_run(request, pk, run_id),
+        run=run_or_404(request, pk, run_id),
         replace=request.GET.getlist("replace"),
         replaces=request.POST.get("replaces", ""),
         actor=request.user,
         now=timezone.now(),
     )
     return done(request, "The run’s measurements are in the review.", to=_tab(pk))
+
+
+def add_and_open(request: Request, pk: int, rows: str, row: dict[str, Any]) -> HttpResponse:
+    review = http.visible_or_404(request, Review, pk)
+    at = protocols.add_row(
+        name=rows, row=row, review_id=review.pk, actor=request.user, now=timezone.now()
+    )
+    anchor = saving.anchor(f"{protocols.PATH}.{rows}.{at}")
+    # An address that differs only in its fragment would not load the page again.
+    stamp = int(timezone.now().timestamp() * 1000)
+    return done(request, to=f"{_tab(pk)}?open={anchor}&at={stamp}#{anchor}")
+
+
+def run_or_404(request: Request, pk: int, run_id: int) -> LabRun:
+    # In one query, or a job that ends meanwhile would seem to have ended without a report.
+    runs = http.visible_or_404(request, Review, pk).lab_runs.select_related("job")
+    return get_object_or_404(runs, pk=run_id)
 
 
 def _keys(path: str) -> list[str]:
@@ -175,30 +198,5 @@ def _saved(request: Request, shown: tab.Forms, form: saving.FieldForm) -> HttpRe
     return fragment(request, "lab/desk/saved.html", context)
 
 
-def _add_and_open(request: Request, pk: int, rows: str, row: dict[str, Any]) -> HttpResponse:
-    review = http.visible_or_404(request, Review, pk)
-    at = protocols.add_row(
-        name=rows, row=row, review_id=review.pk, actor=request.user, now=timezone.now()
-    )
-    anchor = saving.anchor(f"{protocols.PATH}.{rows}.{at}")
-    # An address that differs only in its fragment would not load the page again.
-    stamp = int(timezone.now().timestamp() * 1000)
-    return done(request, to=f"{_tab(pk)}?open={anchor}&at={stamp}#{anchor}")
-
-
-def _run(request: Request, pk: int, run_id: int) -> LabRun:
-    # In one query, or a job that ends meanwhile would seem to have ended without a report.
-    runs = http.visible_or_404(request, Review, pk).lab_runs.select_related("job")
-    return get_object_or_404(runs, pk=run_id)
-
-
 def _tab(pk: int) -> str:
     return reverse("desk:review", args=[pk, "lab"])
-
-
-def _progress(request: Request, run: LabRun, claim: str) -> HttpResponse:
-    context: dict[str, Any] = {"run": run, "document": run.review, "claim": claim}
-    if not run.command:
-        return fragment(request, "lab/desk/parts/live.html", context)
-    context["claims"] = WorkingReview.get(run.review_id or 0).draft.claims if run.report else ()
-    return fragment(request, "lab/desk/parts/tried.html", context | tab.tried(run))

@@ -1,6 +1,5 @@
 """Whether a command showed what it must, or why that cannot be told."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -10,7 +9,7 @@ from typing import IO, Literal
 
 from reviews.evidence.terminal import without_codes
 from reviews.execution.sandbox.box import Execution
-from reviews.lab.engine.numbers import Unreadable, is_a_number, last_number, number_in
+from reviews.lab.engine.numbers import Unreadable, last_number, number_in
 from reviews.lab.engine.protocol import Expectation
 from reviews.lab.engine.screen import as_seen
 from reviews.lab.engine.terminal import Terminal
@@ -132,27 +131,6 @@ def in_words(expect: Expectation) -> str:
     if expect.offline:
         parts.append("asks for no host")
     return _sentence(parts)
-
-
-def proposed(code: int | None, stdout: str, claim: str) -> dict[str, object]:
-    """An expectation for an editor to start from. A number in the claim is the one to reach."""
-    expect: dict[str, object] = {}
-    # What a command printed as it failed is nothing to expect.
-    printed = "" if code else stdout
-    lines = [line.strip() for line in printed.splitlines() if line.strip()]
-    number = number_in(printed)
-    promised = number_in(claim)
-    is_a_count = len(lines) == 1 and promised is not None
-    if number is not None and (is_a_count or is_a_number(lines[-1])):
-        is_ceiling = re.search(r"(?i)\b(under|below|less than|fewer than|at most|within)\b", claim)
-        expect["at_most" if is_ceiling else "at_least"] = number if promised is None else promised
-    elif len(lines) == 1 and len(lines[0]) <= 200:
-        expect["equals"] = lines[0]
-    elif worded := [line for line in lines if re.search(r"\w{3}", line) and line.isprintable()]:
-        expect["contains"] = [worded[0][:80].rstrip()]
-    if re.search(r"(?i)offline|locally|no (network|telemetry)|never (sends|leaves)", claim):
-        expect["offline"] = True
-    return expect
 
 
 def _facts(

@@ -22,7 +22,7 @@ from reviews.lab.engine.workspace import names_in
 
 KEPT_SECONDS = 600
 MOST_KEPT = 4
-_KEPT_CHARACTERS = 5_000
+KEPT_CHARACTERS = 5_000
 
 
 class WarmBench:
@@ -85,7 +85,7 @@ class WarmBench:
 
     def _kept(self, result: CommandResult) -> str:
         text = self._benches.redact(result.text).replace("\0", "")
-        return text[:_KEPT_CHARACTERS] + text[_KEPT_CHARACTERS:][-_KEPT_CHARACTERS:]
+        return text[:KEPT_CHARACTERS] + text[KEPT_CHARACTERS:][-KEPT_CHARACTERS:]
 
     def close(self) -> None:
         with self._lock:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reviews.lab.engine import machine
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Recipe
-from reviews.lab.engine.report import PREPARATION, Observation, Step, StepGroup
+from reviews.lab.engine.report import LAB_VERSION, PREPARATION, Observation, Step, StepGroup
 from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.engine.transcripts import TRANSCRIPT_CHARACTERS
 
@@ -27,6 +27,23 @@ class RunView:
     @property
     def untested(self) -> list[Step]:
         return [step for step in self.report.steps if step.reason]
+
+    @property
+    def weak(self) -> list[Step]:
+        return [step for step in self.report.steps if step.weak]
+
+    @property
+    def failed_guesses(self) -> list[Step]:
+        return [step for step in self.report.steps if step.reason == "unconfirmed"]
+
+    @property
+    def is_of_an_earlier_lab(self) -> bool:
+        return self.report.lab_version < LAB_VERSION
+
+    @property
+    def was_found_clean(self) -> bool:
+        """Whether the tool ran, was watched to the end, and touched nothing."""
+        return "findings" in self.report.results.get("safety", {}) and not self.report.observations
 
     @property
     def observations(self) -> list[tuple[Observation, Step]]:

@@ -9,11 +9,11 @@ from typing import Any
 
 from django import template
 
-from reviews.lab.content import Record
-from reviews.lab.engine.report import Step
+from reviews.lab.content import Record, lab_version_of
+from reviews.lab.engine.report import LAB_VERSION, Step
 from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.pages.run import RunView
-from reviews.tool_reviews.content import origins
+from reviews.tool_reviews.content import ReviewRevision, origins
 from reviews.tool_reviews.pages import credits, plots
 from reviews.tool_reviews.pages.article import ReviewArticle
 from scoring.scorecard.results import SECTIONS
@@ -52,6 +52,26 @@ def step_of(review: ReviewArticle, check: dict[str, Any]) -> Step | None:
     # Equal checks pair off with their steps in order.
     twins = [each for each in review.results["claim_checks"] if each == check]
     return next((step for step, each in zip(alike, twins, strict=False) if each is check), None)
+
+
+@register.simple_tag
+def unlisted_steps(review: ReviewArticle) -> list[Step]:
+    """The commands in which something was observed, and that the page shows nowhere else."""
+    lab = lab_of(review)
+    listed = {step.id for step in lab["found"].untested}
+    for group, steps in lab["found"].groups.items():
+        if group.key != "claim" and group.key in lab["counted"]:
+            listed.update(step.id for step in steps)
+    for check in review.results.get("claim_checks", []):
+        if step := step_of(review, check):
+            listed.add(step.id)
+    observed = {step.id: step for _, step in lab["found"].observations}
+    return [step for step in observed.values() if step.id not in listed]
+
+
+@register.filter
+def is_of_an_earlier_lab(frozen: ReviewRevision) -> bool:
+    return (lab_version_of(frozen) or LAB_VERSION) < LAB_VERSION
 
 
 @register.simple_tag

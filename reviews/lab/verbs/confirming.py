@@ -7,10 +7,11 @@ from django.utils import timezone
 
 from reviews.lab import content
 from reviews.lab.content import Record
-from reviews.lab.engine.formats import Protocol, Report
-from reviews.lab.engine.protocol import read
+from reviews.lab.engine import amending
+from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import LAB_VERSION
+from reviews.lab.verbs import protocols
 from reviews.models import LabProtocol, LabRun, Role, User
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import locked, require
@@ -21,16 +22,13 @@ from scoring.formats import InputError
 
 
 def record_of(run: LabRun) -> Record:
-    """Make a run's record, with any disclosures that were added since: they need no new run."""
+    """Make a run's record, with what editors have said since that needs no new run."""
     if run.purpose != LabRun.Purpose.PROTOCOL or not run.finished_at:
         raise Refused("Only a finished run of the protocol can be confirmed.")
     recipe = Recipe.model_validate(run.recipe)
     report = Report.model_validate(run.report)
-    saved = LabProtocol.objects.filter(review=run.review).first()
-    if saved and (now := _if_only_disclosures_differ(saved.text, recipe.protocol.protocol)):
-        source = recipe.protocol.data() | {"text": saved.text}
-        recipe = Recipe.model_validate(recipe.data() | {"protocol": source})
-        report = report.with_disclosures(now.disclosed)
+    if saved := LabProtocol.objects.filter(review=run.review).first():
+        recipe, report = amending.amended(recipe, report, protocols.source_of(saved))
     taken = timezone.localdate(run.finished_at).isoformat()
     of = {"run": run.pk, "snapshot": run.snapshot, "commit": run.commit or None, "taken": taken}
     return Record.model_validate(of | {"recipe": recipe, "report": report})
@@ -74,12 +72,3 @@ def confirm(
                 "The review has changed since you saw what this run would do. Look again."
             )
         return save_content(copy, after, "confirmed a lab run", str(run), actor, now)
-
-
-def _if_only_disclosures_differ(text: str, ran: Protocol) -> Protocol | None:
-    try:
-        now = read(Protocol, text, name="protocol")
-    except InputError:
-        return None
-    before, after = (each.model_dump(exclude={"disclosed"}) for each in (ran, now))
-    return now if before == after else None

@@ -20,6 +20,7 @@ from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import locked, log
 from reviews.tool_reviews.content import PinData
 from reviews.tool_reviews.content.quotes.drift import Drift
+from reviews.tool_reviews.content.vouching import has_busy_seconds
 from reviews.tool_reviews.verbs import watch
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.tree import decode
@@ -36,6 +37,9 @@ def blockers(copy: WorkingReview) -> Iterator[Notice]:
             yield Notice(f"{what} is not measured, and this review’s packet requires it.", "lab")
     if not (record := copy.content.get("lab")):
         return
+    if has_busy_seconds(copy.content, record):
+        cure = "Run the protocol again, or remove the timing."
+        yield Notice(f"The machine was too busy for the timing’s seconds to count. {cure}", "lab")
     if record["snapshot"] == copy.content.get("snapshot", {}).get("sha256"):
         notes = " ".join(finding.note for finding in copy.draft.safety_findings)
         for seen in map(Observation.model_validate, record["report"]["observations"]):
@@ -69,6 +73,19 @@ def remove_checks(
             protocol.text = editing.put(protocol.text, ["checks", str(index)], None)
     protocol.save(update_fields=["text"])
     log(review, "edited", "Protocol › checks", actor=actor, now=now)
+
+
+def follow_category(review: Review, before: str, actor: User | None, now: datetime) -> None:
+    """Give a saved protocol its new category's packet, unless an editor chose another."""
+    protocol = LabProtocol.objects.filter(pk=review.pk).first()
+    if not protocol or protocol.packet != packets.for_category(before):
+        return
+    packet = packets.for_category(review.category)
+    if packet != protocol.packet:
+        protocol.packet = packet
+        protocol.text = editing.put(protocol.text, ["packet"], packet or None)
+        protocol.save(update_fields=["packet", "text"])
+        log(review, "edited", "Protocol › packet", actor=actor, now=now)
 
 
 def after_a_retest(copy: WorkingReview, actor: User | None, now: datetime) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 
 from django.core.files import File
 
-from reviews.lab.engine import drafting, editing, rows
-from reviews.lab.engine.formats import Protocol
-from reviews.lab.engine.protocol import read
+from reviews.lab.engine import amending, drafting, editing, rows
+from reviews.lab.engine.formats import Protocol, Report
+from reviews.lab.engine.protocol import Fix, read
 from reviews.lab.engine.recipe import Fixture, Recipe, Source
 from reviews.lab.verbs import fixtures, packets
-from reviews.models import LabProtocol, Review, Role, User
+from reviews.models import LabProtocol, LabRun, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.content.outline import PLAIN, Change
 from reviews.publishing.errors import Clash, Conflict, Refused
@@ -46,13 +46,16 @@ def of(review: Review) -> LabProtocol:
     )
 
 
+def source_of(protocol: LabProtocol) -> Source:
+    return Source(text=protocol.text, fixtures=protocol.fixtures)
+
+
 def recipe_of(protocol: LabProtocol) -> Recipe:
     """Join a protocol to its packet's newest version. Raises `Refused` while it is unfinished."""
     if lacking := editing.unfinished(protocol.text):
         raise Refused(f"The protocol is unfinished. {'; '.join(lacking[:5])}.")
-    own = Source(text=protocol.text, fixtures=protocol.fixtures)
     packet = packets.named(protocol.packet).source if protocol.packet else None
-    return Recipe(protocol=own, packet=packet)
+    return Recipe(protocol=source_of(protocol), packet=packet)
 
 
 def edit_protocol(*, review_id: int, change: Change, actor: User, now: datetime) -> str:
@@ -123,7 +126,7 @@ def put_protocol(
 
 
 def add_row(*, review_id: int, name: str, row: dict[str, Any], actor: User, now: datetime) -> int:
-    """Add to `checks`, `instructions` or `disclosed`, unless it is there. Returns its position."""
+    """Add a check or an instruction, unless it is there. Returns its position."""
     with _changing(review_id, f"Protocol › {name}", actor, now) as protocol:
         present = editing.get(protocol.text, [name]) or []
         if row in present:
@@ -133,10 +136,51 @@ def add_row(*, review_id: int, name: str, row: dict[str, Any], actor: User, now:
 
 
 def disclose(*, review_id: int, subject: str, why: str, actor: User, now: datetime) -> None:
+    """Say where the tool discloses a host or a file, in place of anything said of it before."""
     if not why.strip():
         raise InputError("Say where the tool discloses this. Readers will see it.")
     row = {"subject": subject, "why": why.strip()}
-    add_row(review_id=review_id, name="disclosed", row=row, actor=actor, now=now)
+    with _changing(review_id, "Protocol › disclosed", actor, now) as protocol:
+        present = editing.get(protocol.text, ["disclosed"]) or []
+        subjects = [each.get("subject", "").strip().lower() for each in present]
+        named = subject.strip().lower()
+        position = subjects.index(named) if named in subjects else len(present)
+        protocol.text = editing.put(protocol.text, ["disclosed", str(position)], row)
+
+
+def blame_readme(*, review_id: int, run_id: int, step_id: str, actor: User, now: datetime) -> None:
+    """Say that a drafted instruction which failed in this run is what the README tells readers."""
+    with _changing(review_id, "Protocol › instructions", actor, now) as protocol:
+        runs = LabRun.objects.filter(review=review_id, purpose=LabRun.Purpose.PROTOCOL)
+        run = runs.filter(finished_at__isnull=False).first()
+        if not run or run.pk != run_id:
+            raise Refused("There is a newer run. Load the page again to see it.")
+        ran = Recipe.model_validate(run.recipe), Report.model_validate(run.report)
+        guesses = amending.failed_guesses(*ran, source_of(protocol))
+        positions = {step.id: position for position, step in guesses.items()}
+        if step_id not in positions:
+            raise Refused("The protocol has changed since that failed. Run it again first.")
+        keys = ["instructions", str(positions[step_id])]
+        row = amending.undrafted(editing.get(protocol.text, keys))
+        protocol.text = editing.put(protocol.text, keys, row)
+
+
+def add_fix(*, review_id: int, run: str, note: str, actor: User, now: datetime) -> None:
+    """Add a fix to the install, unless it is there."""
+    fix = Fix.read({"run": run.strip(), "note": note.strip()}, name="The fix").data()
+    with _changing(review_id, "Protocol › install › fixes", actor, now) as protocol:
+        present = editing.get(protocol.text, ["install", "fixes"]) or []
+        if fix not in present:
+            protocol.text = editing.put(protocol.text, ["install", "fixes"], [*present, fix])
+
+
+def set_cannot(*, review_id: int, verb: str, cannot: bool, actor: User, now: datetime) -> None:
+    """Say that the tool has no way to do a verb, or take that back."""
+    with _changing(review_id, "Protocol › cannot", actor, now) as protocol:
+        present = editing.get(protocol.text, ["cannot"]) or []
+        if cannot != (verb in present):
+            verbs = [*present, verb] if cannot else [each for each in present if each != verb]
+            protocol.text = editing.put(protocol.text, ["cannot"], verbs or None)
 
 
 def add_fixtures(*, review_id: int, file: File[bytes], actor: User, now: datetime) -> None:

@@ -130,6 +130,10 @@ def _subscore(review: ReviewArticle, part: Json, steps: dict[str, list[Step]]) -
     anchor = "claims" if key == "claim" and review.ledger else "scores"
     worst_first = sorted(behind, key=lambda step: step.outcome == "hit")
     facts = {"drawn_as": "bar", "origins": part["origins"], "steps": worst_first}
+    if key == "performance" and review.is_scored_on_busy_seconds:
+        facts["note"] = "timed on a busy machine"
+    if key == "install" and behind and lab_of(review)["found"].report.failed_install:
+        facts["note"] = "never installed"
     return Cell(part["label"], part["value"], anchor, says, **facts)
 
 
@@ -141,7 +145,7 @@ def _usefulness(review: ReviewArticle, steps: dict[str, list[Step]]) -> Iterator
     facts |= {"origins": review.ab_origins, "steps": steps.get("ab", [])}
     yield "ab", Cell("The A/B", result, "usefulness", says, **facts)
 
-    timed = review.results.get("performance", {})
+    timed = {} if review.is_timed_on_a_busy_machine else review.results.get("performance", {})
     ours, theirs = (
         f"{brief(timed[side])} {timed.get('unit', '')}".strip() if side in timed else None
         for side in ("subject", "baseline")

@@ -1,8 +1,10 @@
 """A measurement is the lab's only while the review holds the run that took that very value."""
 
 from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
-from reviews.tool_reviews.content import ReviewContent, origins
+from reviews.tool_reviews.content import Json, ReviewContent, origins
 from reviews.tool_reviews.content.origins import Taken
 from scoring.formats import jsontext
 from scoring.scorecard.results import SECTIONS
@@ -28,6 +30,14 @@ def vouched(content: ReviewContent) -> ReviewContent:
         if checked != parts:
             content = origins.with_section(content, name, checked)
     return content
+
+
+def has_busy_seconds(results: Mapping[str, Any], record: Json) -> bool:
+    """Whether the timing is one that the first version of the lab kept from a busy machine."""
+    if not record.get("report", {}).get("timing", {}).get("busy"):
+        return False
+    parts = origins.split(results, "performance")
+    return any(each.part == "rest" and each.from_the_lab for each in parts)
 
 
 def _key(each: Taken) -> str:

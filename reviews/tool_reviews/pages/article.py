@@ -14,11 +14,13 @@ from reviews.publishing.listings import keys
 from reviews.publishing.pages import prose
 from reviews.publishing.pages.article import Article
 from reviews.tool_reviews.content import Json, ReviewRevision, origins
+from reviews.tool_reviews.content.vouching import has_busy_seconds
 from reviews.tool_reviews.extensions import extensions
 from reviews.tool_reviews.pages import credits, plots, sayings
 from reviews.tool_reviews.pages.quotes import QuotesView
 from scoring.formats import jsontext
 from scoring.scorecard import beyond, wording
+from scoring.scorecard.rollup import SLOW_TAG
 
 _BANDS = {"A": "good", "B": "good", "C": "mixed", "D": "bad", "F": "bad"}
 
@@ -98,8 +100,25 @@ class ReviewArticle(Article):
         return self.blurb
 
     @cached_property
+    def is_timed_on_a_busy_machine(self) -> bool:
+        return has_busy_seconds(self.results, self.frozen.get("lab", {}))
+
+    @property
+    def is_scored_on_busy_seconds(self) -> bool:
+        """A packet's tasks take the place of a timing in the score."""
+        return self.is_timed_on_a_busy_machine and not self.results["performance"].get("packet")
+
+    @property
+    def tags(self) -> list[str]:
+        if self.is_timed_on_a_busy_machine and SLOW_TAG not in self.results.get("tags", []):
+            return [tag for tag in self.score["tags"] if tag != SLOW_TAG]
+        return list(self.score["tags"])
+
+    @cached_property
     def subscores(self) -> list[Json]:
         bases = dict(self.score["basis"])
+        if self.is_scored_on_busy_seconds:
+            bases["performance"] = "Timed while the machine was too busy for seconds to count"
         if bases.get("install"):
             bases["install"] = sayings.in_seconds(bases["install"])
         return [
@@ -240,7 +259,8 @@ class ReviewArticle(Article):
             "verdict": self.verdicts["verdict"],
             "unsafe": self.unsafe,
             "example": self.frozen.get("example", False),
-            **{key: self.score[key] for key in ("score", "grade", "confidence", "tags")},
+            **{key: self.score[key] for key in ("score", "grade", "confidence")},
+            "tags": self.tags,
             "subscores": self.score["subscores"],
             "grade_status": self.score.get("grade_status"),
             "prelim": self.prelim,
@@ -253,7 +273,7 @@ class ReviewArticle(Article):
 
     def texts(self) -> list[str]:
         hazards = (wording.SAFETY_KINDS[finding["kind"]] for finding in self.safety_findings)
-        first = jsontext.strings([self.score["tags"], self.verdicts, self.results])
+        first = jsontext.strings([self.tags, self.verdicts, self.results])
         return [*first, *hazards, *super().texts()]
 
     def search_card(self, row: Listing, live: Publication) -> str:
@@ -315,7 +335,7 @@ class ReviewArticle(Article):
         }
         return [
             *((kind, value.lower()) for kind, value in values.items() if value),
-            *(("tag", tag) for tag in self.score["tags"]),
+            *(("tag", tag) for tag in self.tags),
         ]
 
 

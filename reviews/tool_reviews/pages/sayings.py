@@ -97,7 +97,7 @@ def of_the_review(review: "ReviewArticle") -> dict[str, str]:
         ),
         "Category": results.get("category", ""),
         "Licence": results.get("licence", ""),
-        "Tags": ", ".join(review.score["tags"]),
+        "Tags": ", ".join(review.tags),
     }
 
 

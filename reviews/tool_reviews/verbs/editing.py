@@ -72,6 +72,9 @@ def save_content(
     if removed := reliances.removed_claims(copy.content, after.content):
         for extension in extensions():
             extension.after_claims_removed(review, removed, actor, now)
+    if after.draft.category != copy.draft.category:
+        for extension in extensions():
+            extension.after_category_changed(review, copy.draft.category, actor, now)
     checking.queue_if_slow(review, after.draft, actor=actor, now=now)
     # Looking for the quotes must not hold the lock.
     transaction.on_commit(lambda: checking.remember(review, after.evidence), robust=True)

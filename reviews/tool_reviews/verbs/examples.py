@@ -24,6 +24,9 @@ def add_examples(*, actor: User | None, now: datetime) -> int:
         added = add_tree(Path(str(files("reviews.tool_reviews") / "examples")), now)
         for extension in extensions():
             added += extension.add_examples(now)
+        # The drafts are there to be tried, so they go in the queue that the desk opens on.
+        drafts = Document.objects.filter(example=True, state=Document.State.DRAFT, owner=None)
+        drafts.update(owner=actor)
         if added:
             log(None, "added the examples", actor=actor, now=now)
     return added

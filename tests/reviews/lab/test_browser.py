@@ -42,13 +42,18 @@ def test_the_example_goes_from_forms_to_a_page_that_replays(site, browser):
     press(page, "Add claim")
     page.get_by_label("Claim c6").get_by_role("link", name="Test it").click()
     expect(command := page.get_by_label("Command to try")).to_be_focused()
-    command.fill("echo started; sleep 2; satchel --list project | wc -l")
+    # It never ends, so its output is there to be seen however slow the machine is.
+    command.fill("echo started; sleep 100")
     command.press("Enter")
-    expect(page.locator("#tried .following")).to_have_text("started")
-    page.get_by_role("button", name="Keep it as a check").wait_for()
-    page.get_by_label("Command to try").fill("satchel --list project | wc -l")
+    expect(page.locator("#tried .following")).to_have_text("started", timeout=90_000)
+    command.fill("satchel --list project | wc -l")
     page.get_by_role("button", name="Try it").click()
-    expect(page.locator("#tried")).not_to_contain_text("started")
+    page.get_by_role("button", name="Keep it as a check").wait_for(timeout=90_000)
+    expect(page.locator("#lab-files")).to_contain_text("locks")
+    page.get_by_label("must be at most").fill("9")
+    expect(page.locator("#tried")).to_contain_text("does nothing would pass this too")
+    page.get_by_label("must be at least").fill("2")
+    expect(page.locator("#tried")).to_contain_text("does nothing would not pass this")
     press(page, "Keep it as a check")
 
     kept = page.locator("#f-protocol-checks-5")
@@ -113,6 +118,7 @@ def open_checks(page):
         ".panel:has(> h3:text('Checks of claims')) > details > summary"
     ).all():
         summary.click()
+        summary.locator("..").get_by_role("button", name="Remove this check").wait_for()
     return page.locator("form[id^=f-protocol-checks-]").all()
 
 
@@ -148,6 +154,18 @@ def test_an_edit_reaches_its_own_check_whatever_others_did_to_the_list(site, bro
     expect(page.get_by_text("Not removed: the list has changed")).to_be_visible()
     assert stored(site) == [one, two]
 
+    # A check that is opened after the list has changed is still the one that was listed.
+    write(site, [one, two, three])
+    open_draft(page, "Satchel", "Lab")
+    write(site, [two, three])
+    for title in ("It prints each text file", "It skips binary files"):
+        page.locator("summary", has_text=title).last.click()
+    expect(page.get_by_text("This check has been changed or removed")).to_be_visible()
+    page.locator("#f-protocol-checks-1").get_by_label("Command").fill("moved")
+    expect(page.locator("#f-protocol-checks-1 .status")).to_have_text("Saved")
+    assert stored(site) == [("c2", "moved"), three]
+
+    write(site, [one, two])
     # A check can be removed after an edit, and while it holds something that was refused.
     first, _ = open_checks(page)
     first.get_by_label("Command").fill("edited")

@@ -1,9 +1,7 @@
 import json
-from decimal import Decimal
 
 import pytest
 
-from reviews.lab.engine.judging import proposed
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.runner import run_protocol
 from tests.support import registry
@@ -12,24 +10,6 @@ from tests.support.loopback import Handler, listen
 from tests.support.projects import sandbox_settings
 
 slow = pytest.mark.slow
-
-
-@pytest.mark.parametrize(
-    ("code", "output", "claim", "expect"),
-    [
-        (0, "790 skills\n", "Ships 817 skills", {"at_least": 817}),
-        (0, "50\n", "Under 100 lines", {"at_most": 100}),
-        (0, "tool 1.4\n", "Prints its version", {"equals": "tool 1.4"}),
-        (2, "no such option\n", "Prints its version", {}),
-        (0, "0.6666666666666666\n", "Solves most", {"at_least": Decimal("0.6666666666666666")}),
-        (0, "3.2e-05\n", "An error under 1e-04", {"at_most": Decimal("0.0001")}),
-        (0, "3\n", "At most 0 warnings", {"at_most": 0}),
-        (0, "12.5k\n", "Over 10k rules", {"equals": "12.5k"}),
-        (0, "--\n<documents>\nx", "Works offline", {"contains": ["<documents>"], "offline": True}),
-    ],
-)
-def test_a_proposed_expectation_holds_the_tool_to_its_claim(code, output, claim, expect):
-    assert proposed(code, output, claim) == expect
 
 
 @slow

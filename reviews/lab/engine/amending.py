@@ -1,0 +1,82 @@
+"""What an editor may say of a finished run without running it again.
+
+A disclosure, and that a drafted instruction is the README's own, change how a result counts and
+not what ran. Each goes into the text that ran, so a replay of that text gives the same report.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from reviews.lab.engine import editing
+from reviews.lab.engine.formats import Report
+from reviews.lab.engine.protocol import Disclosure, parse
+from reviews.lab.engine.recipe import Recipe, Source
+from reviews.lab.engine.report import Step
+from reviews.lab.engine.steps.instructions import INSTRUCTION
+from scoring.formats import InputError
+
+# What an instruction's outcome rests on, apart from the instructions before it.
+_GROUNDWORK = ("packet", "setup", "install", "verbs", "services")
+
+
+def amended(recipe: Recipe, report: Report, saved: Source) -> tuple[Recipe, Report]:
+    """Bring into a run the disclosures and the confirmed instructions of the saved protocol."""
+    text = recipe.protocol.text
+    written = parse(saved.text, name=editing.NAME)
+    for position, step in failed_guesses(recipe, report, saved).items():
+        row = written["instructions"][position]
+        if not row.get("drafted"):
+            text = editing.put(text, ["instructions", str(position)], row)
+            report = _with_a_wrong_instruction(report, step)
+    disclosed = _finished_disclosures(written.get("disclosed", []))
+    if disclosed != recipe.protocol.protocol.disclosed:
+        text = editing.put(text, ["disclosed"], [each.data() for each in disclosed] or None)
+    protocol = Source(text=text, fixtures=recipe.protocol.fixtures)
+    return recipe.model_copy(update={"protocol": protocol}), report.with_disclosures(disclosed)
+
+
+def failed_guesses(recipe: Recipe, report: Report, saved: Source) -> dict[int, Step]:
+    """The drafted instructions that failed and can be held against the README, by position.
+
+    One cannot be once it, or anything that ran before it, has been edited: that may have mended it.
+    """
+    ran = parse(recipe.protocol.text, name=editing.NAME)
+    written = parse(saved.text, name=editing.NAME)
+    is_edited = any(ran.get(key) != written.get(key) for key in _GROUNDWORK)
+    if is_edited or saved.fixtures != recipe.protocol.fixtures:
+        return {}
+    steps = [step for step in report.steps if step.role == INSTRUCTION.name]
+    rows = zip(steps, ran.get("instructions", []), written.get("instructions", []), strict=False)
+    found = {}
+    for position, (step, then, now) in enumerate(rows):
+        if undrafted(then) != undrafted(now):
+            break
+        if step.reason == "unconfirmed":
+            found[position] = step
+        elif step.reason and step.exit_code != 0:
+            break  # A later instruction may need what this one was kept from doing.
+    return found
+
+
+def undrafted(instruction: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in instruction.items() if key != "drafted"}
+
+
+def _with_a_wrong_instruction(report: Report, wrong: Step) -> Report:
+    missed = wrong.model_copy(update={"outcome": "miss", "reason": None})
+    steps = tuple(missed if step.id == wrong.id else step for step in report.steps)
+    labels = [s.label for s in steps if s.role == INSTRUCTION.name and s.outcome == "miss"]
+    changes = {
+        "steps": steps,
+        "untested": tuple(each for each in report.untested if each["step"] != wrong.id),
+        "results": report.results | {"docs": {"wrong_instructions": labels}},
+    }
+    return report.model_copy(update=changes)
+
+
+def _finished_disclosures(rows: list[dict[str, Any]]) -> tuple[Disclosure, ...]:
+    finished = []
+    for row in rows:
+        with suppress(InputError):  # It is still being typed.
+            finished.append(Disclosure.read(row, name=editing.NAME))
+    return tuple(finished)
