@@ -11,10 +11,10 @@ from django.utils.text import Truncator
 
 from reviews.lab import content
 from reviews.lab.desk import fields
-from reviews.lab.engine import amending, editing, leads, rows
+from reviews.lab.engine import amending, drafting, editing, leads, rows
 from reviews.lab.engine.formats import ROW_FORMS, Packet
 from reviews.lab.engine.protocol import parse
-from reviews.lab.engine.recipe import Recipe
+from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.settings import lab_settings, missing_programs, offered_services
 from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.registry import kinds
@@ -74,6 +74,7 @@ class VerbForms(NamedTuple):
     body: FieldForm
     cannot: FieldForm | None
     """Only a packet's verb can be one that the tool lacks."""
+    suggested: str | None
 
 
 @dataclass
@@ -179,12 +180,29 @@ class Forms:
 
     @property
     def verb_forms(self) -> list[VerbForms]:
+        suggested = {}
+        if self._archive and self.protocol.packet and self.unanswered_verbs:
+            packet = packets.named(self.protocol.packet).source
+            suggested = _suggested_verbs(self._archive, packet.text)
         found = []
         for verb in self.verbs:
             is_the_packets = self.packet and verb in self.packet.verbs
             cannot = self.form("cannot", verb) if is_the_packets else None
-            found.append(VerbForms(verb, self.form("verbs", verb), cannot))
+            found.append(VerbForms(verb, self.form("verbs", verb), cannot, suggested.get(verb)))
         return found
+
+    @cached_property
+    def suggested_packet(self) -> Packet | None:
+        """The packet that fits what the tool says of itself, while the protocol names none."""
+        if self.protocol.packet or not self._archive:
+            return None
+        texts = tuple(each.source.text for each in packets.every().values())
+        return _suggested_packet(self._archive, texts)
+
+    @property
+    def _archive(self) -> str | None:
+        pin = protocols.pin_of(self.copy.review)
+        return pin["archive"] if pin else None
 
     @cached_property
     def _tables(self) -> dict[str, forms.Field]:
@@ -285,3 +303,15 @@ def _services() -> list[str]:
 @lru_cache(maxsize=64)
 def _leads(archive: str) -> dict[str, list[leads.Lead]]:
     return leads.leads(blobs.tree(archive))
+
+
+@lru_cache(maxsize=64)
+def _suggested_packet(archive: str, packet_texts: tuple[str, ...]) -> Packet | None:
+    offered = [Source(text=text).packet for text in packet_texts]
+    by_name = {packet.name: packet for packet in offered}
+    return by_name.get(drafting.suggest_packet(blobs.tree(archive), by_name))
+
+
+@lru_cache(maxsize=64)
+def _suggested_verbs(archive: str, packet_text: str) -> dict[str, str]:
+    return drafting.draft_verbs(blobs.tree(archive), Source(text=packet_text).packet)

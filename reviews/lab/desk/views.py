@@ -42,6 +42,8 @@ class SeenForm(forms.Form):
     rows_seen = forms.IntegerField(required=False)
 
 
+use_packet = step(protocols.use_packet, Review, "name")
+
 # None of these changes the review itself, so none can void a signature.
 start = step(running.start_run, Review, edits=False)
 disclose = step(protocols.disclose, Review, "subject", "why", edits=False)
@@ -49,6 +51,7 @@ blame_readme = step(protocols.blame_readme, Review, "step_id", edits=False)
 add_fix = step(
     protocols.add_fix, Review, "run", "note", said="The fix is added. Run it again.", edits=False
 )
+use_verb = step(protocols.use_verb, Review, "verb", "command", edits=False)
 retake_timing = step(running.retake_timing, Review, edits=False)
 add_fixtures = step(protocols.add_fixtures, Review, form=FileForm, edits=False)
 remove_fixture = step(protocols.remove_fixture, Review, "path", edits=False)

@@ -15,10 +15,11 @@ from reviews.lab.engine.recipe import Fixture, Recipe, Source
 from reviews.lab.verbs import fixtures, packets
 from reviews.models import LabProtocol, LabRun, Review, Role, User
 from reviews.publishing import blobs
-from reviews.publishing.content.outline import PLAIN, Change
+from reviews.publishing.content.outline import PLAIN, Change, join
 from reviews.publishing.errors import Clash, Conflict, Refused
 from reviews.publishing.verbs.common import locked, log, require
 from reviews.tool_reviews.content import PinData
+from reviews.tool_reviews.verbs.editing import edit_review
 from scoring.formats import InputError
 
 PATH = "protocol"
@@ -40,10 +41,10 @@ def of(review: Review) -> LabProtocol:
     if saved := LabProtocol.objects.filter(review=review).first():
         return saved
     pin = pin_of(review)
-    packet = packets.for_category(review.category)
-    return LabProtocol(
-        review_id=review.pk, text=_drafted(pin and pin["archive"], packet), packet=packet
-    )
+    name = packets.for_category(review.category)
+    packet = packets.named(name).source if name else None
+    text = _drafted(pin and pin["archive"], packet and packet.text)
+    return LabProtocol(review_id=review.pk, text=text, packet=name)
 
 
 def source_of(protocol: LabProtocol) -> Source:
@@ -174,6 +175,26 @@ def add_fix(*, review_id: int, run: str, note: str, actor: User, now: datetime) 
             protocol.text = editing.put(protocol.text, ["install", "fixes"], [*present, fix])
 
 
+def use_packet(*, review_id: int, name: str, actor: User, now: datetime) -> None:
+    """Name a packet in the protocol, and give its category to a review that has none."""
+    categories = packets.named(name).source.packet.categories
+    with _changing(review_id, "Protocol › packet", actor, now) as protocol:
+        if protocol.packet not in ("", name):
+            raise Refused(
+                f"Someone has chosen the packet “{protocol.packet}”. Load the page again."
+            )
+        protocol.text = editing.put(protocol.text, ["packet"], name)
+        if categories and not Review.objects.get(pk=review_id).category:
+            change = Change("category", None, categories[0])
+            edit_review(review_id=review_id, changes=[change], actor=actor, now=now)
+
+
+def use_verb(*, review_id: int, verb: str, command: str, actor: User, now: datetime) -> None:
+    """Fill in a verb that is empty."""
+    change = Change(join(PATH, "verbs", verb), None, command)
+    edit_protocol(review_id=review_id, change=change, actor=actor, now=now)
+
+
 def set_cannot(*, review_id: int, verb: str, cannot: bool, actor: User, now: datetime) -> None:
     """Say that the tool has no way to do a verb, or take that back."""
     with _changing(review_id, "Protocol › cannot", actor, now) as protocol:
@@ -233,5 +254,7 @@ def _changing(
 
 
 @lru_cache(maxsize=64)
-def _drafted(archive: str | None, packet: str) -> str:
-    return drafting.draft(blobs.tree(archive) if archive else blobs.no_tree(), packet)
+def _drafted(archive: str | None, packet_text: str | None) -> str:
+    tree = blobs.tree(archive) if archive else blobs.no_tree()
+    packet = Source(text=packet_text).packet if packet_text else None
+    return drafting.draft(tree, packet.name if packet else "", packet)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from reviews.lab import content
 from reviews.lab.engine.recipe import Source
+from reviews.lab.engine.trying import bench_of
 from reviews.lab.verbs import confirming, packets, protocols, running
 from reviews.models import LabRun, Listing
 from reviews.tool_reviews.verbs.editing import save_content
@@ -118,6 +119,20 @@ def test_a_verb_is_untested_until_it_is_filled_in_or_ruled_out(lab, tab, desk):
     assert saved(lab).packet == "secret-scanners"
 
 
+def test_the_readme_suggests_a_packet_and_its_verb(lab, tab, desk):
+    readme = "Packs a folder into one prompt.\n\n## Usage\n\n```sh\ntool path/to/folder\n```\n"
+    manifest = "[project]\nname = 'tool'\n[project.scripts]\ntool = 'tool:main'\n"
+    lab.subject.retest({"README.md": readme, "pyproject.toml": manifest})
+    lab.subject.edit({"category": None})
+    assert "Use the packet “packers”" in words(desk.get(tab))
+    desk.post(f"{tab}packet/", {"name": "packers"})
+    assert lab.subject.copy.draft.category == "packers"
+    page = words(desk.get(tab))
+    assert 'The README suggests tool "$1"' in page and "Use the packet" not in page
+    desk.post(f"{tab}verb/", {"verb": "pack", "command": 'tool "$1"'})
+    assert saved(lab).verbs == {"pack": 'tool "$1"'}
+
+
 def test_a_try_is_kept_with_what_the_editor_picked_and_never_as_a_failure(lab, tab, desk):
     def tried(command):
         running.try_command(command=command, **lab.asked)
@@ -134,7 +149,7 @@ def test_a_try_is_kept_with_what_the_editor_picked_and_never_as_a_failure(lab, t
     run = tried("echo Traceback; exit 2")
     assert desk.post(f"{run}keep/", {"claim": "c1", "contains": "Traceback"}).status_code == 400
     desk.post(f"{run}keep/", {"claim": "c1"})
-    running._warm.close()
+    bench_of(lab.review.pk).close()
     assert [each.outcome for each in lab.confirm(lab.run()).draft.claim_checks] == ["hit", "miss"]
 
 

@@ -375,7 +375,8 @@ def test_an_ab_of_long_numbers_is_published_as_printed_and_a_misread_one_does_no
     lab, client, tmp_path, capsys
 ):
     ab = "[ab]\nmetric = 'share solved'\nbetter = 'higher'\nrepeats = 2\n"
-    ab += "with = 'tool | grep skills >&2 && echo 0.2857142857142857'\nwithout = 'echo 7.692307692307693e-01'\n"
+    ab += "with = 'tool | grep skills >&2 && echo 0.2857142857142857'\n"
+    ab += "without = 'echo 7.692307692307693e-01'\n"
     run = lab.run(INSTALL + COUNT + ab)
     printed = [Decimal("0.2857142857142857")] * 2, [Decimal("0.7692307692307693")] * 2
     lab.confirm(run, replace=["ab"])
