@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("reviews", "0013_tries_queue"),
+        ("reviews", "0014_lab_run_history"),
     ]
 
     operations = [
