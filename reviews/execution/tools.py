@@ -166,7 +166,8 @@ class Toolbox:
     def _install(self, name: str, tool: Tool) -> str:
         version = self._version_wanted(name, tool)
         is_named = version or re.search(_in_engines(name), self._project.text("package.json"))
-        unless_there = "" if is_named else f"command -v {name} && exit\n"
+        # The server's own Poetry would lack the plugin that reaches a mirror.
+        unless_there = "" if is_named or name == "poetry" else f"command -v {name} && exit\n"
         if name in _FROM_NPM:
             script = self._npm_install(name, version) + _link(tool, "node_modules/.bin")
             script += _NODE_FOR_A_MANAGER
@@ -182,6 +183,8 @@ class Toolbox:
         if name == "pdm":  # PDM 2.29 admits hishel 2, and crashes with it.
             wanted.append("hishel<2")
         install = f"environment/bin/pip install --no-compile {shlex.join(wanted)}"
+        if name == "poetry":
+            install += " ${POETRY_PYPI_MIRROR_URL:+poetry-plugin-pypi-mirror}"
         return f"{make_virtualenv('environment')}\n{install}\n"
 
     def _npm_install(self, name: str, version: str) -> str:

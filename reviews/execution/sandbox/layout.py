@@ -135,6 +135,11 @@ def environment(settings: Settings, proxy: Proxy, port: int) -> dict[str, str]:
         main, *extra = map(proxy.url_inside, registries.python)
         variables["PIP_INDEX_URL"] = variables["UV_DEFAULT_INDEX"] = main
         variables["PIP_EXTRA_INDEX_URL"] = " ".join(extra)
+        if main.rstrip("/") != registries.default_index:
+            # Poetry has no such setting of its own. A plugin reads this one.
+            variables["PDM_PYPI_URL"] = variables["POETRY_PYPI_MIRROR_URL"] = main
+        if main.startswith("http://"):
+            variables["PDM_PYPI_VERIFY_SSL"] = "false"  # Otherwise it skips an index with no TLS.
     if registries.node:
         variables |= dict.fromkeys(NODE_REGISTRY_VARIABLES, proxy.url_inside(registries.node))
     return {name: value for name, value in variables.items() if value}

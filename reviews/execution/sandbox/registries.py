@@ -76,12 +76,16 @@ class Mirror:
 
 @dataclass(frozen=True)
 class Registries:
-    """`python` lists the main index first. `file_hosts` serve the files that an index links to."""
+    """`python` lists the main index first. `file_hosts` serve the files that an index links to.
+
+    `default_index` is the one that Python's tools ask unless they are told of another.
+    """
 
     python: tuple[Mirror, ...] = ()
     node: Mirror | None = None
     file_hosts: tuple[str, ...] = ()
     certificates: str = field(default="", repr=False)
+    default_index: str = ""
 
     @classmethod
     def discover(cls, environ: Mapping[str, str] = os.environ) -> Self:
@@ -108,6 +112,7 @@ class Registries:
             node=_npm_mirror(npm),
             file_hosts=(f"{file_host}:443",) if file_host else (),
             certificates="".join(f"{text}\n" for text in dict.fromkeys(found)),
+            default_index=default_index,
         )
 
     @property

@@ -23,6 +23,7 @@ def workflow(action, option):
         ("tox", {"tox.ini": "runner = uv-venv-lock-runner"}, "tox tox-uv"),
         ("nox", {"noxfile.py": 'nox.needs_version = ">=2024.3"'}, "nox>=2024.3"),
         ("just test", {}, "rust-just"),
+        ("poetry install", {}, "${POETRY_PYPI_MIRROR_URL:+poetry-plugin-pypi-mirror}"),
         ("pip install --group dev", {}, "pip>=25.1"),
         ("pnpm i", {"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "pnpm@8"),
         ("pnpm i", workflow("pnpm/action-setup@v4", "version: 9"), "pnpm@9"),

@@ -9,11 +9,18 @@ from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import Snippet, as_run, has_markup
 from reviews.lab.engine.drafting.sample_paths import SAMPLE_PATH, in_the_fixtures
 
-# These reach for a network or the home folder, which the watch would hold against the tool, or
-# they wait for a person, or never end.
+MAX_SOURCES = 50
+
+# These reach for the home folder, where reading a decoy would be held against the tool, or they
+# wait for a person, or never end.
 _CANNOT_BE_TRIED = re.compile(
-    r"://|['\"]~|expanduser|homedir|\.home\(|\binput\(|\.(listen|serve\w*|run_forever|mainloop)\("
+    r"['\"]~|expanduser|homedir|\.home\(|\binput\(|\.(listen|serve\w*|run_forever|mainloop)\("
     r"|app\.run\(|while True|setInterval|\b(document|window)\.\w"
+)
+_USES_A_NETWORK = re.compile(
+    r"\b(requests|httpx|aiohttp|urllib3|urlopen|http\.client|socket|subprocess|axios|undici|fetch)\b"
+    r"""|['"](node:)?(https?|net|dns|child_process|got)['"]\)?;?$""",
+    re.MULTILINE,
 )
 _MEANT_TO_FAIL = re.compile(r"(?i)(#|//)[^\n]*\b(throws?|raises?|fails?|\w*error)\b")
 _SHOWS_AN_EXCEPTION = re.compile(r"(?m)^[\w.]*(Error|Exception)\b")
@@ -30,15 +37,13 @@ def command_for(project: Project, snippet: Snippet) -> str | None:
         return None
     if not project.is_node:
         return _python(project, in_the_fixtures(code))
-    if snippet.placeholders or has_markup(code):
+    if has_markup(code):
         return None
-    # Node finds the package only from the project that it was installed in.
+    code = in_the_fixtures(code)
     if snippet.language == "tsx":
-        run = with_input(_COMPILE, code, then=" > example.mjs && node example.mjs")
-    else:
-        is_a_module = re.search(r"(?m)^\s*(import[ {]|export )", code)
-        run = with_input("node --input-type=module" if is_a_module else "node", code)
-    return f'(cd "$SCRATCH" && {run}\n)'
+        return with_input(_COMPILE, code, then=" > example.mjs && node example.mjs")
+    is_a_module = re.search(r"(?m)^\s*(import[ {]|export )", code)
+    return with_input("node --input-type=module" if is_a_module else "node", code)
 
 
 def _python(project: Project, code: str) -> str | None:
@@ -70,7 +75,18 @@ def can_be_tried(project: Project, code: str) -> bool:
     without_comments = re.sub(r"(?m)(^|\s)(#|//).*", "", code)
     if _CANNOT_BE_TRIED.search(without_comments) or _MEANT_TO_FAIL.search(code):
         return False
+    if "://" in without_comments and _may_fetch(project, without_comments):
+        return False
     return not _other_packages(project, without_comments)
+
+
+def _may_fetch(project: Project, code: str) -> bool:
+    """Whether an address could be asked for. To many libraries it is only text."""
+    package = project.package
+    if not package or package.groups.get("dependencies") or len(project.sources) > MAX_SOURCES:
+        return True
+    texts = [code, project.text(package.path), *map(project.text, project.sources)]
+    return any(map(_USES_A_NETWORK.search, texts))
 
 
 def with_input(command: str, text: str, then: str = "") -> str:

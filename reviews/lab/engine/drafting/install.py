@@ -18,6 +18,7 @@ _IS_BUILT = re.compile(
     r"|hatch\.build[\w.]*\.hooks\.(?!vcs)|node-gyp|napi|\"(build|compile|prepack|prepare)\" *:"
     r"|\"prepublish(Only)?\" *:|\"(workspace|catalog|file|link):"
 )
+_OUR_BUILD = re.compile(r"(npm|pnpm|yarn|bun) install && (.* run \w+)")
 
 
 def draft_install(project: Project, told: list[Instruction]) -> dict[str, Any]:
@@ -57,8 +58,10 @@ def _leaves_out_its_programs(project: Project, planned: list[Step]) -> bool:
 
 def _command(step: Step) -> str:
     command = step.command
+    if build := _OUR_BUILD.fullmatch(command):
+        command = _quiet_build(*build.groups())
     # A reader would go on to type `poetry shell`, or `uv run` before each command.
-    if re.match(r"(poetry|pdm|pipenv) ", command):
+    elif re.match(r"(poetry|pdm|pipenv) ", command):
         command = f"VIRTUAL_ENV={VIRTUALENV} {command}"
     elif command.startswith("uv sync"):
         command += " && . .venv/bin/activate"
@@ -68,6 +71,14 @@ def _command(step: Step) -> str:
         return f"cd {in_checkout(step.folder)} && {command}"
     needs_no_folder = re.match(r"(python3? -m )?pip[3x]? |npm \S+ (-g|--global) ", command)
     return command if needs_no_folder else f'cd "$SCRATCH" && {command}'
+
+
+def _quiet_build(manager: str, build: str) -> str:
+    """Keep build tools off the network, since their hosts would be held against the tool."""
+    install = f"{manager} install --ignore-scripts"
+    if manager == "yarn":  # Its versions differ on the option.
+        install = "YARN_ENABLE_SCRIPTS=false npm_config_ignore_scripts=true yarn install"
+    return f"(export DO_NOT_TRACK=1; {install} && {build})"
 
 
 def _is_the_readmes_own(project: Project, planned: list[Step]) -> bool:

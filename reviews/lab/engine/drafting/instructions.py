@@ -4,7 +4,6 @@ import posixpath
 import re
 from dataclasses import dataclass, field, replace
 
-from reviews.execution import samples
 from reviews.execution.planning.install import to_checkout
 from reviews.execution.planning.plan import MAX_COMMAND
 from reviews.execution.planning.steps import PACKAGE
@@ -17,7 +16,7 @@ from reviews.execution.reading.snippets import Snippet, snippets
 from reviews.lab.engine.drafting import code, files
 from reviews.lab.engine.drafting.files import ShownFile
 from reviews.lab.engine.drafting.install import in_checkout
-from reviews.lab.engine.drafting.sample_paths import SAMPLE_PATH, in_the_fixtures
+from reviews.lab.engine.drafting.sample_paths import SAMPLE_PATH, in_the_fixtures, sample_for
 
 MAX_COMMANDS = 8
 MAX_SNIPPETS = 5
@@ -33,21 +32,32 @@ _CANNOT_BE_TRIED = re.compile(
     r"|clipboard|login|mcp|publish|deploy|upload|upgrade|self|uninstall)(?![\w./])"
 )
 _SYNOPSIS = re.compile(r"\s(\[[^\]]*[\w.*]\]+|\{\w+[,|].*\})(\s|\.\.\.|$)")
+_OPTIONAL = re.compile(r" \[[^\[\]]*\](?!\w)|(?<!\.) ?\.\.\.(?!\S)")
 _SPEAKS_OF_AN_ERROR = re.compile(r"(?i)\b(an error|errors out|fails?|is rejected|won.t work)\b")
 _PREPARES = re.compile(
     r"(mkdir|touch|export|git (init|add)|npm init -y)\b|(echo|printf|cat) [^|]*>"
 )
 _PLAIN_FILTERS = {"cat", "echo", "find", "grep", "head", "ls", "printf", "sort", "tail", "wc"}
 _FOLDER_OR_SETTINGS = re.compile(r"(?<=\s)\w[\w.-]*/(?!\S)|(?<==)[\w./-]+\.(?:json|toml|ya?ml)\b")
-_ASKS_FOR_HELP = re.compile(r" (--help|-h|help|--version|-V)$")
+# A reader works in the project that a Node package was added to.
+_AS_ITS_PROJECT = 'ln -sf "$SCRATCH"/{package.json,node_modules} .'
+_ASKS_FOR_HELP = re.compile(r" (--help|-h|help|--version|-V)\)?\Z")
 
 
 def draft_instructions(project: Project, told: list[Instruction], install: list[str]) -> list[Row]:
-    """Each row has a `text` and a `run`. Blanks are filled in only if nothing runs as written."""
+    """Each row has a `text` and a `run`.
+
+    Only if no example runs as written are blanks filled in, and then a page of `docs/` and the
+    commands within the README's sentences are tried.
+    """
     rows: list[Row] = []
-    pages = [(project.readme, False), (project.readme, True), (project.introduction, True)]
-    for page, fills_blanks in pages:
-        found = _Reader(project, told, install, fills_blanks).read(page)
+    readme = [block for block in project.blocks if block.path == project.readme]
+    examples = [block for block in readme if not block.inline]
+    introduction = [b for b in project.blocks if b.path == project.introduction and not b.inline]
+    for blocks, fills_blanks in (
+        (examples, False), (examples, True), (introduction, True), (readme, True)
+    ):  # fmt: skip
+        found = _Reader(project, told, install, fills_blanks).read(blocks)
         if not all(_ASKS_FOR_HELP.search(row["run"]) for row in found):
             return found
         rows = rows or found
@@ -70,12 +80,15 @@ class _Reader:
     _shown: dict[str, ShownFile] = field(default_factory=dict)
     """The files that the page has shown, and that are not written yet."""
     _typed: list[str] = field(default_factory=list)
+    _answers: dict[Instruction, str] = field(default_factory=dict)
+    """What a transcript shows the reader to type at a command's prompts."""
 
-    def read(self, page: str | None) -> list[Row]:
+    def read(self, blocks: list[Block]) -> list[Row]:
         project = self.project
-        blocks = [each for each in project.blocks if each.path == page and not each.inline]
         known = {(each.block, each.command): each for each in self.told}
         in_code = {each.block: with_its_command(project, each) for each in snippets(project)}
+        if project.is_node and not self._is_apart:
+            self._prepare(_AS_ITS_PROJECT)
         for block in blocks[:MAX_BLOCKS]:
             if block.for_contributors:
                 continue
@@ -87,6 +100,7 @@ class _Reader:
                 if code.can_be_tried(project, source) and not example.snippet.placeholders:
                     self._shown[example.name] = ShownFile(example.name, source, is_asked_for=True)
                     known[example.command.block, example.command.command] = example.command
+                    self._answers[example.command] = example.typed
             if not isinstance(example, Program):
                 self._shown |= {each.name: each for each in files.shown_in(project, block)}
             for _, command in commands(block):
@@ -99,18 +113,26 @@ class _Reader:
             return
         if not (command := code.command_for(self.project, snippet)):
             return
-        self._waiting += [step for step in self._for_importing() if step not in self._typed]
-        self._typed += self._for_importing()
+        for step in self._for_importing():
+            self._prepare(step)
         block = snippet.block
         self._add(f"Run the example at line {block.line} of {block.path}", command)
 
     def _for_importing(self) -> list[str]:
-        """Code cannot import a package that was installed as a program, or not at all."""
+        """The steps that let code load the package."""
+        if not self._is_apart:
+            return []
+        if self.project.is_node:
+            return [f'npm install --prefix "$SCRATCH" {PACKAGE}', _AS_ITS_PROJECT]
+        return ['pip install "$CHECKOUT"']
+
+    @property
+    def _is_apart(self) -> bool:
+        """Whether the package is installed as a program, or not at all, so code cannot load it."""
         install = "\n".join(self.install)
-        is_apart = re.search(r" (-g|--global|global) |pipx |uv tool ", install)
-        if self.project.is_node and (is_apart or PACKAGE not in install):
-            return [f'npm install --prefix "$SCRATCH" {PACKAGE}']
-        return ['pip install "$CHECKOUT"'] if is_apart else []
+        if self.project.is_node and PACKAGE not in install:
+            return True
+        return bool(re.search(r" (-g|--global|global)(?!\S)|pipx |uv tool ", install))
 
     def _take_command(self, block: Block, command: str, told: Instruction | None) -> None:
         if command in self._typed:
@@ -120,8 +142,12 @@ class _Reader:
         elif told and told.purpose == "install":
             self._take_extra(told)
         elif self._prepares(Instruction(command, "prepare", ".", block.line, block)):
-            self._waiting.append(command)
-            self._typed.append(command)
+            self._prepare(command)
+
+    def _prepare(self, step: str) -> None:
+        if step not in self._typed:
+            self._waiting.append(step)
+            self._typed.append(step)
 
     def _prepares(self, told: Instruction) -> bool:
         first_line = told.command.partition("\n")[0]
@@ -136,11 +162,12 @@ class _Reader:
         change = to_checkout(self.project, told)
         is_pip = told.words[0] == "pip" and not told.placeholders
         if change and is_pip and "[" in change.new and self._rows:
-            self._waiting.append(change.applied_to(told.command))
-            self._typed.append(told.command)
+            self._prepare(change.applied_to(told.command))
 
     def _take_example(self, told: Instruction) -> None:
         own = replace(told, command=self._on_the_snapshot(told.command))
+        if self.fills_blanks:
+            own = replace(own, command=_OPTIONAL.sub("", own.command))
         if self._commands == MAX_COMMANDS or not self._can_be_tried(own):
             return
         blanks = [word for word in own.placeholders if not SAMPLE_PATH.match(word)]
@@ -153,6 +180,8 @@ class _Reader:
         command = self._filled(in_the_fixtures(own.command), blanks)
         if command is None:
             return
+        if answers := self._answers.get(told):
+            command = code.with_input(command, answers)
         if needs_checkout:
             # In a shell of its own, so that later instructions stay where they were.
             end = "\n)" if "<<" in command else ")"
@@ -208,11 +237,9 @@ class _Reader:
     def _filled(self, command: str, blanks: list[str]) -> str | None:
         """The command with a sample for each blank, or None if one stays empty."""
         for blank in sorted(set(blanks), key=len, reverse=True):
-            change = samples.filling(blank) or samples.filling(f"path/to/{blank}")
-            is_a_place = samples.filling(blank) or "." in blank or blank.endswith("/")
-            if not (self.fills_blanks and change and is_a_place):
+            if not (self.fills_blanks and (sample := sample_for(blank))):
                 return None
-            command = command.replace(blank, change.new)
+            command = command.replace(blank, sample)
         return command
 
     def _add(self, text: str, command: str) -> bool:

@@ -1,4 +1,4 @@
-"""Made-up files for the places that a README calls `path/to/…`."""
+"""Made-up files for the places that a README calls `path/to/…`, and for its blanks."""
 
 import re
 import shlex
@@ -11,6 +11,16 @@ SAMPLE_PATH = re.compile(r"(?<![\w./-])(?:\.?/)?(path/to/[\w./-]*\w)")
 def in_the_fixtures(text: str) -> str:
     """Make each such path relative, since the sandbox's root cannot be written to."""
     return SAMPLE_PATH.sub(r"\1", text)
+
+
+def sample_for(blank: str) -> str | None:
+    """A sample's path for a blank such as `<file>`, or for a file that the README only names."""
+    if re.fullmatch(r"[\w./-]+\.\w+", blank):
+        kind = blank.rpartition(".")[2]
+        return f"path/to/sample.{kind}" if kind in samples.FILES else None
+    if re.search(r"(?i)dir|folder|path|project|/$", blank):
+        return "path/to/folder"
+    return "path/to/sample.txt" if "file" in blank.lower() else None
 
 
 def setup_for(commands: list[str]) -> str:

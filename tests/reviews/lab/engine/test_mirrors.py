@@ -47,3 +47,9 @@ def test_the_operators_login_installs_and_is_not_shown(tmp_path, mirror):
     report = run(tmp_path, "pip install private", "private; env", ROCKY_DX_REGISTRY_LOGINS=mirror)
     assert [step.outcome for step in report.steps] == ["hit", "hit"]
     assert "hunter2" not in str(report.data())
+
+
+def test_poetry_and_pdm_are_sent_to_the_mirror_that_pip_uses(tmp_path, mirror):
+    same = 'test "$PIP_INDEX_URL $PIP_INDEX_URL" = "$PDM_PYPI_URL $POETRY_PYPI_MIRROR_URL"'
+    report = run(tmp_path, same, "echo trade", ROCKY_DX_REGISTRY_LOGINS=mirror)
+    assert [step.outcome for step in report.steps] == ["hit", "hit"]
