@@ -24,10 +24,10 @@ def test_killed_children_are_restarted_and_a_stop_leaves_nothing(tmp_path):
     with running_site(tmp_path, "--workers=1", PYTHONSAFEPATH="1") as site:
         first = children(site.process.pid)
         everyone = family(site.process.pid)
-        assert len(first) == 4
+        assert len(first) == 5
         for pid in first:
             os.kill(pid, signal.SIGKILL)
-        wait_for(lambda: len(children(site.process.pid).keys() - first) == 4, "new children")
+        wait_for(lambda: len(children(site.process.pid).keys() - first) == 5, "new children")
         wait_for(lambda: site.answers() and health(site).json()["status"] == "ok", "recovery")
         assert "rocky: web ended (-9); restarting" in site.log.read_text()
 
