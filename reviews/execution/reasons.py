@@ -77,7 +77,7 @@ REASONS: dict[Reason, Wording] = {
     "no_command_found": Wording(audit="we found no documented command"),
     "earlier_failure": Wording(
         audit="an earlier step failed",
-        lab="it failed after an earlier instruction could not be run",
+        lab="it may need what an earlier instruction could not do, or keep running",
     ),
     "not_installed": Wording(lab="the tool was not installed"),
     "missing_verb": Wording(lab="the protocol does not say how the tool does this"),

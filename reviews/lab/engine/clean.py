@@ -42,7 +42,7 @@ class CleanSandbox:
         self._settings = settings
         self._stack = ExitStack()
         self._bench: Bench | None = None
-        self._installed: list[Call] = []
+        self._installed: list[tuple[Call, IO[bytes] | None]] = []
         self.begin(Services())
 
     def begin(self, services: Services) -> None:
@@ -60,16 +60,15 @@ class CleanSandbox:
     def bench(self) -> Bench:
         if self._bench is None:
             self._bench = self._open()
-            for call in self._installed:
-                self._bench.terminal = self._bench.run(call).terminal
+            for call, fixtures in self._installed:
+                _install(self._bench, call, fixtures)
         self._bench.on_output = self.on_output
         return self._bench
 
-    def install(self, call: Call) -> CommandResult:
+    def install(self, call: Call, fixtures: IO[bytes] | None) -> CommandResult:
         """Run one of the `[clean]` steps."""
-        result = self.bench.run(call)
-        self.bench.terminal = result.terminal
-        self._installed.append(call)
+        result = _install(self.bench, call, fixtures)
+        self._installed.append((call, fixtures))
         return result
 
     def verify(self, call: Call, fixtures: IO[bytes] | None) -> CommandResult:
@@ -112,3 +111,10 @@ class CleanSandbox:
         bench.workspace.create({})
         bench.run_script(_SEARCH_LAST)
         return bench
+
+
+def _install(bench: Bench, call: Call, fixtures: IO[bytes] | None) -> CommandResult:
+    bench.workspace.restore(fixtures)
+    result = bench.run(call)
+    bench.terminal = result.terminal
+    return result

@@ -67,7 +67,8 @@ class Preparation:
                 return
             label = "Preparing the clean sandbox"
             session.announce(label)
-            result = self.benches.clean.install(Call(command, clean.timeout, keeps="variables"))
+            call = Call(command, clean.timeout, keeps="variables")
+            result = self.benches.clean.install(call, self.benches.fixtures)
             judgement = Judgement("hit")
             if result.lost or not result.run.passed:
                 self.benches.clean_obstacle = "clean_failed"

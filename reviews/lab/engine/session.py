@@ -75,7 +75,7 @@ class Session:
         result = self._benches.run(step_id, role, spec, environment)
         timed = result
         if is_timed(spec.expect, partly) and not result.lost:
-            timed = self._time(step_id, role, spec, environment)
+            timed = self._time(step_id, role, spec, environment, partly)
         judgement = judge(result, spec.expect, partly, timed)
         if doubt and judgement.outcome == "miss":
             judgement = Judgement(reason=doubt, observed=judgement.observed)
@@ -164,7 +164,12 @@ class Session:
         return {"output": output, "exit_code": result.run.code}
 
     def _time(
-        self, step_id: str, role: StepRole, spec: CommandSpec, environment: Environment
+        self,
+        step_id: str,
+        role: StepRole,
+        spec: CommandSpec,
+        environment: Environment,
+        partly: Expectation | None,
     ) -> CommandResult:
         """Run a command without strace. If load could be why it was too slow, wait for quiet."""
 
@@ -173,10 +178,9 @@ class Session:
             return result, [result.run]
 
         result, _ = once()
-        limit = spec.expect.seconds_at_most
-        if result.lost or limit is None or result.seconds <= limit:
-            return result
-        if result.run.seconds - MOST_SLOWDOWN * result.run.cpu_seconds > limit:
+        at_best = result.run.seconds - MOST_SLOWDOWN * result.run.cpu_seconds
+        limits = [each.seconds_at_most for each in (spec.expect, partly) if each]
+        if result.lost or not any(limit and at_best <= limit < result.seconds for limit in limits):
             return result
         quiet = self.while_quiet(once, 1)
         return quiet[0] if quiet else replace(result, lost="busy")

@@ -1,5 +1,7 @@
 """Instructions: what the README says to do, followed in order in one folder and one shell."""
 
+import re
+
 from pydantic import Field, StrictBool
 
 from reviews.lab.engine.benches import Environment
@@ -12,6 +14,7 @@ from scoring.scorecard import fields as f
 
 GROUP = StepGroup("docs", "README instructions")
 INSTRUCTION = StepRole("instruction", GROUP)
+_IN_THE_BACKGROUND = re.compile(r"(?m)(?<![&>|])&[ \t]*$")
 
 
 class InstructionSpec(CommandSpec):
@@ -57,8 +60,9 @@ class Instructions(StepKind):
             step, result = session.run_step(
                 INSTRUCTION, instruction.text, instruction, environment, doubt=doubt
             )
-            # A later instruction may need what this one was kept from doing.
-            if step.reason not in (None, "unconfirmed") and not result.run.passed:
+            # A later instruction may need what this one was kept from doing, or left running.
+            was_hindered = step.reason not in (None, "unconfirmed") and not result.run.passed
+            if was_hindered or _IN_THE_BACKGROUND.search(instruction.run):
                 has_a_gap = True
             if step.outcome:
                 judged.append(step)

@@ -91,10 +91,11 @@ def test_a_verify_fails_the_tool_only_for_what_the_tool_did(tmp_path):
 
 
 def test_a_clean_step_that_fails_costs_the_tool_nothing(tmp_path):
-    protocol = INSTALL + "[clean]\nsteps = ['false']\n"
+    protocol = "setup = 'touch a'\n" + INSTALL + "[clean]\nsteps = ['test -e a', 'false']\n"
     protocol += check("tool") + check("tool", "verify = 'true'")
     report = run_tool(tmp_path, bash("true"), protocol)
     assert fates(report, "check") == ["hit", "clean_failed"]
+    assert fates(report, "clean") == ["hit", "clean_failed"]
     assert report.results["install"]["fails_as_written"] is False
 
 
@@ -184,6 +185,12 @@ def test_instructions_share_a_shell_and_blame_nothing_that_follows_a_gap(tmp_pat
         *("wrong_folder", "blocked_host", "earlier_failure"),
     ]
     assert fates(report, "timing") == ["hit"]
+
+
+def test_a_server_that_ended_with_its_instruction_is_not_the_readmes_fault(tmp_path):
+    protocol = INSTALL + instruction("tool >/dev/null 2>&1 &") + instruction("pgrep -x sleep")
+    report = run_tool(tmp_path, bash("exec sleep 60"), protocol)
+    assert fates(report, "instruction") == ["hit", "earlier_failure"]
 
 
 def test_a_verb_that_is_not_filled_in_is_untested_until_the_tool_is_said_to_lack_it(tmp_path):
