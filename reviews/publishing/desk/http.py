@@ -105,7 +105,7 @@ def step(
     model: type[Document] | None,
     *names: str,
     form: type[forms.Form] = forms.Form,
-    said: str = "",
+    said: str | Callable[[Any], str] = "",
     tab: str = "",
     role: Role | None = Role.EDITOR,
     edits: bool = True,
@@ -113,6 +113,7 @@ def step(
     """An action that passes its route, a form, and the texts with these names to one verb.
 
     It leads to `tab`, or to the document that the verb returns, or else shows the page afresh.
+    `said` is its message, or a function that makes one from what the verb returned.
     """
 
     @action(role)
@@ -128,7 +129,8 @@ def step(
         to = made.get_absolute_url() if isinstance(made, Document) else ""
         if model and tab:
             to = reverse(f"desk:{model.KIND}", args=[pk, tab])
-        return done(request, "Scheduled." if asked.get("at") else said, to=to)
+        message = said(made) if callable(said) else said
+        return done(request, "Scheduled." if asked.get("at") else message, to=to)
 
     if form().is_multipart():
         return takes_uploads(take)

@@ -66,6 +66,16 @@ def _signing_view(verb: Callable[..., None], *names: str, **options: Any) -> htt
     return http.step(verb, Document, "seen", *names, edits=False, **options)
 
 
+def _take_down(verb: Callable[..., object], form: type[forms.Form], message: str) -> http.View:
+    def said(copies: list[Publication]) -> str:
+        if not copies:
+            return message
+        names = get_text_list([withheld.name_of(each) for each in copies], "and")
+        return f"{message} It was repeated in {names}, which went with it."
+
+    return http.step(verb, Document, form=form, said=said, role=Role.APPROVER, edits=False)
+
+
 submit = http.step(approval.submit, Document, "sha256", said="Submitted for approval.", edits=False)
 withdraw = _signing_view(approval.withdraw, said="It is a draft again.")
 approve = _signing_view(approval.approve, "sha256", said="Approved.")
@@ -78,33 +88,8 @@ publish_alone = _signing_view(
 )
 unschedule = _signing_view(publication.unschedule, said="It is no longer scheduled.")
 still_holds = http.step(editing.confirm_still_holds, Document, form=StillHoldsForm, edits=False)
-
-
-@http.action(Role.APPROVER)
-def retract(request: http.Request, pk: int) -> HttpResponse:
-    document = http.visible_or_404(request, Document, pk)
-    asked = http.valid(RetractForm(request.POST)).cleaned_data
-    copies = retraction.retract(
-        **asked, document_id=document.pk, actor=request.user, now=timezone.now()
-    )
-    return http.done(request, _with_copies("Retracted. Readers now see your notice.", copies))
-
-
-@http.action(Role.APPROVER)
-def withhold(request: http.Request, pk: int) -> HttpResponse:
-    document = http.visible_or_404(request, Document, pk)
-    asked = http.valid(WithholdForm(request.POST)).cleaned_data
-    copies = retraction.withhold(
-        **asked, document_id=document.pk, actor=request.user, now=timezone.now()
-    )
-    return http.done(request, _with_copies("Withheld. Readers now see your reason.", copies))
-
-
-def _with_copies(message: str, copies: list[Publication]) -> str:
-    if not copies:
-        return message
-    names = get_text_list([withheld.name_of(each) for each in copies], "and")
-    return f"{message} It was repeated in {names}, which went with it."
+retract = _take_down(retraction.retract, RetractForm, "Retracted. Readers now see your notice.")
+withhold = _take_down(retraction.withhold, WithholdForm, "Withheld. Readers now see your reason.")
 
 
 @http.action(None)
