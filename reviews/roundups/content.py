@@ -1,11 +1,11 @@
 """A round-up as plain data. It names its reviews' versions, and repeats nothing of them."""
 
 from itertools import count
-from typing import Any, Literal, TypedDict, cast
+from typing import Any, Literal
 
 from pydantic import Field
 
-from reviews.publishing.content.frozen import ChangeKind, Noted
+from reviews.publishing.content.frozen import DraftNote
 from reviews.publishing.content.outline import Outline
 from scoring.formats import InputError, jsontext
 from scoring.formats.schema import Format, Lower
@@ -18,38 +18,10 @@ MOST_CALLS = 40
 
 CallKind = Literal["pick", "avoid"]
 
-
-class CallData(TypedDict, total=False):
-    id: str
-    review: str
-    kind: str
-    label: str
-    why: str
-
-
-class MemberData(TypedDict):
-    slug: str
-    version: int
-    sha256: str
-
-
-class Written(Noted, total=False):
-    slug: str
-    question: str
-    body: str
-    byline: str
-    calls: list[CallData]
-
-
-class RoundupContent(Written, total=False):
-    reviews: list[str]
-
-
-class RoundupRevision(Written, total=False):
-    format: int
-    kind: str
-    reviews: list[MemberData]
-    example: bool
+RoundupContent = dict[str, Any]
+"""A `Draft` as JSON."""
+RoundupRevision = dict[str, Any]
+"""The same, frozen: each of its `reviews` is a `slug`, a `version` and a `sha256`."""
 
 
 class Call(Format):
@@ -58,11 +30,6 @@ class Call(Format):
     kind: Lower[CallKind] | None = None
     label: f.Name = ""
     why: f.Line = ""
-
-
-class Note(Format):
-    kind: Lower[ChangeKind] | None = None
-    note: f.Line = ""
 
 
 class Draft(Format):
@@ -74,7 +41,7 @@ class Draft(Format):
     byline: f.Name = ""
     reviews: tuple[f.Slug, ...] = Field((), max_length=MOST)
     calls: tuple[Call, ...] = Field((), max_length=MOST_CALLS)
-    change: Note | None = None
+    change: DraftNote | None = None
 
 
 class RoundupOutline(Outline):
@@ -86,7 +53,7 @@ class RoundupOutline(Outline):
 def tidy(content: RoundupContent) -> RoundupContent:
     """Drop blanks and repeated reviews, and give each call an id."""
     jsontext.check_storable(content)
-    data = _filled(Draft.read(content, name="The round-up").data())
+    data: RoundupContent = _filled(Draft.read(content, name="The round-up").data())
     if "reviews" in data:
         data["reviews"] = list(dict.fromkeys(data["reviews"]))
     given = [call["id"] for call in data.get("calls", []) if "id" in call]
@@ -95,7 +62,7 @@ def tidy(content: RoundupContent) -> RoundupContent:
     for call in data.get("calls", []):
         ids = (f"{call['review']}-{number}" for number in count(1))
         taken.add(call.setdefault("id", next(key for key in ids if key not in taken)))
-    return cast(RoundupContent, data)
+    return data
 
 
 def _filled(value: Any) -> Any:

@@ -17,7 +17,7 @@ from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.common import change_slug, locked, log, require, unique_slug, written
 from reviews.publishing.verbs.editing import WorkingCopy, record_edit, unshown_images
 from reviews.roundups import content as c
-from reviews.roundups.content import CallData, RoundupContent, RoundupRevision
+from reviews.roundups.content import RoundupContent, RoundupRevision
 from reviews.roundups.pages.members import Member, members_of, newest
 from scoring.formats import InputError, jsontext
 from scoring.scorecard.locks import Notice
@@ -187,7 +187,7 @@ def add_call(*, roundup_id: int, review: str, kind: str, actor: User, now: datet
         if review not in copy.content.get("reviews", []):
             raise Refused("That review is no longer in the round-up. Load the page again.")
         calls = copy.content.get("calls", [])
-        new = CallData(review=review, kind=kind)
+        new = {"review": review, "kind": kind}
         if not any(call == new | {"id": call["id"]} for call in calls):
             _save(copy, copy.content | {"calls": [*calls, new]}, "added a call", review, actor, now)
 

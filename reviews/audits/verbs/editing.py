@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import cast
 
-from reviews.audits.content import AuditContent, FindingData
+from reviews.audits.content import AuditContent
 from reviews.audits.verbs.access import locked_audit
 from reviews.audits.verbs.working_copy import WorkingAudit
 from reviews.models import Audit, User
@@ -31,11 +30,11 @@ def edit_audit(
         outline = copy.outline
         content = apply_changes(copy.content, changes, outline, put=outline.apply, tidy=copy.tidy)
         _save(audit, content, "edited", outline.labels(changes), actor, now)
-        return cast(AuditContent, audit.fields)
+        return dict(audit.fields)
 
 
-def add_finding(*, audit_id: int, finding: FindingData, actor: User, now: datetime) -> None:
-    new = cast(FindingData, Finding.read(finding, name="finding").data())
+def add_finding(*, audit_id: int, finding: dict[str, str], actor: User, now: datetime) -> None:
+    new = Finding.read(finding, name="finding").data()
     with locked_audit(audit_id, actor) as audit:
         if new in (findings := audit.fields.get("findings", [])):
             return

@@ -1,7 +1,7 @@
 """An audit's working copy: its latest run, with the editor's input applied."""
 
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from reviews.audits.content import AuditContent, AuditOutline, AuditRevision, Judgement
 from reviews.audits.engine.outcome import Outcome, StepResult
@@ -70,7 +70,7 @@ class WorkingAudit(WorkingCopy[Audit, AuditContent]):
     def tidy(self, content: AuditContent) -> AuditContent:
         jsontext.check_storable(content)
         data = Judgement.read(content, name="Not saved").data()
-        return cast(AuditContent, {key: value for key, value in data.items() if value})
+        return {key: value for key, value in data.items() if value}
 
     def _warnings(self, outcome: Outcome) -> list[Notice]:
         found = []

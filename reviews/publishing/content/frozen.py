@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 from scoring.formats import jsontext
 from scoring.formats.schema import Format, Lower
-from scoring.scorecard.fields import Written
+from scoring.scorecard.fields import Line, Written
 from scoring.scorecard.locks import Notice
 
 ChangeKind = Literal["correction", "update", "retest", "reweighting"]
@@ -22,10 +22,11 @@ class ChangeNote(Format):
     note: Written
 
 
-class Noted(TypedDict, total=False):
-    """The one key that every kind's content has."""
+class DraftNote(Format):
+    """The note for readers as it is being typed, when either half may be missing."""
 
-    change: dict[str, str]
+    kind: Lower[ChangeKind] | None = None
+    note: Line = ""
 
 
 @dataclass(frozen=True)

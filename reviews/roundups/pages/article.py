@@ -74,7 +74,7 @@ class RoundupArticle(Article):
 
     @property
     def byline(self) -> str:
-        return self.frozen.get("byline", "")
+        return str(self.frozen.get("byline", ""))
 
     @property
     def headline(self) -> str:

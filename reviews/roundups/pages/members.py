@@ -8,7 +8,7 @@ from django.utils.text import get_text_list
 
 from reviews.models import Publication, Review
 from reviews.publishing.pages.history import readable_title
-from reviews.roundups.content import MemberData
+from reviews.tool_reviews.content import Json
 from reviews.tool_reviews.pages.article import ReviewArticle
 
 _DONE_TO = {
@@ -102,7 +102,7 @@ class Member:
         return ", ".join(said)
 
 
-def members_of(named: Sequence[MemberData]) -> list[Member]:
+def members_of(named: Sequence[Json]) -> list[Member]:
     """Look up the versions that a round-up's revision names."""
     found = _histories([each["slug"] for each in named])
     members = []

@@ -8,8 +8,6 @@ Each kind of row is declared by its validator alone, in `records` or in `scoring
 from decimal import Decimal
 from typing import Any, TypedDict
 
-from reviews.publishing.content.frozen import Noted
-
 Json = dict[str, Any]
 """A row or another object. Its validator has its keys."""
 
@@ -88,7 +86,7 @@ class Quotes(TypedDict, total=False):
     checked_elsewhere: bool
 
 
-class Carried(Noted, total=False):
+class Carried(TypedDict, total=False):
     """What a revision holds just as its working copy does."""
 
     claims: list[Json]
@@ -99,6 +97,7 @@ class Carried(Noted, total=False):
     lab: Json
     maintainer: dict[str, str]
     replies: list[dict[str, str]]
+    change: dict[str, str]
     example: bool
     rules: Json
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from reviews.audits.content import AuditContent, Judgement
 from reviews.tool_reviews import content
 from reviews.tool_reviews.content import records
 from reviews.tool_reviews.content.draft import Draft
@@ -17,7 +16,6 @@ from reviews.tool_reviews.content.revision import FrozenReview
         (content.ReviewRevision, FrozenReview),
         (content.PinData, records.Pin),
         (content.PublishedFindingsData, PublishedFindings),
-        (AuditContent, Judgement),
     ],
 )
 def test_the_keys_agree(typed, validator):
