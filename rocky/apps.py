@@ -27,11 +27,7 @@ class RockyConfig(AppConfig):
         import_module("rocky.celery")
 
 
-def check_settings(**kwargs: Any) -> list[Error]:
-    return list(_problems())
-
-
-def _problems() -> Iterator[Error]:
+def check_settings(**kwargs: Any) -> Iterator[Error]:
     url = urlsplit(settings.SITE_URL)
     if url.scheme not in ("http", "https") or not url.hostname or url.path:
         yield Error(

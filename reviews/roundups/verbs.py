@@ -14,7 +14,7 @@ from reviews.publishing.content.frozen import NOTE_NEEDED, Frozen
 from reviews.publishing.content.grounds import Reliance
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs.common import change_slug, locked, log, require, unique_slug, written
+from reviews.publishing.verbs.common import change_slug, log, require, unique_slug, written
 from reviews.publishing.verbs.editing import WorkingCopy, record_edit, unshown_images
 from reviews.roundups import content as c
 from reviews.roundups.content import RoundupContent, RoundupRevision
@@ -30,6 +30,7 @@ _CALL = (
 class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
     model = Roundup
     outline = c.RoundupOutline()
+    tidy = staticmethod(c.tidy)
 
     @classmethod
     def of(cls, roundup: Roundup) -> Self:
@@ -65,9 +66,6 @@ class WorkingRoundup(WorkingCopy[Roundup, RoundupContent]):
                 words = frozenset([jsontext.canonical(call)])
                 reliances.append(Reliance(field, words, member.conclusion, _CALL, member.title))
         return reliances
-
-    def tidy(self, content: RoundupContent) -> RoundupContent:
-        return c.tidy(content)
 
     def _blockers(self) -> Iterator[Notice]:
         content = self.content
@@ -152,16 +150,14 @@ def edit_roundup(
 ) -> WorkingRoundup:
     """Apply all of the changes or none. Raises `Clash` if a field is not as its writer saw it."""
     require(actor, Role.EDITOR)
-    with locked(roundup_id):
-        copy = WorkingRoundup.get(roundup_id)
+    with WorkingRoundup.locked(roundup_id) as copy:
         content = apply_changes(copy.content, changes, copy.outline, put=_put, tidy=c.tidy)
         return _save(copy, content, "edited", copy.outline.labels(changes), actor, now)
 
 
 def add_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> None:
     require(actor, Role.EDITOR)
-    with locked(roundup_id):
-        copy = WorkingRoundup.get(roundup_id)
+    with WorkingRoundup.locked(roundup_id) as copy:
         slugs = list(dict.fromkeys([*copy.content.get("reviews", []), review]))
         if len(slugs) > c.MOST:
             raise InputError(f"A round-up has at most {c.MOST} reviews.")
@@ -171,8 +167,7 @@ def add_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> N
 def remove_review(*, roundup_id: int, review: str, actor: User, now: datetime) -> None:
     """Remove a review, with the calls on it."""
     require(actor, Role.EDITOR)
-    with locked(roundup_id):
-        copy = WorkingRoundup.get(roundup_id)
+    with WorkingRoundup.locked(roundup_id) as copy:
         content = copy.content.copy()
         content["reviews"] = [slug for slug in content.get("reviews", []) if slug != review]
         content["calls"] = [call for call in content.get("calls", []) if call["review"] != review]
@@ -182,8 +177,7 @@ def remove_review(*, roundup_id: int, review: str, actor: User, now: datetime) -
 def add_call(*, roundup_id: int, review: str, kind: str, actor: User, now: datetime) -> None:
     """Begin a call, unless one just like it has yet to be written."""
     require(actor, Role.EDITOR)
-    with locked(roundup_id):
-        copy = WorkingRoundup.get(roundup_id)
+    with WorkingRoundup.locked(roundup_id) as copy:
         if review not in copy.content.get("reviews", []):
             raise Refused("That review is no longer in the round-up. Load the page again.")
         calls = copy.content.get("calls", [])

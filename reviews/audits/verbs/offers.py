@@ -14,7 +14,7 @@ from reviews.audits.verbs.starting import pin_of
 from reviews.models import Audit, AuditRun, Role, User
 from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Clash, Conflict, Refused
-from reviews.publishing.verbs.common import locked, require
+from reviews.publishing.verbs.common import require
 from reviews.tool_reviews.content import Json, ReviewContent, origins, paths
 from reviews.tool_reviews.content.origins import Origin, Taken
 from reviews.tool_reviews.imports.matching import digest
@@ -196,8 +196,7 @@ def confirm_offer(
 ) -> None:
     """Record one offer of the run that the editor saw, in place of the value that they saw."""
     require(actor, Role.EDITOR)
-    with locked(review_id):
-        copy = WorkingReview.get(review_id)
+    with WorkingReview.locked(review_id) as copy:
         audit = audit_of(review_id, copy.content)
         standing = offers(audit, copy.content) if audit and audit.run_id == run_id else ()
         if not (offer := next((offer for offer in standing if offer.key == key), None)):

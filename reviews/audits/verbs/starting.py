@@ -10,15 +10,15 @@ from reviews.audits.verbs import planning
 from reviews.audits.verbs.access import is_busy, locked_audit
 from reviews.audits.verbs.repositories import short_name
 from reviews.evidence import snapshots
-from reviews.models import Audit, Review, Role, User
+from reviews.models import Audit, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs import jobs
 from reviews.publishing.verbs.attempts import Attempt
-from reviews.publishing.verbs.common import content_changed, git_hosts, locked, log, require
+from reviews.publishing.verbs.common import content_changed, git_hosts, log, require
 from reviews.publishing.verbs.deletion import forget_files
 from reviews.tool_reviews.content import ReviewContent
-from reviews.tool_reviews.verbs import storage
+from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError, jsontext
 
 
@@ -39,19 +39,17 @@ def start_audit(*, url: str, ref: str = "", actor: User, now: datetime) -> Audit
 def audit_review(*, review_id: int, actor: User, now: datetime) -> Audit:
     """Audit the very files that a review is of, unless they have an audit already."""
     require(actor, Role.EDITOR)
-    with locked(review_id):
-        review = Review.objects.get(pk=review_id)
-        content = storage.load(review)
-        if not (pin := pin_of(content)):
+    with WorkingReview.locked(review_id) as copy:
+        if not (pin := pin_of(copy.content)):
             raise Refused("Pin a snapshot first, or give the repository and commit under Details.")
-        if audit := review.audits.filter(ref=pin).first():
+        if audit := copy.review.audits.filter(ref=pin).first():
             return audit
-        if snapshot := content.get("snapshot"):
+        if snapshot := copy.content.get("snapshot"):
             source = {"url": snapshot.get("url", ""), "archive": snapshot["archive"], "commit": pin}
         else:
-            source = {"url": snapshots.check_url(content["repo"], git_hosts()).url}
-        title = short_name(source["url"]) or str(review)
-        return _add(title, source | {"ref": pin, "subject": review}, {}, actor=actor, now=now)
+            source = {"url": snapshots.check_url(copy.content["repo"], git_hosts()).url}
+        title = short_name(source["url"]) or str(copy.review)
+        return _add(title, source | {"ref": pin, "subject": copy.review}, {}, actor=actor, now=now)
 
 
 def pin_of(content: ReviewContent) -> str:

@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from reviews.evidence import scratch
 from reviews.evidence.snapshots.limits import MB, Meter, amount
 from scoring.formats import InputError
 
@@ -120,12 +119,6 @@ class Git:
         if size > (limit := self.meter.limits.download):
             raise InputError(f"the download is larger than the limit of {amount(limit)}")
         self.meter.tick(f"{amount(size)} received" if size >= MB else "")
-
-
-@contextmanager
-def scratch_repository(meter: Meter, *, protocol: str) -> Iterator[Git]:
-    with scratch.folder() as home:
-        yield Git(home, meter, protocol=protocol)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from reviews.evidence.snapshots.addresses import FORGES
 from reviews.evidence.snapshots.archives import unpack
 from reviews.evidence.snapshots.clones import Clone, take_clone
 from reviews.evidence.snapshots.folders import folder_entries
-from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress
+from reviews.evidence.snapshots.limits import LIMITS, Meter
 from reviews.evidence.snapshots.remotes import open_remote
 from reviews.evidence.snapshots.repositories import take_snapshot
 from reviews.evidence.snapshots.writer import Snapshot, write_snapshot
@@ -30,8 +30,6 @@ def open_snapshot(
     history: bool = True,
     to_run: bool = False,
     only_tags: Collection[str] | None = None,
-    limits: Limits = LIMITS,
-    progress: Progress | None = None,
 ) -> Iterator[Snapshot]:
     """Yield a throwaway copy of a URL, a local repository, a plain folder or an archive file.
 
@@ -39,7 +37,7 @@ def open_snapshot(
     `to_run` has a git folder, with `only_tags` if they are given.
     """
     source = _locate(path_or_url)
-    meter = Meter(limits, progress)
+    meter = Meter(LIMITS)
     scratch.clear()
     with scratch.folder() as work:
         into = work / "tree"
@@ -53,7 +51,7 @@ def open_snapshot(
         elif source.is_dir():
             snapshot = _copy(source, into, meter)
         else:
-            snapshot = unpack(source, into, limits=limits, progress=progress)
+            snapshot = unpack(source, into)
         yield snapshot
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urljoin
 
+from reviews.evidence import scratch
 from reviews.evidence.snapshots.addresses import check_url
-from reviews.evidence.snapshots.git import Git, GitError, scratch_repository
+from reviews.evidence.snapshots.git import Git, GitError
 from reviews.evidence.snapshots.limits import Meter
 from scoring.formats import InputError
 
@@ -102,7 +103,8 @@ def open_remote(
     address = None if isinstance(source, Path) else check_url(source, hosts)
     try:
         meter.begin("Contacting the repository")
-        with scratch_repository(meter, protocol="https" if address else "file") as git:
+        with scratch.folder() as home:
+            git = Git(home, meter, protocol="https" if address else "file")
             if address:
                 url, refs = _follow(git, address.url, hosts)
                 yield Remote(git, url, refs, address.ref)

@@ -44,11 +44,9 @@ def fetch(
         )
 
 
-def newest_commit(
-    url: str, *, ref: str | None = None, hosts: Collection[str] = FORGES, limits: Limits = _QUICK
-) -> str:
+def newest_commit(url: str, *, ref: str | None = None, hosts: Collection[str] = FORGES) -> str:
     """The commit that a ref points to now, with nothing downloaded. A commit gives itself."""
-    with open_remote(str(url), hosts, Meter(limits)) as remote:
+    with open_remote(str(url), hosts, Meter(_QUICK)) as remote:
         return remote.find(ref).commit
 
 

@@ -1,6 +1,7 @@
 """A working copy, and what every edit of one has in common."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
@@ -43,6 +44,13 @@ class WorkingCopy(Generic[D, C]):
     @classmethod
     def get(cls, document_id: int) -> Self:
         return cls.of(cls.model._default_manager.get(pk=document_id))
+
+    @classmethod
+    @contextmanager
+    def locked(cls, document_id: int) -> Iterator[Self]:
+        """Read a working copy in a transaction in which nobody else can change it."""
+        with locked(document_id):
+            yield cls.get(document_id)
 
     @cached_property
     def frozen(self) -> Frozen:
@@ -125,8 +133,7 @@ def edit_plain_document(
 ) -> W:
     """Change fields of a kind that keeps all of its content in `fields`, and has no more rules."""
     require(actor, Role.EDITOR)
-    with locked(document_id):
-        before = copy_type.get(document_id)
+    with copy_type.locked(document_id) as before:
         outline = before.outline
         content = apply_changes(
             before.content, changes, outline, put=outline.apply, tidy=before.tidy

@@ -55,25 +55,14 @@ def files_repeat_it(document: Document, data: Any) -> bool:
     return any(map(finder.found_in, _file_texts(document, data)))
 
 
-def copies_of(source: Document, going: Collection[int] = ()) -> list[Publication]:
+def copies_of(
+    source: Document, going: Collection[int] = (), *, anywhere: bool = True
+) -> list[Publication]:
     """The readable versions of other documents that repeat what this one keeps from readers.
 
-    `going` has the numbers of its versions that are about to be withheld.
+    `going` has the numbers of its versions that are about to be withheld. Without `anywhere`, only
+    documents about the same tool are searched, which is quick enough for a save.
     """
-    return _copies(source, going, anywhere=True)
-
-
-def copies_nearby(source: Document) -> list[Publication]:
-    """Like `copies_of`, but only in documents about the same tool. Quick enough for a save."""
-    return _copies(source, (), anywhere=False)
-
-
-def name_of(version: Publication) -> str:
-    noun = kind_of(version.document).article.noun()
-    return f"version {version.number} of the {noun} “{version.document}”"
-
-
-def _copies(source: Document, going: Collection[int], *, anywhere: bool) -> list[Publication]:
     secrets = _secrets_of(source)
     sentences = withheld_sentences(source, going)
     if not (secrets or sentences):
@@ -101,6 +90,11 @@ def _copies(source: Document, going: Collection[int], *, anywhere: bool) -> list
         if any(map(finder_for(wanted).found_in, texts)):
             copies.append(version)
     return copies
+
+
+def name_of(version: Publication) -> str:
+    noun = kind_of(version.document).article.noun()
+    return f"version {version.number} of the {noun} “{version.document}”"
 
 
 def withheld_sentences(document: Document, going: Collection[int] = ()) -> frozenset[str]:

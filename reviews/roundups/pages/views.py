@@ -131,13 +131,9 @@ def _columns(slugs: Sequence[str]) -> list[Column]:
 
 
 def _compared(request: HttpRequest, table: Table, context: dict[str, Any]) -> HttpResponse:
-    context |= {
-        "table": table,
-        "weights": _weights(tuple(map(str, (table.weights or {}).values()))),
-    }
-    return serve(
-        request, shell.titled(str(context["title"]), "roundups/pages/compare.html", context)
-    )
+    context["table"] = table
+    context["weights"] = _weights(tuple(map(str, (table.weights or {}).values())))
+    return serve(request, shell.titled(context["title"], "roundups/pages/compare.html", context))
 
 
 @lru_cache(maxsize=64)

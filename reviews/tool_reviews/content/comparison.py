@@ -7,6 +7,7 @@ from typing import Any
 from reviews.publishing.content import diff
 from reviews.publishing.content.diff import Difference, RevisionDiff
 from reviews.tool_reviews.content import BOOKKEEPING, Json, ReviewContent, ReviewRevision, paths
+from reviews.tool_reviews.content.origins import without_keys
 
 # Rocky works these out from the rest, and they would bury it.
 _DERIVED = paths.OUTLINE.unspoken - {"id"} | {
@@ -27,7 +28,8 @@ def compare(before: ReviewRevision, after: ReviewRevision) -> RevisionDiff:
 def compare_drafts(before: ReviewContent, after: ReviewContent) -> list[Difference]:
     """What an import would change, apart from keeping its file."""
     old, new = (
-        _without_derived(each) | {"attachments": None, "lab": None} for each in (before, after)
+        without_keys(each, _DERIVED) | {"attachments": None, "lab": None}
+        for each in (before, after)
     )
     return _between(*(_with_checks(each, each.pop("claim_checks", [])) for each in (old, new)))
 
@@ -40,7 +42,7 @@ def _as_written(frozen: ReviewRevision) -> Json:
     """Rearrange a revision as the desk shows it."""
     if frozen.get("kind") != "review":
         return dict(frozen)
-    rest: Json = _without_derived(frozen)
+    rest: Json = without_keys(frozen, _DERIVED)
     results = rest["results"] | {"commit": frozen["results"].get("commit")}
     return _with_checks(rest, results.pop("claim_checks", [])) | {
         "verdicts": frozen["verdicts"],
@@ -56,12 +58,6 @@ def _with_checks(review: Json, checks: list[Json]) -> Json:
         key = check.pop("claim", "?")
         claims.setdefault(key, {"id": key}).setdefault("checked", []).append(check)
     return review | {"claims": list(claims.values()) or None}
-
-
-def _without_derived(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_derived(item) for key, item in value.items() if key not in _DERIVED}
-    return [_without_derived(item) for item in value] if isinstance(value, list) else value
 
 
 def _named(found: Difference, *reviews: Json) -> Difference:

@@ -141,19 +141,20 @@ def dated(content: ReviewContent, commit: str) -> ReviewContent:
 
 def bare(value: Any) -> Any:
     """Strip the ids of origins from a value. An audit's commands stay, as readers see them."""
-    return _without(value, (*IDS, *APART))
+    return without_keys(value, (*IDS, *APART))
 
 
 def as_typed(value: Any) -> Any:
     """Strip every trace of origins from a value."""
-    return _without(value, (*KEYS, *APART))
+    return without_keys(value, (*KEYS, *APART))
 
 
-def _without(value: Any, keys: Collection[str]) -> Any:
+def without_keys(value: Any, keys: Collection[str]) -> Any:
+    """A JSON value without these keys, at any depth."""
     if isinstance(value, dict):
-        return {key: _without(item, keys) for key, item in value.items() if key not in keys}
+        return {key: without_keys(item, keys) for key, item in value.items() if key not in keys}
     if isinstance(value, list):
-        return [_without(item, keys) for item in value]
+        return [without_keys(item, keys) for item in value]
     return value
 
 

@@ -97,15 +97,15 @@ def answerable(frozen: ReviewRevision) -> dict[tuple[str, str], str]:
     return claims | {("finding", finding["id"]): finding["title"] for finding in findings}
 
 
-def own_words(frozen: ReviewRevision) -> Iterator[str]:
+def own_words(data: ReviewRevision) -> Iterator[str]:
     """What editors and makers wrote for this review alone, and any key that a finding quotes."""
-    for key, value in frozen["verdicts"].items():
+    for key, value in data["verdicts"].items():
         if key not in ("disclosure", "byline"):
             yield from strings(value)
-    yield from strings([frozen.get("maintainer"), frozen.get("change")])
-    for reply in frozen.get("replies", []):
+    yield from strings([data.get("maintainer"), data.get("change")])
+    for reply in data.get("replies", []):
         yield from (reply["answer"], reply["reply"])
-    for finding in frozen.get("audit", {}).get("findings", []):
+    for finding in data.get("audit", {}).get("findings", []):
         yield from (finding["title"], finding.get("claim", ""), *keys_in(finding.get("text", "")))
 
 

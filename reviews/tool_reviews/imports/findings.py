@@ -43,30 +43,25 @@ class FindingsFile(Reading):
         return [] if importing.draft.snapshot else [NO_SNAPSHOT]
 
     def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
-        return with_findings(content, self.payload, importing.source, importing.tree)
-
-
-def with_findings(
-    content: ReviewContent, read: Payload, source: str, tree: Tree | None = None
-) -> ReviewContent:
-    rows: list[Any] = [
-        finding.data() if isinstance(finding, Finding) else _salvaged(raw, finding.detail)
-        for raw, finding in zip(read.envelope.findings, read.findings, strict=True)
-    ]
-    notes = (read.envelope.audit and read.envelope.audit.notes) or ""
-    suggested = notes.lower().startswith("model-suggested")
-    origin = "a file of model-suggested findings" if suggested else "an uploaded findings file"
-    # Models number their findings afresh each time, so a finding is known by what it quotes.
-    seen: Counter[str] = Counter()
-    for row in rows:
-        seen[same := what_it_quotes(row)] += 1
-        row |= {"identity": f"file:{same}:{seen[same]}", "origin": origin}
-    content = merged(content, rows, {"file"}, source, tree)
-    scope: ScopeData = {"kind": read.envelope.target_kind}
-    if read.envelope.audit:
-        before = paths.get(content, "audit.files_read") or []
-        scope["files_read"] = list(dict.fromkeys([*before, *read.envelope.audit.files_read]))
-    return content | {"audit": content.get("audit", {}) | scope}
+        envelope = self.payload.envelope
+        rows: list[Any] = [
+            finding.data() if isinstance(finding, Finding) else _salvaged(raw, finding.detail)
+            for raw, finding in zip(envelope.findings, self.payload.findings, strict=True)
+        ]
+        notes = (envelope.audit and envelope.audit.notes) or ""
+        suggested = notes.lower().startswith("model-suggested")
+        origin = "a file of model-suggested findings" if suggested else "an uploaded findings file"
+        # Models number their findings afresh each time, so a finding is known by what it quotes.
+        seen: Counter[str] = Counter()
+        for row in rows:
+            seen[same := what_it_quotes(row)] += 1
+            row |= {"identity": f"file:{same}:{seen[same]}", "origin": origin}
+        content = merged(content, rows, {"file"}, importing.source, importing.tree)
+        scope: ScopeData = {"kind": envelope.target_kind}
+        if envelope.audit:
+            before = paths.get(content, "audit.files_read") or []
+            scope["files_read"] = list(dict.fromkeys([*before, *envelope.audit.files_read]))
+        return content | {"audit": content.get("audit", {}) | scope}
 
 
 def _salvaged(raw: Any, fault: str) -> Json:

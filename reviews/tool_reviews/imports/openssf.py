@@ -71,7 +71,14 @@ class ScorecardReading(Reading):
         return [warning] if warning else []
 
     def applied_to(self, content: ReviewContent, importing: Importing) -> ReviewContent:
-        return with_scorecard(content, self, importing.source)
+        openssf = {
+            "score": self.score,
+            "checks": {name: score for name, score in self.checks.items() if score is not None},
+            "inconclusive": [name for name, score in self.checks.items() if score is None],
+            "commit": self.commit,
+            "source": importing.source,
+        }
+        return content | {"openssf": openssf}
 
 
 def is_scorecard(document: dict[str, Any]) -> bool:
@@ -98,17 +105,6 @@ def read_scorecard(document: dict[str, Any], name: str) -> ScorecardReading:
 
 def _conclusive(score: Decimal) -> Decimal | None:
     return None if score == _INCONCLUSIVE else score
-
-
-def with_scorecard(content: ReviewContent, card: ScorecardReading, source: str) -> ReviewContent:
-    openssf = {
-        "score": card.score,
-        "checks": {name: score for name, score in card.checks.items() if score is not None},
-        "inconclusive": [name for name, score in card.checks.items() if score is None],
-        "commit": card.commit,
-        "source": source,
-    }
-    return content | {"openssf": openssf}
 
 
 FORMAT = ImportFormat(

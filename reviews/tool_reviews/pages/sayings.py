@@ -1,7 +1,6 @@
 """A review's stored results, in a reader's words."""
 
 import re
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -71,24 +70,24 @@ def of_the_review(review: "ReviewArticle") -> dict[str, str]:
             for each in review.subscores
         },
         "The A/B": _line(ab["result"], ab["figures"]) if ab else "",
-        "Claims": _lines(
+        "Claims": "\n".join(
             _line(
                 claim.get("text"),
                 *(_line(c["outcome"], c.get("observed")) for c in claim["checks"]),
             )
             for claim in review.ledger
         ),
-        "Findings": _lines(finding["title"] for finding in review.quotes.findings),
-        "Safety findings": _lines(finding["note"] for finding in review.safety_findings),
-        "Wrong in the README": _lines(results.get("docs", {}).get("wrong_instructions", [])),
-        "Tasks done": _lines(
+        "Findings": "\n".join(finding["title"] for finding in review.quotes.findings),
+        "Safety findings": "\n".join(finding["note"] for finding in review.safety_findings),
+        "Wrong in the README": "\n".join(results.get("docs", {}).get("wrong_instructions", [])),
+        "Tasks done": "\n".join(
             task["task"]
             for task in results.get("performance", {}).get("packet", [])
             if task["done"]
         ),
         **{heading: str(verdicts.get(key, "")) for key, heading in _PROSE.items()},
         "The maintainer’s reply": review.frozen.get("maintainer", {}).get("reply", ""),
-        "The maker’s answers": _lines(
+        "The maker’s answers": "\n".join(
             _line(each["by"], each["answer"], each["status"], each.get("reply"))
             for each in review.frozen.get("replies", [])
         ),
@@ -103,7 +102,3 @@ def of_the_review(review: "ReviewArticle") -> dict[str, str]:
 
 def _line(*parts: object) -> str:
     return " · ".join(str(part) for part in parts if part not in (None, ""))
-
-
-def _lines(lines: Iterable[str]) -> str:
-    return "\n".join(lines)

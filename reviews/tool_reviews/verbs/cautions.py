@@ -27,7 +27,9 @@ def _exposed(copy: "WorkingReview") -> Iterator[Notice]:
 
 
 def _copies(copy: "WorkingReview") -> Iterator[Notice]:
-    if copy.quotes.redaction.secrets and (copies := withheld.copies_nearby(copy.review)):
+    if not copy.quotes.redaction.secrets:
+        return
+    if copies := withheld.copies_of(copy.review, anywhere=False):
         names = get_text_list([withheld.name_of(each) for each in copies], "and")
         message = f"What is redacted here can still be read in {names}."
         yield Notice(f"{message} An approver can withhold it.", "withhold")

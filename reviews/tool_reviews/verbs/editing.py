@@ -10,7 +10,7 @@ from reviews.models import Document, Review, Role, User
 from reviews.publishing.content.changes import apply_changes
 from reviews.publishing.content.outline import Change, join
 from reviews.publishing.errors import Refused
-from reviews.publishing.verbs.common import locked, log, require, unique_slug
+from reviews.publishing.verbs.common import log, require, unique_slug
 from reviews.publishing.verbs.editing import record_edit
 from reviews.tool_reviews.content import (
     BOOKKEEPING,
@@ -42,8 +42,7 @@ def edit_review(
     """Apply all of the changes or none. Raises `Clash` if a field is not as its writer saw it."""
     require(actor, Role.EDITOR)
     _require_typed(changes)
-    with locked(review_id):
-        copy = WorkingReview.get(review_id)
+    with WorkingReview.locked(review_id) as copy:
         content = apply_changes(copy.content, changes, paths.OUTLINE, put=_put, tidy=copy.tidy)
         if any(content.get(name) != copy.content.get(name) for name in SECTIONS):
             content = origins.reassign(copy.content, draft.tidy(content))
@@ -90,8 +89,7 @@ def rewrite(
     now: datetime,
 ) -> WorkingReview:
     """Replace a review's content with what `revise` makes of it, under its lock."""
-    with locked(review_id):
-        copy = WorkingReview.get(review_id)
+    with WorkingReview.locked(review_id) as copy:
         return save_content(copy, revise(copy.content), action, detail, actor, now)
 
 
@@ -139,8 +137,7 @@ def carry_over(
     require(actor, Role.EDITOR)
     judged = WorkingReview.get(review_id).quotes.findings
     stands = any(j.finding.id == finding_id and j.state in _STANDING for j in judged)
-    with locked(review_id):
-        copy = WorkingReview.get(review_id)
+    with WorkingReview.locked(review_id) as copy:
         finding = paths.get(copy.content, join("findings", finding_id)) if stands else None
         if not finding or "dismissed" in finding or "title" not in finding:
             raise Refused("Only a finding that stands can be carried over.")

@@ -11,7 +11,6 @@ from reviews.models import Document, Review
 from reviews.publishing.content.outline import quoted
 from reviews.publishing.errors import Blocked, Refused
 from reviews.publishing.verbs import publication, withheld
-from reviews.publishing.verbs.common import locked
 from reviews.tool_reviews.content import ReviewContent, merging, paths, revision
 from reviews.tool_reviews.content.tree import IN_FILES
 from reviews.tool_reviews.verbs import editing
@@ -80,8 +79,7 @@ def _create(incoming: Incoming, now: datetime) -> Review:
 def _update(
     review_id: int, incoming: Incoming, publish: bool, now: datetime
 ) -> tuple[Review, Outcome]:
-    with locked(review_id):
-        before = WorkingReview.get(review_id)
+    with WorkingReview.locked(review_id) as before:
         review = before.review
         merged = _merged(before, incoming)
         if text := _withheld_text_in(before, merged):

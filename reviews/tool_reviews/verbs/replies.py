@@ -117,9 +117,8 @@ def include(
     reply = written(reply, asking="Write the site’s reply first.")
     if status.lower() not in REPLY_STATUSES:
         raise InputError(f"status: should be one of {', '.join(REPLY_STATUSES)}")
-    with locked(review_id):
+    with WorkingReview.locked(review_id) as copy:
         given = _decided(review_id, answer_id)
-        copy = WorkingReview.get(review_id)
         row = {"about": given.about, "key": given.key, "by": given.by, "answer": given.text}
         row |= {"answered": timezone.localdate(given.at).isoformat()}
         row |= {"status": status.lower(), "reply": reply}

@@ -209,8 +209,7 @@ def _prepared(
     prepared = following(seen)
 
     def apply(review_id: int) -> None:
-        with locked(review_id):
-            copy = WorkingReview.get(review_id)
+        with WorkingReview.locked(review_id) as copy:
             review = copy.review
             before = copy.content
             # A finding may have been redacted while the files were fetched.

@@ -16,7 +16,7 @@ from reviews.tool_reviews.verbs.proposals import Choices, Importing, replaced, w
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.formats import InputError
 
-_IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+_PICTURE_STARTS = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF8")
 _MOVED_ON = "The review has changed since you saw what this file would do. Look again."
 
 
@@ -61,7 +61,7 @@ def attach(*, review_id: int, file: File[bytes], actor: User, now: datetime) -> 
     require(actor, Role.EDITOR)
     name, data = _read(file)
     try:
-        format = "image" if image_type(data) else read_dropped(data, name=name).format
+        format = "image" if _is_picture(data) else read_dropped(data, name=name).format
     except InputError:
         format = "other"
     # A scanner's report stays unpublishable however it arrives. The others are just files here.
@@ -100,11 +100,9 @@ def _attach(
     return editing.rewrite(review_id, revise, "attached a file", name, actor, now)
 
 
-def image_type(start: bytes) -> str | None:
-    """The media type of a picture that is safe to show in a page. SVG is not one.
+def _is_picture(data: bytes) -> bool:
+    """Whether a file is a PNG, JPEG, GIF or WebP, which are safe to show in a page. SVG is not.
 
     Django goes by a file's name, which cannot say whether it really is a picture.
     """
-    if start[:4] == b"RIFF" and start[8:12] == b"WEBP":
-        return "image/webp"
-    return next((kind for magic, kind in _IMAGES.items() if start.startswith(magic)), None)
+    return data.startswith(_PICTURE_STARTS) or (data[:4] == b"RIFF" and data[8:12] == b"WEBP")

@@ -38,6 +38,7 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
     model = Review
     outline = OUTLINE
     compare = staticmethod(compare)
+    own_words = staticmethod(revision.own_words)
 
     def __init__(self, review: Review, content: ReviewContent) -> None:
         self.review = self.document = review
@@ -111,10 +112,6 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         yield "lab", data.get("lab", {}).get("report")
         for finding in data.get("audit", {}).get("findings", []):
             yield join("findings", finding["id"]), [finding.get("text"), finding.get("context")]
-
-    @classmethod
-    def own_words(cls, data: ReviewRevision) -> Iterator[str]:
-        return revision.own_words(data)
 
     @classmethod
     def public_files(cls, data: ReviewRevision) -> list[str]:
