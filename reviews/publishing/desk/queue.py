@@ -78,7 +78,7 @@ def queue(request: Request) -> HttpResponse:
         "filtered": text or category or state or owner,
         "page": _page(found, request.GET.get("page", "")),
         "states": State.choices,
-        "people": User.objects.exclude(role=""),
+        "people": [(str(each.pk), each.name) for each in User.objects.exclude(role="")],
     }
     return render(request, "publishing/desk/queue.html", context)
 
