@@ -7,6 +7,7 @@ Needs bubblewrap, strace and hyperfine. Exits 1 if a target is missed.
 
 import argparse
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from statistics import median
 from typing import Any
 from unittest.mock import patch
 
+from benchmarks.speed.editors import signed_in
 from reviews.execution.progress import Listener
 from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.benches import Benches, Environment, open_benches
@@ -32,6 +34,8 @@ from reviews.lab.engine.session import Session
 from reviews.lab.engine.settings import lab_settings
 from reviews.lab.engine.steps import checks, timing
 from reviews.lab.engine.trying import WarmBench
+from tests.support.lab import check
+from tests.support.site import PASSWORD, running_site, wait_for
 
 RECIPE = Recipe(protocol=Source(text="version = 1\ninstall.steps = []\nsetup = 'seq 100 > a'"))
 SHORT = ["true", "seq 1000 | sort -r | wc -l", "perl -e 'use POSIX; print 1'"]
@@ -129,12 +133,39 @@ def hyperfine(command: str) -> float:
         return float(json.load(file)["results"][0]["median"])
 
 
+def lab_tab(checkout: Path, rounds: int) -> Iterator[Figure]:
+    """The tab of a review with 200 claims, after a run whose every transcript is of full length."""
+    claims = [{"id": f"k{n}", "text": f"It does the thing numbered {n}."} for n in range(200)]
+    protocol = "version = 1\ninstall.steps = []\n"
+    protocol += "".join(check("seq 2000", claim=claim["id"]) for claim in claims)
+    changes = [{"path": f"claims.{each['id']}", "was": None, "value": each} for each in claims]
+    with tempfile.TemporaryDirectory() as folder, running_site(Path(folder)) as site:
+        token = site.add_cast(examples=True)["editor"]
+
+        def api(method: str, path: str, **body: Any) -> Any:
+            response = site.api(method, f"drafts/example-satchel/{path}", token, json=body)
+            response.raise_for_status()
+            return response.json()
+
+        api("PATCH", "", changes=changes)
+        api("PUT", "lab/", protocol=protocol, was=api("GET", "lab/")["protocol"])
+        run = f"lab/runs/{api('POST', 'lab/runs/')['id']}/"
+        wait_for(lambda: api("GET", run)["state"] == "done", "the run", seconds=600)
+        login = {"login": "editor@example.org", "password": PASSWORD}
+        browser = signed_in(f"{site.url}/accounts/login/", login)
+        queue = browser.get(f"{site.url}/desk/?queue=all&q=satchel").text
+        [review] = set(re.findall(r"/desk/reviews/\d+/", queue))
+        page = browser.get(f"{site.url}{review}lab/")
+    assert "Confirm the run" in page.text
+    yield "The Lab tab at 200 checks", len(page.content) / 1000, 300, "kB"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
     rounds, missed = parser.parse_args().rounds, False
     with tempfile.TemporaryDirectory() as folder:
-        for measure in (getting_ready, running, trying, controls):
+        for measure in (getting_ready, running, trying, controls, lab_tab):
             for label, value, target, unit in measure(Path(folder), rounds):
                 print(f"{label}: {value:.1f} {unit} (at most {target})")
                 missed |= value > target

@@ -70,12 +70,15 @@ print(json.dumps({"rows": rows, "receipt": receipt}))
 COUNTER = """
 import json
 from django.test import Client
-from reviews.models import Review
+from reviews.models import Document, Review, User
+from reviews.publishing.desk.queue import queues
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 copy = WorkingReview.of(Review.objects.get(slug="made-up-counter"))
 page = Client(headers={"Host": "localhost"}).get(copy.review.public_url).text
 answered = {reply["key"]: "answered_in" in reply for reply in copy.frozen.data["replies"]}
-print(json.dumps({"page": page, "exposed": copy.exposed, "answered": answered}))
+stale = Document.objects.filter(queues(User.objects.first())["stale"][1])
+print(json.dumps({"stale": [each.slug for each in stale], "page": page,
+                  "exposed": copy.exposed, "answered": answered}))
 """
 
 
@@ -170,4 +173,5 @@ def test_what_the_second_release_published_wrongly_is_mended_or_flagged(tmp_path
     found = json.loads(rocky(home, "manage", "shell", "--no-imports", "-c", COUNTER))
     assert 'data-line="7"' in found["page"] and 'data-line="5"' not in found["page"]
     assert found["exposed"] == [2]
+    assert "made-up-counter" in found["stale"] and "An earlier version of" in found["page"]
     assert found["answered"] == {"c1": False, "c2": True, "c3": True}

@@ -15,6 +15,7 @@ from reviews.lab.engine import amending, drafting, editing, leads, rows
 from reviews.lab.engine.formats import ROW_FORMS, Packet
 from reviews.lab.engine.protocol import parse
 from reviews.lab.engine.recipe import Recipe, Source
+from reviews.lab.engine.report import Step
 from reviews.lab.engine.settings import lab_settings, missing_programs, offered_services
 from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.registry import kinds
@@ -263,8 +264,10 @@ def _finished(copy: WorkingReview, run: LabRun, shown: Forms, params: Any) -> Co
     report = record.report
     replace = params.getlist("replace")
     guesses = amending.failed_guesses(record.recipe, report, protocols.source_of(shown.protocol))
+    view = RunView(record.recipe, report.with_claims(shown.claims))
     found: Context = {
-        "found": RunView(record.recipe, report.with_claims(shown.claims)),
+        "found": view,
+        "untested": [step for step in view.untested if not _has_a_remedy(step)],
         "is_folded": len(report.steps) > MOST_TRANSCRIPTS,
         "can_be_blamed": {step.id for step in guesses.values()},
         "can_be_retaken": timing.GROUP in report.busy_groups,
@@ -279,6 +282,11 @@ def _finished(copy: WorkingReview, run: LabRun, shown: Forms, params: Any) -> Co
         return found | {"problem": refusal}
     rivals = content.rival_measurements(copy.content, record.report.results)
     return found | {"rivals": [(key, content.REPLACEABLE[key], key in replace) for key in rivals]}
+
+
+def _has_a_remedy(step: Step) -> bool:
+    """Whether the tab gives an untested step a place and a button of its own."""
+    return step.reason == "unconfirmed" or (step.reason == "busy" and step.group == timing.GROUP)
 
 
 def _says_the_same(one: Recipe, other: Recipe) -> bool:

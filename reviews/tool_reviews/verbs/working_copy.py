@@ -118,9 +118,13 @@ class WorkingReview(WorkingCopy[Review, ReviewContent]):
         return [file["sha256"] for file in revision.public_files(data)]
 
     @cached_property
+    def claims_in_the_lab(self) -> set[str]:
+        """The ids of the claims that its protocol has a check of."""
+        return {key for each in extensions() for key in each.checked_claims(self.review)}
+
+    @cached_property
     def reliances(self) -> list[Reliance]:
-        in_the_lab = {key for each in extensions() for key in each.checked_claims(self.review)}
-        return list(reliances.of(self.content, in_the_lab, self._quote_stands))
+        return list(reliances.of(self.content, self.claims_in_the_lab, self._quote_stands))
 
     def _quote_stands(self, claim_id: str) -> bool:
         """Whether it was found or, where it cannot be looked for, readers may have seen it."""

@@ -150,6 +150,7 @@ def test_a_try_is_kept_with_what_the_editor_picked_and_never_as_a_failure(lab, t
     assert desk.post(f"{run}keep/", {"claim": "c1", "contains": "Traceback"}).status_code == 400
     desk.post(f"{run}keep/", {"claim": "c1"})
     bench_of(lab.review.pk).close()
+    assert "The protocol has a check of it" in words(desk.get(tab.replace("/lab/", "/claims/")))
     assert [each.outcome for each in lab.confirm(lab.run()).draft.claim_checks] == ["hit", "miss"]
 
 
