@@ -85,19 +85,6 @@ class FindingForm(forms.Form):
     title = forms.CharField(max_length=300)
     detail = Passage(max_length=10_000, required=False)
 
-    def clean(self) -> dict[str, Any]:
-        return {"finding": {key: value for key, value in self.cleaned_data.items() if value}}
-
-
-class ClosingForm(forms.Form):
-    def clean(self) -> dict[str, Any]:
-        return {"closed": "reopen" not in self.data}
-
-
-class CalibrationForm(forms.Form):
-    def clean(self) -> dict[str, Any]:
-        return {"calibrated": "join" in self.data}
-
 
 class OfferForm(forms.Form):
     run_id = forms.IntegerField()

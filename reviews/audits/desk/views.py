@@ -1,5 +1,7 @@
 """The lists of audits, the actions on one, and those that tie it to a review."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -17,9 +19,6 @@ from reviews.publishing.errors import Clash, Forbidden
 PAGE_SIZE = 50
 
 fetch_again = step(starting.fetch_again, Audit)
-calibrate = step(running.set_calibrated, Audit, form=forms.CalibrationForm, edits=False)
-add_finding = step(editing.add_finding, Audit, form=forms.FindingForm, role=None)
-close_finding = step(editing.close_finding, Audit, "title", form=forms.ClosingForm, role=None)
 remove_finding = step(editing.remove_finding, Audit, "title", role=None)
 run = step(running.start_run, Audit, tab="report", role=None)
 add_step = step(planning.add_step, Audit, form=forms.NewStep, role=None)
@@ -47,6 +46,35 @@ def past_run(request: Request, pk: int, run_id: int) -> HttpResponse:
     audit = http.visible_or_404(request, Audit, pk)
     shown = get_object_or_404(audit.runs, pk=run_id, finished_at__isnull=False)
     return render(request, "audits/desk/run.html", {"document": audit, **tabs.ended(audit, shown)})
+
+
+@action()
+def calibrate(request: Request, pk: int) -> HttpResponse:
+    audit = http.visible_or_404(request, Audit, pk)
+    running.set_calibrated(
+        calibrated="join" in request.POST, audit_id=audit.pk, actor=request.user, now=timezone.now()
+    )
+    return done(request)
+
+
+@action(None)
+def add_finding(request: Request, pk: int) -> HttpResponse:
+    audit = editable_or_404(request, Audit, pk)
+    asked = valid(forms.FindingForm(request.POST)).cleaned_data
+    filled: Any = {key: value for key, value in asked.items() if value}
+    editing.add_finding(finding=filled, audit_id=audit.pk, actor=request.user, now=timezone.now())
+    return done(request)
+
+
+@action(None)
+def close_finding(request: Request, pk: int) -> HttpResponse:
+    audit = editable_or_404(request, Audit, pk)
+    title = request.POST.get("title", "")
+    closed = "reopen" not in request.POST
+    editing.close_finding(
+        title=title, closed=closed, audit_id=audit.pk, actor=request.user, now=timezone.now()
+    )
+    return done(request)
 
 
 @http.page_or_action(None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -18,7 +18,6 @@ from rest_framework.viewsets import GenericViewSet
 from reviews.models import Document, Publication, User
 from reviews.publishing.api import shapes
 from reviews.publishing.api.public import with_warnings
-from reviews.publishing.api.shapes import Shape
 from reviews.publishing.content.frozen import Frozen
 from reviews.publishing.kinds import kind_of
 from reviews.publishing.verbs import approval, deletion, editing, publication, retraction
@@ -26,7 +25,6 @@ from reviews.publishing.verbs import approval, deletion, editing, publication, r
 if TYPE_CHECKING:
     from rest_framework.decorators import ViewSetAction
 
-T = TypeVar("T")
 Decorator = Callable[[Callable[..., Response]], "ViewSetAction[Callable[..., Response]]"]
 
 REFUSALS = (400, 401, 403, 404, 409)
@@ -60,12 +58,14 @@ def endpoint(method: Any, body: Any, responses: dict[int, Any], **route: Any) ->
     return add
 
 
-def _post(name: str, verb: Callable[..., None], shape: type[Shape] | None, doc: str) -> Any:
+def _post(name: str, verb: Callable[..., None], shape: type[shapes.Shape] | None, doc: str) -> Any:
     """Make an endpoint that passes its body to one verb, and returns the document's state."""
 
     def take(self: "DocumentViewSet", request: Request, slug: str) -> Response:
-        self.call(verb, shape, document_id=self.pk)
-        return Response(self._standing())
+        asked = shapes.read(shape, request.data) if shape else {}
+        verb(document_id=self.get_object().pk, **asked, actor=self.actor, now=timezone.now())
+        document = self.get_object()
+        return Response(signable(document, kind_of(document).freeze(document)))
 
     take.__name__ = name
     take.__doc__ = doc
@@ -82,11 +82,6 @@ class Acting:
         assert isinstance(self.request.user, User)
         return self.request.user
 
-    def call(self, verb: Callable[..., T], shape: type[Shape] | None = None, **arguments: Any) -> T:
-        """Call a verb as this person. The body of the request, read as `shape`, is passed too."""
-        body = shapes.read(shape, self.request.data) if shape else {}
-        return verb(**arguments, **body, actor=self.actor, now=timezone.now())
-
 
 @extend_schema_view(
     list=extend_schema(responses=shapes.answers(shapes.Standing(many=True), 401, 403, 404))
@@ -102,15 +97,10 @@ class DocumentViewSet(Acting, ListModelMixin, GenericViewSet[Any]):
     def get_queryset(self) -> QuerySet[Document]:
         return Document.objects.filter(kind=self.kind, private=False).select_related("live")
 
-    @property
-    def pk(self) -> int:
-        """The id of the document that the route names. Raises `Http404`."""
-        return int(self.get_object().pk)
-
     @extend_schema(responses=shapes.answers(None, *REFUSALS, status=204))
     def destroy(self, request: Request, slug: str) -> Response:
         """Delete a draft that was never submitted, with its files."""
-        deletion.delete(document_id=self.pk, actor=self.actor, now=timezone.now())
+        deletion.delete(document_id=self.get_object().pk, actor=self.actor, now=timezone.now())
         return Response(status=204)
 
     submit = _post("submit", approval.submit, shapes.Seen, "Freeze the working copy for approval.")
@@ -136,20 +126,27 @@ class DocumentViewSet(Acting, ListModelMixin, GenericViewSet[Any]):
     @endpoint("post", shapes.Retract, shapes.answers(shapes.TakenDown, *REFUSALS))
     def retract(self, request: Request, slug: str) -> Response:
         """Replace it with a public notice."""
-        return self._taken_down(self.call(retraction.retract, shapes.Retract, document_id=self.pk))
+        document = self.get_object()
+        asked = shapes.read(shapes.Retract, request.data)
+        copies = retraction.retract(
+            document_id=document.pk, **asked, actor=self.actor, now=timezone.now()
+        )
+        return self._taken_down(copies)
 
     @endpoint("post", shapes.Withhold, shapes.answers(shapes.TakenDown, *REFUSALS))
     def withhold(self, request: Request, slug: str) -> Response:
         """Take versions down, with every public copy of what they kept from readers."""
-        copies = self.call(retraction.withhold, shapes.Withhold, document_id=self.pk)
+        document = self.get_object()
+        asked = shapes.read(shapes.Withhold, request.data)
+        copies = retraction.withhold(
+            document_id=document.pk, **asked, actor=self.actor, now=timezone.now()
+        )
         return self._taken_down(copies)
 
     def _taken_down(self, copies: list[Publication]) -> Response:
-        return Response(self._standing() | {"copies": shapes.Copy(copies, many=True).data})
-
-    def _standing(self) -> dict[str, Any]:
         document = self.get_object()
-        return signable(document, kind_of(document).freeze(document))
+        standing = signable(document, kind_of(document).freeze(document))
+        return Response(standing | {"copies": shapes.Copy(copies, many=True).data})
 
     @endpoint("get", None, shapes.answers(shapes.Event(many=True), 401, 403, 404))
     def history(self, request: Request, slug: str) -> Response:

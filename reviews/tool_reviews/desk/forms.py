@@ -34,11 +34,6 @@ class FindingForm(forms.Form):
     quote = Passage()
 
 
-class CarryOverForm(forms.Form):
-    def clean(self) -> dict[str, Any]:
-        return {"finding_id": self.data.get("finding", "")}
-
-
 class TakeForm(forms.Form):
     """The real text to put in a row, and what the row held when it was offered."""
 

@@ -30,7 +30,6 @@ create = step(snapshots.start_review, None, form=forms.NewReviewForm)
 retest = step(watch.start_retest, Review, tab="claims")
 snapshot = step(snapshots.request_snapshot, Review, form=forms.PinForm)
 lead_with = step(rows.lead_with, Review, "kind", "note")
-carry_over = step(editing.carry_over, Review, "to", form=forms.CarryOverForm)
 retaken = step(rows.mark_retaken, Review, "path")
 check_for_changes = step(watch.request_watch, Review, edits=False)
 
@@ -85,6 +84,17 @@ def take_real_text(request: Request, pk: int) -> HttpResponse:
     ]
     rows.take_real_text(
         changes=changes, review_id=review.pk, actor=request.user, now=timezone.now()
+    )
+    return done(request)
+
+
+@action()
+def carry_over(request: Request, pk: int) -> HttpResponse:
+    review = editable_or_404(request, Review, pk)
+    key = request.POST.get("finding", "")
+    to = request.POST.get("to", "")
+    editing.carry_over(
+        finding_id=key, to=to, review_id=review.pk, actor=request.user, now=timezone.now()
     )
     return done(request)
 
