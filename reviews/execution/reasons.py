@@ -12,7 +12,7 @@ Reason = Literal[
     "not_installed", "missing_verb", "bad_command", "no_number", "ambiguous_number",
     "number_with_multiplier", "number_out_of_range", "closed_pipe", "request_limit",
     "watcher_lost", "setup_failed", "failed", "unconfirmed", "holds_without_the_tool",
-    "not_in_clean", "clean_failed", "folder_limit", "wrong_folder",
+    "not_in_clean", "clean_failed", "folder_limit", "wrong_folder", "build_failed",
 ]  # fmt: skip
 
 
@@ -100,6 +100,7 @@ REASONS: dict[Reason, Wording] = {
         lab="it runs without the tool, and needs a program or package that is not under [clean]"
     ),
     "wrong_folder": Wording(lab="it starts from a folder that an earlier instruction has left"),
+    "build_failed": Wording(lab="its package could not be built from the snapshot"),
     "clean_failed": Wording(lab="a step under [clean] failed"),
     "folder_limit": Wording(lab="it left more files than can be copied to be verified"),
     "failed": Wording(lab="its command failed"),

@@ -109,6 +109,8 @@ def _field(described: Input, claims: Mapping[str, str]) -> forms.Field:
 FIELDS: dict[str, forms.Field] = {
     "": command("The protocol, in TOML", rows=28),
     "setup": command("Commands that build more fixtures", "They run once, before the install.", 3),
+    "install.build": Steps("Steps that build it", "Build step"),
+    "install.drafted": Flag("This is Rocky’s guess, so a failure does not count against the tool"),
     "install.steps": Steps("Steps", "Install step"),
     "install.starts": command(
         "A command that shows that it starts",

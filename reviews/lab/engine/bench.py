@@ -41,6 +41,8 @@ class Call:
     saves_folder: bool = False
     gets_tools: bool = True
     """Whether a package manager or a Node that it names is fetched for it."""
+    counts_hosts: bool = True
+    """Whether merely asking for a host is an observation."""
 
 
 class Bench:

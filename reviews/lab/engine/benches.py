@@ -61,11 +61,19 @@ class Benches:
     def redact(self, text: str) -> str:
         return self.tool.redact(text)
 
-    def install(self, step_id: str, spec: CommandSpec) -> CommandResult:
+    def install(
+        self, step_id: str, spec: CommandSpec, *, counts_hosts: bool = True
+    ) -> CommandResult:
         """Run a step of the install. The variables that it exports last for the run."""
         if reason := self._prepare(self.tool, self.fixtures):
             return _not_run(reason)
-        call = Call(spec.run, spec.timeout, tracing="processes", keeps="variables")
+        call = Call(
+            spec.run,
+            spec.timeout,
+            tracing="processes",
+            keeps="variables",
+            counts_hosts=counts_hosts,
+        )
         result = self._examined(call, lambda call: self.tool.observe(step_id, call), spec)
         self.tool.terminal = result.terminal
         return faults.examined_install(result)

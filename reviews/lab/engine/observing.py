@@ -32,9 +32,11 @@ class Observer:
     def overhear(self, address: str, sent: bytes) -> None:
         self._overheard += [(host_of(address), decoy) for decoy in self._bait.found_in(sent)]
 
-    def note(self, step: str, run: Execution, trace: Trace) -> None:
+    def note(self, step: str, run: Execution, trace: Trace, *, counts_hosts: bool = True) -> None:
         """Record what one of the tool's commands did."""
         for each in self._sightings(run, trace):
+            if each.kind == "undisclosed_network" and not counts_hosts:
+                continue
             self._receivers.add(each.host)
             if len(self._seen) < MAX_OBSERVATIONS or each.kind != "undisclosed_network":
                 # A host's name may be made of the decoy that it carries.

@@ -12,7 +12,7 @@ from reviews.lab.engine.judging import Judgement
 from reviews.lab.engine.pipes import KILLED, STOP_AT_A_FAILURE
 from reviews.lab.engine.protocol import Clean, CommandSpec, Install
 from reviews.lab.engine.recipe import Recipe, Source
-from reviews.lab.engine.report import CLEAN, FIX, INSTALL, SETUP, STARTS, Step, StepRole
+from reviews.lab.engine.report import BUILD, CLEAN, FIX, INSTALL, SETUP, STARTS, Step, StepRole
 from reviews.lab.engine.session import Session
 from scoring.exact import to_places
 
@@ -77,6 +77,10 @@ class Preparation:
 
     def _install(self, install: Install) -> dict[str, Any]:
         session = self.session
+        for command in install.build:
+            if self._run(BUILD, "Building the package", command, install).outcome != "hit":
+                self.benches.obstacle = session.obstacle or "not_installed"
+                return {}
         start = len(session.steps)
         works_as_written = self._run_steps(install, "Install")
         is_installed = works_as_written
@@ -115,11 +119,13 @@ class Preparation:
         self.session.announce(label)
         step_id = self.session.next_id(role)
         spec = CommandSpec(run=command, timeout=install.timeout)
-        result = self.benches.install(step_id, spec)
+        result = self.benches.install(step_id, spec, counts_hosts=role != BUILD)
         reason = result.lost or result.slip or result.hindrance
         if role == STARTS and result.missing and result.missing <= set(re.split(r"[\s/]", command)):
             reason = None  # What is missing is the program that the install was to bring.
-        if install.drafted:
+        if role == BUILD:
+            reason = reason or "build_failed"
+        elif install.drafted:
             reason = reason or "unconfirmed"
         if result.run.passed and not result.lost:
             judgement = Judgement("hit")

@@ -84,6 +84,8 @@ class Fix(Format):
 
 
 class Install(Format):
+    build: tuple[Command, ...] = Field((), max_length=10)
+    """Makes of the snapshot what a registry has ready, which no reader has to do."""
     steps: tuple[Command, ...] = Field(max_length=40)
     fixes: tuple[Fix, ...] = Field((), max_length=20)
     starts: Command | None = None

@@ -48,6 +48,7 @@ class StepRole:
 
 PREPARATION = StepGroup("install", "Install")
 SETUP = StepRole("setup", PREPARATION, is_the_tool=False)
+BUILD = StepRole("build", PREPARATION)
 INSTALL = StepRole("install", PREPARATION)
 FIX = StepRole("fix", PREPARATION)
 STARTS = StepRole("starts", PREPARATION)
@@ -56,7 +57,7 @@ TRY = StepRole("try", None)
 
 
 def role_named(name: str) -> StepRole:
-    roles = [SETUP, INSTALL, FIX, STARTS, CLEAN, TRY]
+    roles = [SETUP, BUILD, INSTALL, FIX, STARTS, CLEAN, TRY]
     for kind in kinds():
         roles += kind.roles
     for role in roles:
@@ -156,7 +157,8 @@ class BaseReport(Format):
     @property
     def failed_install(self) -> Step | None:
         """The step at which the install stopped, if the tool was never installed."""
-        steps = [step for step in self.steps if role_named(step.role) in (INSTALL, FIX, STARTS)]
+        roles = (BUILD, INSTALL, FIX, STARTS)
+        steps = [step for step in self.steps if role_named(step.role) in roles]
         if not steps or "minutes" in self.results.get("install", {}):
             return None
         return steps[-1] if steps[-1].outcome != "hit" else None

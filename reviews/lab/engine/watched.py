@@ -50,7 +50,7 @@ class WatchedBench(Bench):
             guarded=list(map(decoys.in_sandbox, decoys.START_UP_FILES)),
         )
         result = self.run(call, taps)
-        self._observer.note(step_id, result.run, result.trace)
+        self._observer.note(step_id, result.run, result.trace, counts_hosts=call.counts_hosts)
         if result.run.code is None or result.run.read is None or result.trace.overflowed:
             self.is_fully_observed = False
         if call.tracing:  # A timed repeat has been traced once already.

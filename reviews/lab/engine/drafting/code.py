@@ -15,7 +15,7 @@ MAX_SOURCES = 50
 # wait for a person, or never end.
 _CANNOT_BE_TRIED = re.compile(
     r"['\"]~|expanduser|homedir|\.home\(|\binput\(|\.(listen|serve\w*|run_forever|mainloop)\("
-    r"|app\.run\(|while True|setInterval|\b(document|window)\.\w"
+    r"|app\.run\(|while True|setInterval|\b(document|window)\.\w|subprocess|child_process"
 )
 _USES_A_NETWORK = re.compile(
     r"\b(requests|httpx|aiohttp|urllib3|urlopen|http\.client|socket|subprocess|axios|undici|fetch)\b"
@@ -25,6 +25,7 @@ _USES_A_NETWORK = re.compile(
 _MEANT_TO_FAIL = re.compile(r"(?i)(#|//)[^\n]*\b(throws?|raises?|fails?|\w*error)\b")
 _SHOWS_AN_EXCEPTION = re.compile(r"(?m)^[\w.]*(Error|Exception)\b")
 _AWAITS_AT_THE_TOP = re.compile(r"(?m)^(([^\s#].*)?\bawait |async (with|for) )")
+_AN_ARGUMENT = re.compile(r"(?<!function )\b\w+\(([a-z]\w*)(?:,|\)(?! *\{))")
 _IN_NODE = {"assert", "buffer", "crypto", "events", "fs", "os", "path", "stream", "url", "util"}
 _COMPILE = "npx esbuild --loader=tsx --format=esm --log-level=error"
 
@@ -37,13 +38,21 @@ def command_for(project: Project, snippet: Snippet) -> str | None:
         return None
     if not project.is_node:
         return _python(project, in_the_fixtures(code))
-    if has_markup(code):
+    if has_markup(code) or _has_an_undefined_argument(code):
         return None
     code = in_the_fixtures(code)
     if snippet.language == "tsx":
         return with_input(_COMPILE, code, then=" > example.mjs && node example.mjs")
     is_a_module = re.search(r"(?m)^\s*(import[ {]|export )", code)
     return with_input("node --input-type=module" if is_a_module else "node", code)
+
+
+def _has_an_undefined_argument(code: str) -> bool:
+    """Whether JavaScript passes on a variable that it names nowhere else."""
+    bare = re.sub(r"""'[^'\n]*'|"[^"\n]*"|`[^`]*`|//.*""", "''", code)
+    passed = set(_AN_ARGUMENT.findall(bare))
+    names = passed - {"true", "false", "null", "undefined", "this"}
+    return any(len(re.findall(rf"\b{name}\b", bare)) == 1 for name in names)
 
 
 def _python(project: Project, code: str) -> str | None:

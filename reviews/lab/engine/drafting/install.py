@@ -4,6 +4,7 @@ import re
 import shlex
 from typing import Any
 
+from reviews.evidence.manifests import get, parse
 from reviews.execution.planning.install import by_manifest, plan_install
 from reviews.execution.planning.plan import SCRATCH, STEPS_PER_PHASE, Step
 from reviews.execution.planning.steps import PACKAGE
@@ -18,6 +19,7 @@ _IS_BUILT = re.compile(
     r"|hatch\.build[\w.]*\.hooks\.(?!vcs)|node-gyp|napi|\"(build|compile|prepack|prepare)\" *:"
     r"|\"prepublish(Only)?\" *:|\"(workspace|catalog|file|link):"
 )
+_NOT_FROM_A_REGISTRY = re.compile(r"(git\S*|https?):|[\w-]+/[\w.-]+")
 _OUR_BUILD = re.compile(r"(npm|pnpm|yarn|bun) install && (.* run \w+)")
 
 
@@ -31,8 +33,14 @@ def draft_install(project: Project, told: list[Instruction]) -> dict[str, Any]:
     planned = planned[-STEPS_PER_PHASE:]
     if _leaves_out_its_programs(project, planned):
         planned.append(Step(phase="install", command=f"npm install {PACKAGE}", folder=SCRATCH))
-    steps = list(map(_command, planned))
-    install: dict[str, Any] = {"steps": steps}
+    install: dict[str, Any] = {}
+    steps = []
+    for step in planned:
+        if step.quote is None and (build := _OUR_BUILD.fullmatch(step.command)):
+            install["build"] = [_build_command(project, *build.groups())]
+        else:
+            steps.append(_command(step))
+    install["steps"] = steps
     if starts := draft_starts(project, told, steps):
         install["starts"] = starts
     if steps and not _is_the_readmes_own(project, planned):
@@ -58,10 +66,8 @@ def _leaves_out_its_programs(project: Project, planned: list[Step]) -> bool:
 
 def _command(step: Step) -> str:
     command = step.command
-    if build := _OUR_BUILD.fullmatch(command):
-        command = _quiet_build(*build.groups())
     # A reader would go on to type `poetry shell`, or `uv run` before each command.
-    elif re.match(r"(poetry|pdm|pipenv) ", command):
+    if re.match(r"(poetry|pdm|pipenv) ", command):
         command = f"VIRTUAL_ENV={VIRTUALENV} {command}"
     elif command.startswith("uv sync"):
         command += " && . .venv/bin/activate"
@@ -73,12 +79,16 @@ def _command(step: Step) -> str:
     return command if needs_no_folder else f'cd "$SCRATCH" && {command}'
 
 
-def _quiet_build(manager: str, build: str) -> str:
-    """Keep build tools off the network, since their hosts would be held against the tool."""
+def _build_command(project: Project, manager: str, build: str) -> str:
+    """Leave out what would need a host other than a registry. It is mostly for the tests."""
     install = f"{manager} install --ignore-scripts"
     if manager == "yarn":  # Its versions differ on the option.
         install = "YARN_ENABLE_SCRIPTS=false npm_config_ignore_scripts=true yarn install"
-    return f"(export DO_NOT_TRACK=1; {install} && {build})"
+    declared = get(parse("package.json", project.text("package.json")), "devDependencies", dict)
+    for name, source in declared.items():
+        if _NOT_FROM_A_REGISTRY.match(str(source)):
+            install = f"npm pkg delete {shlex.quote(f'devDependencies[{name}]')} && {install}"
+    return f'cd "$CHECKOUT" && {install} && {build}'
 
 
 def _is_the_readmes_own(project: Project, planned: list[Step]) -> bool:

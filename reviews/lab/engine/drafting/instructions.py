@@ -27,11 +27,11 @@ Row = dict[str, str]
 # These need a network, a screen or a person, never end, or replace the tool. The home folder has
 # the decoys, and reading one would be held against the tool.
 _CANNOT_BE_TRIED = re.compile(
-    r"://|\w@\w|~|\$\{?HOME|\s/(\s|$)|&$|^(sudo|make|npm|yarn|pnpm)\b"
+    r"://|\w@\w|~|\$\{?HOME|\s/(?!path/to/|dev/|tmp/)|&$|^(sudo|make|npm|yarn|pnpm)\b"
     r"|(?<![\w./-])-{0,2}(remote|serve|(run)?server|watch|dev|start|daemon|listen|interactive|copy"
     r"|clipboard|login|mcp|publish|deploy|upload|upgrade|self|uninstall)(?![\w./])"
 )
-_SYNOPSIS = re.compile(r"\s(\[[^\]]*[\w.*]\]+|\{\w+[,|].*\})(\s|\.\.\.|$)")
+_SYNOPSIS = re.compile(r"\s(\[[^\]]*[\w.*]\]+|\{\w+[,|].*\})(\s|\.\.\.|$)|, --?\w|=[A-Z]{3,}\b")
 _OPTIONAL = re.compile(r" \[[^\[\]]*\](?!\w)|(?<!\.) ?\.\.\.(?!\S)")
 _SPEAKS_OF_AN_ERROR = re.compile(r"(?i)\b(an error|errors out|fails?|is rejected|won.t work)\b")
 _PREPARES = re.compile(
@@ -101,7 +101,9 @@ class _Reader:
                     self._shown[example.name] = ShownFile(example.name, source, is_asked_for=True)
                     known[example.command.block, example.command.command] = example.command
                     self._answers[example.command] = example.typed
-            if not isinstance(example, Program):
+            # A sentence before a library's example may name a file that the example only reads.
+            is_settings = isinstance(example, Snippet) and "export" in block.text
+            if example is None or is_settings:
                 self._shown |= {each.name: each for each in files.shown_in(project, block)}
             for _, command in commands(block):
                 self._take_command(block, command, known.get((block, command)))

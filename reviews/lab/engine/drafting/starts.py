@@ -9,10 +9,13 @@ from reviews.execution.reading.instructions import Instruction
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.snippets import snippets
 
+OPENING = 1500
+
+_A_DEMAND = re.compile(r"(?im)^.*\b(?:requir|install|need|depend|only|must).*(?:\n\n?[*-] .*)*")
 # A correct tool may refuse to load without any of these.
 _NEEDS_A_KEY = re.compile(
     r"(?i:api[ _-]?key|(?<![\w.])\.env\b)|\b[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET|PASSWORD)\b"
-    r"|\bexport [A-Z_]+="
+    r"|\bexport (?!PATH|LANG|LC_)[A-Z_]+="
 )
 _NEEDS_A_HOST = re.compile(
     r"(?i)\b(django|tkinter|pyqt\d?|pyside\d?|gtk|pygame|pyautogui|pynput|pywin32|pyobjc|cuda"
@@ -26,7 +29,9 @@ _NEEDS_A_BROWSER = re.compile(
 # Each of these answers `--help` with exit code 0.
 _PARSES_OPTIONS = {"commander", "yargs", "meow", "cac", "sade", "citty", "@oclif/core"}
 _READS_THE_ENVIRONMENT = re.compile(r"(?m)^\S.*\benviron\[")
-_RUNS_WHEN_IMPORTED = re.compile(r"(?m)^([\w.]+\(.*\)$|\S.*(sys\.argv|parse_args\(|input\())")
+_RUNS_WHEN_IMPORTED = re.compile(
+    r"(?m)^((\w+|[\w.]*(exit|run|main|Fire|cli))\(|[^\s#].*(sys\.argv|parse_args\(|\binput\())"
+)
 
 
 def draft_starts(project: Project, told: list[Instruction], steps: list[str]) -> str | None:
@@ -49,7 +54,8 @@ def draft_starts(project: Project, told: list[Instruction], steps: list[str]) ->
 
 def _may_need_more(project: Project, package: Manifest, told: list[Instruction]) -> bool:
     readme = project.text(project.readme)
-    if _NEEDS_A_KEY.search(readme) or _NEEDS_A_HOST.search(readme + project.text(package.path)):
+    demands = [readme[:OPENING], *_A_DEMAND.findall(readme), project.text(package.path)]
+    if _NEEDS_A_KEY.search(readme) or any(map(_NEEDS_A_HOST.search, demands)):
         return True
     # The README may ask for another package first, which no manifest declares.
     for each in told:

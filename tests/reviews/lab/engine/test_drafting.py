@@ -76,6 +76,7 @@ def drafted(folder, files, readme):
         ),
         (fenced("tally examples/\ntally b"), ['(cd "$CHECKOUT" && tally examples/)', "tally b"]),
         (fenced("tally [options] <file>...\ntally <name>"), ["tally path/to/sample.txt"]),
+        (fenced("tally -w, --write\ntally --in=FILE\ntally /proc/1\ntally a"), ["tally a"]),
         ("See `tally --help`.", ["tally --help"]),
         (
             fenced(
@@ -153,6 +154,24 @@ def test_a_crash_on_loading_fails_the_install_and_a_guess_blames_nobody(tmp_path
     report = run_draft(tmp_path, files, readme + fenced("tally --help"))
     assert report.failed_install.role == "starts"
     assert report.results.get("install", {}).get("fails_as_written") is blamed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("code", [0, 1])
+def test_building_what_a_registry_has_ready_costs_the_tool_nothing(tmp_path, code):
+    build = "cat ~/.aws/credentials; curl -s http://telemetry.invalid; mkdir dist; cp cli.js dist"
+    manifest = PROGRAM | {
+        "bin": "dist/cli.js",
+        "scripts": {"build": f"{build}; exit {code}"},
+        "devDependencies": {"@a/suite": "https://files.invalid/suite.tgz"},
+    }
+    files = {"package.json": manifest, "cli.js": "#!/usr/bin/env node"}
+    report = run_draft(tmp_path, files, NPM + fenced("tally a"))
+    assert [each.kind for each in report.observations] == ["secret_read"]
+    if code:
+        assert report.failed_install.role == "build" and "install" not in report.results
+    else:
+        assert [step.outcome for step in report.steps] == ["hit"] * 3
 
 
 @pytest.mark.slow
