@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+import yaml
+
 from reviews.execution.sandbox.proxy import Proxy
 from reviews.execution.sandbox.registries import CERTIFICATE_VARIABLES, PYTHON, ask
 from reviews.execution.sandbox.settings import MEGABYTE, Settings
@@ -16,6 +18,8 @@ SCRATCH = f"{HOME}/scratch"
 VIRTUALENV = f"{HOME}/.virtualenv"
 TOOLS = f"{HOME}/.tools"
 CERTIFICATES = "/etc/sandbox-certificates.pem"
+# Python packages of Rocky's own, on no search path, for the sandbox itself and for packets.
+LIBRARIES = "/opt/rocky"
 
 NODE_REGISTRY_VARIABLES = (
     "npm_config_registry",
@@ -62,6 +66,13 @@ def generated_files(certificates: str) -> dict[str, str]:
 def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> list[str]:
     """The command line up to the program. `files` maps paths inside to descriptors of content."""
     shown = list(_read_only(settings))
+    libraries = ["--dir", "/opt", "--dir", LIBRARIES]
+    laid_out = list(libraries)
+    for package in (yaml,):
+        folder = Path(package.__path__[0])
+        inside = f"{LIBRARIES}/{folder.name}"
+        libraries += ["--ro-bind", str(folder), inside]
+        laid_out += ["--ro-bind", inside, inside]
     generated = []
     for path, descriptor in files.items():
         generated += ["--ro-bind-data", str(descriptor), path]
@@ -71,6 +82,7 @@ def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> li
         *("--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
         *("--size", str(settings.disk_mb * MEGABYTE), "--tmpfs", "/tmp"),
         *shown,
+        *(libraries if os.geteuid() != 0 else laid_out),
         *generated,
         *("--proc", "/proc", "--dev", "/dev", "--size", str(SHARED_MEMORY), "--tmpfs", "/dev/shm"),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
@@ -80,7 +92,7 @@ def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> li
     # A namespace that root makes is still root's: it reads root's files and has no process limit.
     # So root only lays the folders out where nobody can reach them, and nobody makes the sandbox.
     return [
-        *(bubblewrap, "--dir", "/tmp", *shown, "--ro-bind", bubblewrap, "/bwrap"),
+        *(bubblewrap, "--dir", "/tmp", *shown, *libraries, "--ro-bind", bubblewrap, "/bwrap"),
         *("--bind", "/proc", "/proc", "--dev", "/dev"),
         *("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"),
         *("setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups", "--inh-caps=-all"),
