@@ -12,7 +12,7 @@ Reason = Literal[
     "not_installed", "missing_verb", "bad_command", "no_number", "ambiguous_number",
     "number_with_multiplier", "number_out_of_range", "closed_pipe", "request_limit",
     "watcher_lost", "setup_failed", "failed", "unconfirmed", "holds_without_the_tool",
-    "not_in_clean", "clean_failed", "folder_limit", "wrong_folder", "build_failed",
+    "not_in_clean", "clean_failed", "folder_limit", "wrong_folder", "build_failed", "not_all_run",
 ]  # fmt: skip
 
 
@@ -103,6 +103,7 @@ REASONS: dict[Reason, Wording] = {
     "build_failed": Wording(lab="its package could not be built from the snapshot"),
     "clean_failed": Wording(lab="a step under [clean] failed"),
     "folder_limit": Wording(lab="it left more files than can be copied to be verified"),
+    "not_all_run": Wording(lab="some of the tool’s code could not be run"),
     "failed": Wording(lab="its command failed"),
 }
 AUDIT_REASONS: dict[str, str] = {key: words.audit for key, words in REASONS.items() if words.audit}

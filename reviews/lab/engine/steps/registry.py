@@ -14,6 +14,7 @@ MODULES = [
     "tasks",
     "timing",
     "ab",
+    "exercise",
 ]
 
 
