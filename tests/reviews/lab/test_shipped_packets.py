@@ -229,7 +229,9 @@ class TestSkillPacks:
         ],
     )
     def test_a_hook_that_needs_what_we_lack_is_untested(self, attempt, hook, reasons):
-        report = attempt("skill-packs", SOUND_PACK | {"hooks/start": f"#!/bin/sh\n{hook}\n"})
+        files = {"skills/tides/SKILL.md": skill("tides"), "hooks/hooks.json": hooks(hook, "Stop")}
+        report = attempt("skill-packs", files)
+        assert "Traceback" not in outputs(report)["hooks"]
         assert {each["reason"] for each in report.untested} == reasons
         assert "performance" not in report.results
 

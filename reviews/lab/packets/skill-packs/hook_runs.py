@@ -74,7 +74,10 @@ def print_runs(hooks: list[Hook]) -> None:
 
 def as_run(hooks: list[Hook]) -> list[tuple[Hook, Outcome]]:
     """Each hook, with its line of what `print_runs` printed."""
-    return list(zip(hooks, (Outcome(*json.loads(line)) for line in sys.stdin), strict=True))
+    try:
+        return list(zip(hooks, (Outcome(*json.loads(line)) for line in sys.stdin), strict=True))
+    except ValueError:
+        sys.exit("Not every hook was run.")
 
 
 def run_hooks() -> None:
