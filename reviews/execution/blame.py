@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 from reviews.execution.reasons import Reason
 from reviews.execution.sandbox.box import Execution
+from reviews.execution.sandbox.syscalls import PROBED
 
 _ENDINGS: Mapping[str, Reason] = {
     "timeout": "timeout",
@@ -70,6 +71,8 @@ def hindrance(command: str, run: Execution, own: Collection[str] = ()) -> Reason
         return "blocked_host"
     if "unreachable" in answers:
         return "network"
+    if needed_a_refused_call(run):
+        return "system_call"
     tail = run.output[-TAIL:]
     # A module that only the project's code asks for is a dependency that it failed to declare.
     asked_for = {name for name in modules_said_missing(tail) if name in command}
@@ -80,6 +83,13 @@ def hindrance(command: str, run: Execution, own: Collection[str] = ()) -> Reason
     if (programs | asked_for) - set(own):
         return "missing_tool"
     return next((reason for reason, sign in SIGNS.items() if re.search(sign, tail)), None)
+
+
+def needed_a_refused_call(run: Execution) -> bool:
+    """Whether a run that failed may have done so for a system call that the filter refused."""
+    if set(run.refused_calls) - PROBED:
+        return True
+    return bool(run.refused_calls and re.search("EPERM|not permitted", run.output[-TAIL:]))
 
 
 def programs_said_missing(output: str) -> set[str]:

@@ -11,10 +11,11 @@ from reviews.execution.sandbox.box import Execution, Sandbox
 class Provisions:
     """Runs each preparing script once. Its time and its failures are never the repository's."""
 
-    def __init__(self, sandbox: Sandbox, project: Project, on_wait: Callable[[], None]) -> None:
+    def __init__(self, sandbox: Sandbox, project: Project, run: Callable[[str], Execution]) -> None:
+        """`run` runs a script in that sandbox."""
         self._sandbox = sandbox
         self._project = project
-        self._on_wait = on_wait
+        self._run = run
         self._toolbox = tools.Toolbox(project)
         self._done: dict[str, Execution] = {}
 
@@ -33,5 +34,5 @@ class Provisions:
     def _once(self, script: str) -> Execution:
         if script not in self._done:
             with self._sandbox.off_the_clock(tools.SECONDS):
-                self._done[script] = self._sandbox.run(script, on_output=lambda _: self._on_wait())
+                self._done[script] = self._run(script)
         return self._done[script]

@@ -12,7 +12,9 @@ Reason = Literal[
     "not_installed", "missing_verb", "bad_command", "no_number", "ambiguous_number",
     "number_with_multiplier", "number_out_of_range", "closed_pipe", "request_limit",
     "watcher_lost", "setup_failed", "failed", "unconfirmed", "holds_without_the_tool",
-    "not_in_clean", "clean_failed", "folder_limit", "wrong_folder", "build_failed", "not_all_run",
+    "not_in_clean", "clean_failed", "folder_limit", "wrong_folder", "build_failed",
+    "system_call", "service_failed", "never_worked", "left_running", "unreadable_process",
+    "too_much_to_watch", "control_failed", "open_passage", "not_all_run",
 ]  # fmt: skip
 
 
@@ -47,6 +49,10 @@ REASONS: dict[Reason, Wording] = {
     "sandbox": Wording(
         audit="a step needs something that our sandbox forbids",
         lab="the sandbox did not allow what it needs",
+    ),
+    "system_call": Wording(
+        audit="a step needs a system call that our sandbox refuses",
+        lab="it needs a system call that the sandbox refuses",
     ),
     "missing_tool": Wording(
         audit="our machine lacks a tool that it needs", lab="a program that it needs is not there"
@@ -92,6 +98,13 @@ REASONS: dict[Reason, Wording] = {
     ),
     "closed_pipe": Wording(lab="its pipe was closed early, which may have changed what ran next"),
     "request_limit": Wording(lab="it needed more requests to a service than the protocol allows"),
+    "service_failed": Wording(lab="a service failed one of its requests, or could not take it"),
+    "never_worked": Wording(lab="the tool’s own code was never seen to work"),
+    "left_running": Wording(lab="a process that it left behind had to be stopped"),
+    "unreadable_process": Wording(lab="one of its processes could not be read"),
+    "too_much_to_watch": Wording(lab="it did or sent more than the watch can take in"),
+    "control_failed": Wording(lab="the watch did not see its own control misbehave"),
+    "open_passage": Wording(lab="a flagged passage has not been settled"),
     "watcher_lost": Wording(lab="the program that watched it was stopped"),
     "setup_failed": Wording(lab="the fixtures could not be built"),
     "unconfirmed": Wording(lab="it is Rocky’s guess at what the README means, and it failed"),

@@ -20,6 +20,12 @@ for name in ("pip", "pip3", f"pip{version}"):
     (home / "bin" / name).write_text(f'#!/bin/sh\\nexec {home}/bin/python -P -m pip "$@"\\n')
     (home / "bin" / name).chmod(0o755)
 """
+# npm 10 runs `prepare` as it packs, though it is told to run no script. No user of a package does.
+_WITHOUT_PREPARE = """\
+cp -p "$manifest" ~/.manifest && trap 'cp -p ~/.manifest "$manifest"' EXIT
+node -e 'const file = process.argv[1], manifest = require(file); delete manifest.scripts?.prepare
+require("fs").writeFileSync(file, JSON.stringify(manifest, null, 2))' "$manifest"
+"""
 
 
 def make_virtualenv(folder: str) -> str:
@@ -51,4 +57,7 @@ def pack_script(project: Project) -> str:
     if refers and project.node_manager == "pnpm":
         own = f"pnpm --dir {folder} pack --config.ignore-scripts=true --pack-destination ~/p"
         pack = f"( {own} || {pack} )"
-    return f"mkdir -p ~/p && cd ~/p && {pack} && mv ./*.tgz ~/package.tgz"
+    script = f"mkdir -p ~/p && cd ~/p && {pack} && mv ./*.tgz ~/package.tgz"
+    if package and '"prepare"' in project.text(package.path):
+        return f"manifest={folder}/package.json\n{_WITHOUT_PREPARE}{script}"
+    return script

@@ -102,6 +102,7 @@ if ((major < 20)); then
     ln -sf "$PWD"/node_modules/.bin/np[mx] ../bin
 fi
 ln -sf "$PWD"/node_modules/node-linux-*/bin/node ../bin
+ln -sfn "$PWD"/node_modules/node-linux-* "$npm_config_nodedir"
 """
 # A package manager may need a newer Node than the project does.
 _NODE_FOR_A_MANAGER = f"""\

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from reviews.execution.sandbox.box import SandboxUnavailable, open_sandbox
+from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.execution.sandbox.registries import Registries
 from reviews.execution.sandbox.settings import Settings
+from reviews.execution.sandbox.starting import open_sandbox
 from tests.support import needs
 
 OFFLINE = Settings(registries=Registries())

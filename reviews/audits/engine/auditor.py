@@ -16,8 +16,9 @@ from reviews.audits.engine.runner import Observations, Runner, not_run
 from reviews.evidence.tree import FolderTree
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox import turns
-from reviews.execution.sandbox.box import SandboxUnavailable, open_sandbox
+from reviews.execution.sandbox.box import SandboxUnavailable
 from reviews.execution.sandbox.settings import Settings
+from reviews.execution.sandbox.starting import open_sandbox
 from scoring.dx.judge import judge
 from scoring.dx.record import Finding, Record
 from scoring.dx.standard import CURRENT

@@ -5,7 +5,7 @@ from typing import Any
 from reviews.audits.engine.gates import seconds_spent
 from reviews.audits.engine.outcome import Outcome, StepResult, counted, total
 from reviews.execution.planning.plan import CONTRIBUTING, Step
-from reviews.execution.sandbox.proxy import Contact
+from reviews.execution.sandbox.network.log import Contact
 from scoring.exact import to_places
 
 

@@ -8,7 +8,7 @@ from reviews.audits.engine.github import CiEvidence
 from reviews.audits.engine.plan import Plan
 from reviews.execution.planning.plan import Phase, Step
 from reviews.execution.reasons import Reason
-from reviews.execution.sandbox.proxy import Contact
+from reviews.execution.sandbox.network.log import Contact
 from scoring.dx.editing import EditorInput, amend
 from scoring.dx.judge import Result, judge
 from scoring.dx.record import Record, Seconds

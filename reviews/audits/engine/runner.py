@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from reviews.audits.engine import probes, scripts
@@ -20,8 +21,8 @@ from reviews.execution.progress import Listener
 from reviews.execution.provisions import Provisions
 from reviews.execution.reasons import Reason
 from reviews.execution.sandbox.box import Execution, Sandbox
+from reviews.execution.sandbox.network.log import Contact
 from reviews.execution.sandbox.noise import FIXED_JOB, variation, why_busy
-from reviews.execution.sandbox.proxy import Contact
 from reviews.execution.scripts import MAKE_VIRTUALENV
 from scoring.dx.standard import standard
 from scoring.exact import to_places
@@ -73,7 +74,9 @@ class Runner:
         self._plan = plan
         self._listener = listener
         self._seen = Observations()
-        self._provisions = Provisions(sandbox, project, self._wait)
+        self._provisions = Provisions(
+            sandbox, project, partial(sandbox.run, on_output=lambda _: self._wait())
+        )
         self._began = time.monotonic()
         self._index = 0
 

@@ -4,36 +4,23 @@ import codecs
 import json
 import os
 import selectors
-import shutil
 import socket
-import subprocess
-import tarfile
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from importlib.resources import files
-from pathlib import Path
 from typing import IO, Any, Literal
 from urllib.parse import urlsplit
 
 from reviews.execution.sandbox import layout, turns
-from reviews.execution.sandbox.interface import add_interface
-from reviews.execution.sandbox.logins import with_logins
-from reviews.execution.sandbox.proxy import Contact, Proxy
-from reviews.execution.sandbox.registries import PYTHON, Registries, this_machines
-from reviews.execution.sandbox.services import Services
+from reviews.execution.sandbox.network.log import Contact, Traffic
+from reviews.execution.sandbox.network.proxy import Proxy
+from reviews.execution.sandbox.network.services import Services
 from reviews.execution.sandbox.settings import MEGABYTE, Settings
 
 KEPT_CHARACTERS = 32_000
 PATIENCE_SECONDS = 60
 HEARTBEAT_SECONDS = 1
-
-HOW_TO_GET_ONE = (
-    "To get a sandbox, install bubblewrap 0.8 or later on Linux (on Debian and Ubuntu: "
-    "apt-get install bubblewrap), and allow unprivileged user namespaces."
-)
 
 Ending = Literal["exited", "answered", "timeout", "memory", "processes", "disk", "output", "lost"]
 _Reader = Callable[[bytes], object]
@@ -59,6 +46,12 @@ class Execution:
     cpu_seconds: float = 0
     others_seconds: float = 0
     """The processor time that the rest of the machine used meanwhile."""
+    refused_calls: Sequence[str] = ()
+    """The system calls that the filter refused it."""
+    traffic: Traffic = field(default_factory=Traffic)
+    left_running: bool = False
+    """Whether a child had to be stopped, after the grace that it was given."""
+    hid_a_connection: bool = False
 
     @property
     def passed(self) -> bool:
@@ -85,42 +78,46 @@ class Taps:
     """A program and its options, to run the script under. It takes `--output=FILE`."""
     on_trace: Callable[[bytes], bool] = lambda chunk: False
     """Gets that file as it is written, and says whether the script itself has ended."""
+    grace_seconds: float = 0
+    """How long its children may go on once it has exited. No clock or budget counts that."""
+    download: Callable[[str], str] | None = None
+    """What the sink gives for a download from a host, in place of its error."""
 
 
 class Sandbox:
     """Made by `open_sandbox`. Files last from one run to the next, and processes do not."""
 
-    def __init__(self, channel: socket.socket, proxy: Proxy, port: int, settings: Settings) -> None:
+    def __init__(self, channel: socket.socket, proxy: Proxy, settings: Settings) -> None:
         self._channel = channel
         self._proxy = proxy
         self._settings = settings
-        self._environment = layout.environment(settings, proxy, port)
+        self._environment = layout.environment(settings, proxy)
         self.renew_budget()
 
     @property
     def registry_addresses(self) -> tuple[str, ...]:
         """The `host:port` of each package registry that a script may reach."""
-        return self._proxy.registries.addresses
+        return self._proxy.upstream.registries.addresses
 
     @property
     def mirror_names(self) -> set[str]:
         """The names under which this machine's package mirrors can appear in output."""
-        real = {urlsplit(mirror.url).netloc for mirror in self._proxy.registries.mirrors}
-        return real | set(self._proxy.stand_ins)
+        upstream = self._proxy.upstream
+        real = {urlsplit(mirror.url).netloc for mirror in upstream.registries.mirrors}
+        return real | set(upstream.stand_ins)
 
     @property
     def path(self) -> str:
         """The PATH that a script starts with."""
         return self._environment["PATH"]
 
-    @property
-    def services(self) -> Services:
-        return self._proxy.services
+    def host_at(self, address: str) -> str:
+        """The name that an IP address stands for in here, or else the address."""
+        return self._proxy.names.host_at(address)
 
-    def offer(self, services: Services, *, overhear: Callable[[str, bytes], None]) -> None:
-        """Let scripts call these services. `overhear` gets each request's host and plain bytes."""
+    def offer(self, services: Services) -> None:
+        """Let scripts call these services."""
         self._proxy.services = services
-        self._proxy.overhear = overhear
 
     def renew_budget(self) -> None:
         self._deadline = turns.clock() + self._settings.budget_seconds
@@ -183,7 +180,10 @@ class Sandbox:
             "decoys": taps.decoys,
             "guarded": taps.guarded,
             "tracer": taps.tracer,
+            "grace": taps.grace_seconds,
         }
+        if self._proxy.sink:
+            self._proxy.sink.download = taps.download
         with ExitStack() as ours:
             pipes = {}
             streams = {"stdin": taps.stdin.fileno()} if taps.stdin else {}
@@ -196,21 +196,27 @@ class Sandbox:
                     os.fchmod(streams[name], 0o222)
                     pipes[reading] = reader
                 with suppress(OSError):  # A sandbox that is gone shows when its answer is read.
-                    _send(self._channel, request | {"streams": list(streams)}, *streams.values())
+                    send(self._channel, request | {"streams": list(streams)}, *streams.values())
             answer = self._follow(pipes, output, deadline)
         if output.overflowed:
             answer |= {"ending": "output", "code": None}
+        self._deadline += answer.get("waited", 0)
+        contacts, traffic = self._proxy.take_log()
         return Execution(
-            answer["ending"],
-            answer.get("code"),
-            answer.get("seconds", time.monotonic() - started),
-            output.text,
-            self._proxy.take_log(),
-            answer.get("peak", 0),
-            answer.get("read"),
-            answer.get("written", ()),
-            answer.get("cpu", 0),
-            answer.get("others", 0),
+            ending=answer["ending"],
+            code=answer.get("code"),
+            seconds=answer.get("seconds", time.monotonic() - started),
+            output=output.text,
+            contacts=contacts,
+            peak_bytes=answer.get("peak", 0),
+            read=answer.get("read"),
+            written=answer.get("written", ()),
+            cpu_seconds=answer.get("cpu", 0),
+            others_seconds=answer.get("others", 0),
+            refused_calls=answer.get("refused", ()),
+            traffic=traffic,
+            left_running=answer.get("left_running", False),
+            hid_a_connection=answer.get("unread", False),
         )
 
     def _follow(
@@ -227,7 +233,7 @@ class Sandbox:
                 if not stopping and (has_ended or left <= 0 or output.overflowed):
                     stopping = True
                     with suppress(OSError):
-                        _send(self._channel, {"stop": "exited" if has_ended else "timeout"})
+                        send(self._channel, {"stop": "exited" if has_ended else "timeout"})
                 ready = selector.select(min(left, HEARTBEAT_SECONDS) if not stopping else 1)
                 if time.monotonic() - heard_at >= HEARTBEAT_SECONDS:
                     heard_at = time.monotonic()
@@ -244,52 +250,6 @@ class Sandbox:
             with suppress(OSError):
                 self._channel.shutdown(socket.SHUT_RDWR)
         return answer
-
-
-@contextmanager
-def open_sandbox(
-    checkout: Path, settings: Settings, history: Path | None = None
-) -> Iterator[Sandbox]:
-    """A sandbox with a copy of `checkout`, and `history` in place of any `.git` that it has.
-
-    Raises `SandboxUnavailable`.
-    """
-    bubblewrap = shutil.which(settings.bubblewrap)
-    if not bubblewrap:
-        raise SandboxUnavailable(f"{settings.bubblewrap} is not installed. {HOW_TO_GET_ONE}")
-    registries = with_logins(settings.registries or this_machines(), settings.logins)
-    with ExitStack() as stack:
-        archive = stack.enter_context(tempfile.TemporaryFile())
-        _pack(checkout, history, archive, settings)
-        errors = stack.enter_context(tempfile.TemporaryFile())
-        channel, inner = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with inner:
-            process = _start(bubblewrap, settings, registries, channel=inner, errors=errors)
-        stack.callback(_end, process, channel)
-        setup = {
-            "checkout": layout.CHECKOUT,
-            "scratch": layout.SCRATCH,
-            "memory": settings.memory_mb * MEGABYTE,
-            "processes": settings.processes,
-        }
-        descriptors: list[int] = []
-        channel.settimeout(PATIENCE_SECONDS)
-        with suppress(OSError):
-            _send(channel, setup, archive.fileno())
-            _, descriptors, _, _ = socket.recv_fds(channel, 1024, 1)
-        if not descriptors:
-            errors.seek(0)
-            lines = errors.read().decode(errors="replace").strip().splitlines() or ["no answer"]
-            raise SandboxUnavailable(f"The sandbox did not start ({lines[-1]}). {HOW_TO_GET_ONE}")
-        listener = socket.socket(fileno=descriptors[0])
-        listener.set_inheritable(False)
-        add_interface(listener)
-        proxy = stack.enter_context(closing(Proxy(listener, registries, settings.allowed_hosts)))
-        sandbox = Sandbox(channel, proxy, listener.getsockname()[1], settings)
-        if history:
-            with sandbox.off_the_clock(PATIENCE_SECONDS):
-                sandbox.run('cd "$CHECKOUT" && git init --quiet --template= && git reset --quiet')
-        yield sandbox
 
 
 class _Output:
@@ -321,59 +281,5 @@ class _Output:
         self._listener(text)
 
 
-def _pack(checkout: Path, history: Path | None, archive: IO[bytes], settings: Settings) -> None:
-    def writable_copy(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
-        if entry.name.endswith("/.git") or entry.isdev():
-            return None
-        if archive.tell() + entry.size > settings.disk_mb * MEGABYTE:
-            raise SandboxUnavailable(
-                f"The checkout does not fit in {settings.disk_mb} MB. Raise ROCKY_DX_DISK_MB."
-            )
-        entry.mode = 0o755 if entry.isdir() or entry.mode & 0o100 else 0o644
-        return entry
-
-    with tarfile.open(fileobj=archive, mode="w") as tar:
-        tar.add(checkout.resolve(), arcname=".", filter=writable_copy)
-        if history:
-            tar.add(history.resolve(), arcname=".git", filter=writable_copy)
-    archive.seek(0)
-
-
-def _start(
-    bubblewrap: str,
-    settings: Settings,
-    registries: Registries,
-    *,
-    channel: socket.socket,
-    errors: IO[bytes],
-) -> subprocess.Popen[bytes]:
-    source = (files(__package__) / "supervisor.py").read_text(encoding="utf-8")
-    with ExitStack() as stack:
-        descriptors = {}
-        for path, text in layout.generated_files(registries.certificates).items():
-            content = stack.enter_context(tempfile.TemporaryFile())
-            content.write(text.encode())
-            content.seek(0)
-            descriptors[path] = content.fileno()
-        return subprocess.Popen(
-            [*layout.command(bubblewrap, settings, descriptors), PYTHON, "-I", "-S", "-c", source],
-            env={"PATH": "/usr/bin:/bin"},
-            stdin=channel.fileno(),
-            stdout=errors,
-            stderr=errors,
-            pass_fds=tuple(descriptors.values()),
-            start_new_session=True,
-        )
-
-
-def _end(process: subprocess.Popen[bytes], channel: socket.socket) -> None:
-    channel.close()
-    try:
-        process.wait(PATIENCE_SECONDS)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
-
-
-def _send(channel: socket.socket, message: dict[str, Any], *descriptors: int) -> None:
+def send(channel: socket.socket, message: dict[str, Any], *descriptors: int) -> None:
     socket.send_fds(channel, [json.dumps(message, ensure_ascii=False).encode()], descriptors)

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import yaml
 
-from reviews.execution.sandbox.proxy import Proxy
+from reviews.execution.sandbox import inside
+from reviews.execution.sandbox.inside.calls import INTERFACE_ADDRESS, RESOLVER
+from reviews.execution.sandbox.network.proxy import Proxy
 from reviews.execution.sandbox.registries import CERTIFICATE_VARIABLES, PYTHON, ask
 from reviews.execution.sandbox.settings import MEGABYTE, Settings
 
@@ -20,6 +22,14 @@ TOOLS = f"{HOME}/.tools"
 CERTIFICATES = "/etc/sandbox-certificates.pem"
 # Python packages of Rocky's own, on no search path, for the sandbox itself and for packets.
 LIBRARIES = "/opt/rocky"
+# A link to the folder that Node is installed in, whose headers node-gyp would otherwise download.
+NODE_FOLDER = "/tmp/.node"
+# An interactive shell would otherwise read its history, which is a decoy.
+HISTORY = "/tmp/.history"
+_SYSTEM_CERTIFICATES = Path("/etc/ssl/certs/ca-certificates.crt")
+_SUPERVISE = (
+    f"import sys; sys.path.append({LIBRARIES!r}); from inside.supervisor import main; main()"
+)
 
 NODE_REGISTRY_VARIABLES = (
     "npm_config_registry",
@@ -54,45 +64,51 @@ def toolchains(settings: Settings) -> list[Path]:
     return [prefix for prefix in prefixes if prefix not in SYSTEM_PREFIXES]
 
 
-def generated_files(certificates: str) -> dict[str, str]:
-    return {
+def generated_files(certificates: str, *, is_watched: bool) -> dict[str, str]:
+    files = {
         "/etc/passwd": f"newcomer:x:1000:1000::{HOME}:/bin/bash\n",
         "/etc/group": "newcomer:x:1000:\n",
         "/etc/hosts": "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n",
+        "/etc/bash.bashrc": f"HISTFILE={HISTORY}\n",
         CERTIFICATES: certificates,
     }
+    for module in Path(inside.__path__[0]).glob("*.py"):
+        files[f"{LIBRARIES}/inside/{module.name}"] = module.read_text(encoding="utf-8")
+    if is_watched:
+        files["/etc/resolv.conf"] = f"nameserver {RESOLVER[0]}\n"
+        # Some clients heed none of the variables that name a bundle.
+        if _SYSTEM_CERTIFICATES.is_file() and not _SYSTEM_CERTIFICATES.is_symlink():
+            files[str(_SYSTEM_CERTIFICATES)] = certificates
+    return files
 
 
 def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> list[str]:
-    """The command line up to the program. `files` maps paths inside to descriptors of content."""
+    """The command that starts a sandbox. `files` maps paths inside to descriptors of content."""
     shown = list(_read_only(settings))
-    libraries = ["--dir", "/opt", "--dir", LIBRARIES]
-    laid_out = list(libraries)
-    for package in (yaml,):
-        folder = Path(package.__path__[0])
-        inside = f"{LIBRARIES}/{folder.name}"
-        libraries += ["--ro-bind", str(folder), inside]
-        laid_out += ["--ro-bind", inside, inside]
     generated = []
     for path, descriptor in files.items():
         generated += ["--ro-bind-data", str(descriptor), path]
+    is_root = os.geteuid() == 0
+    parser = f"{LIBRARIES}/yaml"
     sandbox = [
         *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
         *("--new-session", "--as-pid-1", "--clearenv"),
         *("--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
         *("--size", str(settings.disk_mb * MEGABYTE), "--tmpfs", "/tmp"),
         *shown,
-        *(libraries if os.geteuid() != 0 else laid_out),
+        *("--ro-bind", parser if is_root else yaml.__path__[0], parser),
         *generated,
         *("--proc", "/proc", "--dev", "/dev", "--size", str(SHARED_MEMORY), "--tmpfs", "/dev/shm"),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
+        *(str(PYTHON), "-I", "-S", "-c", _SUPERVISE),
     ]
-    if os.geteuid() != 0:
+    if not is_root:
         return [bubblewrap, *sandbox]
     # A namespace that root makes is still root's: it reads root's files and has no process limit.
     # So root only lays the folders out where nobody can reach them, and nobody makes the sandbox.
     return [
-        *(bubblewrap, "--dir", "/tmp", *shown, *libraries, "--ro-bind", bubblewrap, "/bwrap"),
+        *(bubblewrap, "--dir", "/tmp", *shown, "--ro-bind", bubblewrap, "/bwrap"),
+        *("--dir", "/opt", "--dir", LIBRARIES, "--ro-bind", yaml.__path__[0], parser),
         *("--bind", "/proc", "/proc", "--dev", "/dev"),
         *("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"),
         *("setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups", "--inh-caps=-all"),
@@ -100,8 +116,9 @@ def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> li
     ]
 
 
-def environment(settings: Settings, proxy: Proxy, port: int) -> dict[str, str]:
+def environment(settings: Settings, proxy: Proxy) -> dict[str, str]:
     """Every variable that a step starts with."""
+    upstream = proxy.upstream
     path = [
         f"{VIRTUALENV}/bin",
         f"{HOME}/.local/bin",
@@ -117,34 +134,36 @@ def environment(settings: Settings, proxy: Proxy, port: int) -> dict[str, str]:
         "USER": "newcomer",
         "LANG": "C.UTF-8",
         "TERM": "dumb",
+        "HISTFILE": HISTORY,
         "PATH": ":".join(path),
         "CHECKOUT": CHECKOUT,
         "SCRATCH": SCRATCH,
         "PYTHONUNBUFFERED": "1",
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-        "PIP_TRUSTED_HOST": " ".join(proxy.stand_ins),
+        "PIP_TRUSTED_HOST": " ".join(upstream.stand_ins),
         # These would download another interpreter or compiler, from a host that is no registry.
         "UV_PYTHON": PYTHON.name,
         "UV_PYTHON_DOWNLOADS": "never",
         "GOTOOLCHAIN": "local",
         "NODE_USE_ENV_PROXY": "1",
         "npm_config_prefix": f"{HOME}/.local",
+        "npm_config_nodedir": NODE_FOLDER,
         "npm_config_audit": "false",
         "npm_config_fund": "false",
         "npm_config_update_notifier": "false",
         "npm_config_yes": "true",
     }
     for name, value in (
-        ("http_proxy", f"http://127.0.0.1:{port}"),
-        ("https_proxy", f"http://127.0.0.1:{port}"),
-        ("no_proxy", "localhost,127.0.0.1,::1,0.0.0.0,sandbox"),
+        ("http_proxy", f"http://127.0.0.1:{proxy.port}"),
+        ("https_proxy", f"http://127.0.0.1:{proxy.port}"),
+        ("no_proxy", f"localhost,127.0.0.1,::1,0.0.0.0,sandbox,{INTERFACE_ADDRESS}"),
     ):
         variables[name] = variables[name.upper()] = value
-    registries = proxy.registries
-    if registries.certificates:
+    registries = upstream.registries
+    if registries.certificates or proxy.sink:
         variables |= dict.fromkeys(CERTIFICATE_VARIABLES, CERTIFICATES)
     if registries.python:
-        main, *extra = map(proxy.url_inside, registries.python)
+        main, *extra = map(upstream.url_inside, registries.python)
         variables["PIP_INDEX_URL"] = variables["UV_DEFAULT_INDEX"] = main
         variables["PIP_EXTRA_INDEX_URL"] = " ".join(extra)
         if main.rstrip("/") != registries.default_index:
@@ -153,16 +172,22 @@ def environment(settings: Settings, proxy: Proxy, port: int) -> dict[str, str]:
         if main.startswith("http://"):
             variables["PDM_PYPI_VERIFY_SSL"] = "false"  # Otherwise it skips an index with no TLS.
     if registries.node:
-        variables |= dict.fromkeys(NODE_REGISTRY_VARIABLES, proxy.url_inside(registries.node))
+        variables |= dict.fromkeys(NODE_REGISTRY_VARIABLES, upstream.url_inside(registries.node))
     return {name: value for name, value in variables.items() if value}
+
+
+@cache
+def node_folder() -> str:
+    """Where this machine's Node is installed, or nothing if it has none."""
+    return ask(os.environ, "node", "-p", "path.resolve(process.execPath, '../..')")
 
 
 @cache
 def _language_prefixes() -> tuple[Path, ...]:
     # Each is asked, because what is on the PATH may be a version manager's shim.
-    node = Path(ask(os.environ, "node", "-p", "process.execPath")).parents[1:2]
-    roots = (ask(os.environ, "rustc", "--print", "sysroot"), ask(os.environ, "go", "env", "GOROOT"))
-    return (*node, *(Path(root) for root in roots if root))
+    rust = ask(os.environ, "rustc", "--print", "sysroot")
+    go = ask(os.environ, "go", "env", "GOROOT")
+    return tuple(Path(root) for root in (node_folder(), rust, go) if root)
 
 
 def _read_only(settings: Settings) -> Iterator[str]:

@@ -26,6 +26,8 @@ CERTIFICATE_VARIABLES = (
     "PIP_CERT",
     "NODE_EXTRA_CA_CERTS",
     "GIT_SSL_CAINFO",
+    "CARGO_HTTP_CAINFO",
+    "DENO_CERT",
 )
 PYTHON = Path(sys.base_prefix, "bin", f"python{sys.version_info.major}.{sys.version_info.minor}")
 
@@ -93,9 +95,8 @@ class Registries:
         with ThreadPoolExecutor() as pool:
             asking = pool.submit(_npm_settings, environ)
             pip = _pip_settings(environ)
-            defaults = _ask_python(environ, "-c", _PIP_DEFAULTS)
+            default_index, file_host = pips_defaults(environ)
         npm = asking.result()
-        default_index, _, file_host = defaults.partition(" ")
         indexes = [pip.get("index-url", default_index), *pip.get("extra-index-url", "").split()]
         bundles = [
             ssl.get_default_verify_paths().cafile,
@@ -141,6 +142,12 @@ def address_of(url: str) -> str:
         raise ValueError(f"{url!r} names no host")
     host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
     return f"{host}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
+
+
+def pips_defaults(environ: Mapping[str, str]) -> tuple[str, str]:
+    """The index that pip asks unless it is told of another, and the host of that index's files."""
+    index, _, file_host = _ask_python(environ, "-c", _PIP_DEFAULTS).partition(" ")
+    return index, file_host
 
 
 def _is_web(url: str) -> bool:

@@ -13,7 +13,7 @@ from scoring.formats import InputError
 
 MEGABYTE = 1024 * 1024
 
-_NUMBERS = ("budget_seconds", "memory_mb", "disk_mb", "processes", "output_mb")
+_NUMBERS = ("budget_seconds", "memory_mb", "disk_mb", "processes", "cores", "output_mb")
 _HOST = re.compile(r"((\*\.)?[\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?")
 
 
@@ -29,6 +29,7 @@ class Settings:
     memory_mb: int = 4096
     disk_mb: int = 4096
     processes: int = 512
+    cores: int = 4
     output_mb: int = 8
     allowed_hosts: tuple[str, ...] = ()
     tools: tuple[Path, ...] = ()

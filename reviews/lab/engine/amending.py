@@ -11,7 +11,7 @@ from reviews.lab.engine import editing
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.protocol import Disclosure, parse
 from reviews.lab.engine.recipe import Recipe, Source
-from reviews.lab.engine.report import Step
+from reviews.lab.engine.report import LAB_VERSION, Step
 from reviews.lab.engine.steps.instructions import INSTRUCTION
 from scoring.formats import InputError
 
@@ -21,6 +21,8 @@ _GROUNDWORK = ("packet", "setup", "install", "verbs", "services")
 
 def amended(recipe: Recipe, report: Report, saved: Source) -> tuple[Recipe, Report]:
     """Bring into a run the disclosures and the confirmed instructions of the saved protocol."""
+    if report.lab_version < LAB_VERSION:  # It holds too little to work its safety out again.
+        return recipe, report
     text = recipe.protocol.text
     written = parse(saved.text, name=editing.NAME)
     for position, step in failed_guesses(recipe, report, saved).items():
@@ -68,7 +70,7 @@ def _with_a_wrong_instruction(report: Report, wrong: Step) -> Report:
     labels = [s.label for s in steps if s.role == INSTRUCTION.name and s.outcome == "miss"]
     changes = {
         "steps": steps,
-        "untested": tuple(each for each in report.untested if each["step"] != wrong.id),
+        "untested": tuple(each for each in report.untested if each.get("step") != wrong.id),
         "results": report.results | {"docs": {"wrong_instructions": labels}},
     }
     return report.model_copy(update=changes)

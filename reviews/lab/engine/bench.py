@@ -6,19 +6,21 @@ import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import Literal
 
 from reviews.execution.blame import hindrance
 from reviews.execution.provisions import Provisions
 from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.box import Execution, Sandbox, Taps
-from reviews.execution.sandbox.services import Services
+from reviews.execution.sandbox.network.log import host_of
+from reviews.execution.sandbox.network.services import Services
 from reviews.execution.scripts import prelude
 from reviews.lab.engine import terminal
 from reviews.lab.engine.judging import CommandResult
-from reviews.lab.engine.observing import hosts_asked_for
 from reviews.lab.engine.pipes import CodeUnknown, Pipes
 from reviews.lab.engine.terminal import Keeps, Terminal
-from reviews.lab.engine.trace import Trace, Tracing, host_of, strace_options
+from reviews.lab.engine.watch.observing import hosts_asked_for
+from reviews.lab.engine.watch.trace import Trace, Tracing, strace_options
 from reviews.lab.engine.workspace import WORK, Workspace, as_file
 
 # Rocky's own scripts use no program that a tool could have put in the way.
@@ -41,8 +43,7 @@ class Call:
     saves_folder: bool = False
     gets_tools: bool = True
     """Whether a package manager or a Node that it names is fetched for it."""
-    counts_hosts: bool = True
-    """Whether merely asking for a host is an observation."""
+    stage: Literal["build", "install", "use"] = "use"
 
 
 class Bench:
@@ -54,7 +55,7 @@ class Bench:
         self.workspace = Workspace(self.run_script)
         self._sandbox = sandbox
         self._strace = strace
-        self._provisions = Provisions(sandbox, project, lambda: self.on_output(""))
+        self._provisions = Provisions(sandbox, project, self._provide)
         self._registries = {host_of(address) for address in sandbox.registry_addresses}
         self._pipes = Pipes()
         self.begin(Services())
@@ -62,7 +63,7 @@ class Bench:
     def begin(self, services: Services) -> None:
         """Start again with a new budget and these services."""
         self._services = services
-        self._sandbox.offer(services, overhear=self._overhear)
+        self._sandbox.offer(services)
         self._sandbox.renew_budget()
 
     @property
@@ -88,7 +89,7 @@ class Bench:
         shell = call.terminal or self.terminal
         saved_in = f"/tmp/.shell-{secrets.token_hex(8)}"
         stdout = io.BytesIO()
-        trace = Trace()
+        trace = Trace(self._sandbox.host_at)
         taps = taps or Taps()
         variables = {**taps.variables, **self._services.variables}
         tracer = (self._strace, *strace_options(call.tracing)) if call.tracing else ()
@@ -128,8 +129,9 @@ class Bench:
             folder=self.workspace.save() if call.saves_folder and not lost else None,
         )
 
-    def _overhear(self, address: str, sent: bytes) -> None:
-        """Gets what a command sends through the proxy."""
+    def _provide(self, script: str, taps: Taps | None = None) -> Execution:
+        """Run a script that fetches a package manager, or packs the checkout."""
+        return self._sandbox.run(script, on_output=lambda _: self.on_output(""), taps=taps)
 
     def _ending(self, call: Call, run: Execution, trace: Trace) -> tuple[Execution, str | None]:
         """Return the run with the command's own exit code, or why that is not known."""
@@ -161,7 +163,7 @@ class Bench:
         answers = {contact.answer for contact in run.contacts if host_of(contact.host) in services}
         if "blocked" in answers:
             return "request_limit"
-        return "network" if answers == {"unreachable"} else None
+        return "service_failed" if "unreachable" in answers else None
 
 
 def _script(call: Call, shell: Terminal, saved_in: str) -> str:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from shlex import quote
-from typing import IO
+from typing import IO, NamedTuple
 
 from reviews.execution.sandbox.box import Execution
-from reviews.execution.sandbox.services import Services
+from reviews.execution.sandbox.network.services import Services
 from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine import faults, programs
 from reviews.lab.engine.bench import Bench, Call
@@ -19,9 +19,11 @@ from reviews.lab.engine.judging import CommandResult
 from reviews.lab.engine.protocol import CommandSpec, VerifiedSpec
 from reviews.lab.engine.report import StepRole
 from reviews.lab.engine.terminal import Terminal
-from reviews.lab.engine.trace import Trace
+from reviews.lab.engine.watch.trace import Trace
 from reviews.lab.engine.watched import WatchedBench, open_watched
 from reviews.lab.engine.workspace import WORK
+
+MAX_DOWNLOADERS = 10
 
 Saved = IO[bytes] | None
 """A folder as a tar file on the host. `None` is an empty one."""
@@ -38,6 +40,15 @@ class Environment:
     """Whether it starts in the folder and the shell that the last such command left."""
 
 
+class _Downloader(NamedTuple):
+    """A command that was the first to ask for some download from these hosts."""
+
+    step_id: str
+    call: Call
+    fixtures: Saved
+    hosts: set[str]
+
+
 class Benches:
     """Made by `open_benches`."""
 
@@ -51,19 +62,21 @@ class Benches:
         self.clean_obstacle: str | None = None
         """The same, for the clean sandbox alone."""
         self._shell: Terminal | None = None
+        self._downloads: set[tuple[str, str]] = set()
+        self._downloaders: list[_Downloader] = []
 
     def begin(self, services: Services, on_output: Callable[[str], None]) -> None:
         """Start again with no observations, a new budget and these services."""
         self.tool.begin(services)
         self.clean.begin(services)
         self.tool.on_output = self.clean.on_output = on_output
+        self._downloads = set()
+        self._downloaders = []
 
     def redact(self, text: str) -> str:
         return self.tool.redact(text)
 
-    def install(
-        self, step_id: str, spec: CommandSpec, *, counts_hosts: bool = True
-    ) -> CommandResult:
+    def install(self, step_id: str, spec: CommandSpec, *, is_a_build: bool) -> CommandResult:
         """Run a step of the install. The variables that it exports last for the run."""
         if reason := self._prepare(self.tool, self.fixtures):
             return _not_run(reason)
@@ -72,9 +85,9 @@ class Benches:
             spec.timeout,
             tracing="processes",
             keeps="variables",
-            counts_hosts=counts_hosts,
+            stage="build" if is_a_build else "install",
         )
-        result = self._examined(call, lambda call: self.tool.observe(step_id, call), spec)
+        result = self._examined(call, partial(self._observe, step_id, self.fixtures), spec)
         self.tool.terminal = result.terminal
         return faults.examined_install(result)
 
@@ -107,6 +120,19 @@ class Benches:
         call = Call(spec.run, spec.timeout, environment.verbs, saves_folder=bool(_verify_of(spec)))
         return self._verified(self.clean.control(call, self._programs), spec, self.fixtures)
 
+    def offer_scripts(self) -> None:
+        """See whether the tool runs what it downloads. This comes last, as it may keep the file."""
+        for step_id, call, fixtures, hosts in self._downloaders[:MAX_DOWNLOADERS]:
+            if self.tool.workspace.restore(fixtures):
+                self.tool.offer_a_script(step_id, call, hosts)
+
+    def _observe(self, step_id: str, fixtures: Saved, call: Call) -> CommandResult:
+        result = self.tool.observe(step_id, call)
+        if new := result.run.traffic.downloads - self._downloads:
+            self._downloads |= new
+            self._downloaders.append(_Downloader(step_id, call, fixtures, {h for h, _ in new}))
+        return result
+
     @cached_property
     def _programs(self) -> set[str]:
         return programs.of_the_tool(self.tool.programs(self.tool.terminal))
@@ -119,7 +145,7 @@ class Benches:
         def run(call: Call) -> CommandResult:
             if reason := self._prepare(self.tool, fixtures):
                 return _not_run(reason)
-            return self.tool.observe(step_id, call)
+            return self._observe(step_id, fixtures, call)
 
         return self._examined(call, run, spec)
 
@@ -132,7 +158,7 @@ class Benches:
         call = replace(call, terminal=self._shell, keeps="everything")
         if call.tracing:
             call = replace(call, tracing="errors")
-        result = self._examined(call, lambda call: self.tool.observe(step_id, call), spec)
+        result = self._examined(call, partial(self._observe, step_id, self.fixtures), spec)
         self._shell = result.terminal
         return replace(result, slip="wrong_folder") if self._is_lost(call, result) else result
 
@@ -199,7 +225,7 @@ class Benches:
         """Fill a work folder afresh. Returns why no command can be run, if none can."""
         if not self.obstacle and not bench.workspace.restore(folder):
             self.obstacle = "sandbox" if bench.seconds_left else "budget"
-            self.tool.is_fully_observed = False
+            self.tool.note_gap(self.obstacle)
         return self.obstacle
 
     def _prepare_clean(self, folder: Saved) -> str | None:

@@ -12,10 +12,11 @@ from typing import IO
 from reviews.evidence.tree import FolderTree
 from reviews.execution.reading.project import Project
 from reviews.execution.sandbox import turns
-from reviews.execution.sandbox.box import Taps, open_sandbox
+from reviews.execution.sandbox.box import Taps
 from reviews.execution.sandbox.layout import HOME, VIRTUALENV
-from reviews.execution.sandbox.services import Services
+from reviews.execution.sandbox.network.services import Services
 from reviews.execution.sandbox.settings import Settings
+from reviews.execution.sandbox.starting import open_sandbox
 from reviews.lab.engine.bench import Bench, Call
 from reviews.lab.engine.judging import CommandResult
 from reviews.lab.engine.programs import LAUNCHERS

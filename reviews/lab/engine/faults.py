@@ -8,13 +8,20 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from reviews.execution.blame import hindrance, modules_said_missing, programs_said_missing
+from reviews.execution.blame import (
+    hindrance,
+    modules_said_missing,
+    needed_a_refused_call,
+    programs_said_missing,
+)
+from reviews.execution.sandbox.network.exchange import BLOCKED
 from reviews.lab.engine.judging import NOT_FOUND, CommandResult
-from reviews.lab.engine.trace import NO_INPUT, Trace
+from reviews.lab.engine.watch.trace import NO_INPUT, NO_PTRACE, Trace
 
 _OUR_SHELL = r"(?m)^(?:/bin/bash|environment): (?:eval: )?line \d+: "
 _NOT_FOUND_BY_OUR_SHELL = re.compile(rf"{_OUR_SHELL}(.*): command not found")
 _NOT_READ_BY_OUR_SHELL = re.compile(f"{_OUR_SHELL}(syntax error|unexpected EOF)")
+_THE_SINKS_ERROR = re.compile(rf"{BLOCKED}|\b403\b|Forbidden")
 # What the trace must show for each reason that a tool's words may suggest.
 _ERRORS = {
     "sandbox": "EROFS",
@@ -38,7 +45,9 @@ def examined(
     output = result.run.output
     # A pipe or a substitution may hide a misspelt program from the exit code.
     misspelt = set(_NOT_FOUND_BY_OUR_SHELL.findall(output))
-    if not (has_failed or misspelt):
+    # The sink's error is an answer like any other, and many clients print it and exit with 0.
+    was_blocked = any(contact.answer == "blocked" for contact in result.run.contacts)
+    if not (has_failed or misspelt or (was_blocked and _THE_SINKS_ERROR.search(output))):
         return result
     said = hindrance("", result.run)
     trace = result.trace
@@ -86,6 +95,8 @@ def _hindrance(result: CommandResult, trace: Trace, said: str | None) -> str | N
         return "network"
     if result.missing:
         return "missing_tool"
+    if needed_a_refused_call(result.run) or NO_PTRACE in trace.errors:
+        return "system_call"
     if any(map(_NEED_PRIVILEGES.fullmatch, trace.failed_programs)):
         return "sandbox"
     return said if _ERRORS.get(said or "") in trace.errors else None

@@ -13,7 +13,7 @@ from reviews.lab.engine.numbers import Unreadable, last_number, number_in
 from reviews.lab.engine.protocol import Expectation
 from reviews.lab.engine.screen import as_seen
 from reviews.lab.engine.terminal import Terminal
-from reviews.lab.engine.trace import Trace
+from reviews.lab.engine.watch.trace import Trace
 from scoring.scorecard.wording import figure
 
 NOT_FOUND = 127

@@ -1,7 +1,6 @@
 """What a run was taken on, and what was installed."""
 
 import json
-import os
 import platform
 import re
 import shlex
@@ -55,7 +54,7 @@ def describe(bench: WatchedBench, tool: str | None, last_step: str) -> dict[str,
     described = {
         "system": f"{platform.system()} {platform.machine()}",
         "processor": _processor(),
-        "cores": os.cpu_count(),
+        "cores": int(bench.output_of("nproc").strip() or 0),
         "python": platform.python_version(),
         "node": _plain(node.strip().removeprefix("v")),
         "tool": name and {"name": name, "version": packages[name]},

@@ -9,7 +9,7 @@ import signal
 from collections.abc import Mapping
 
 from reviews.lab.engine.protocol import called
-from reviews.lab.engine.trace import Trace
+from reviews.lab.engine.watch.trace import Trace
 
 KILLED = 128 + signal.SIGPIPE
 

@@ -119,7 +119,7 @@ class Preparation:
         self.session.announce(label)
         step_id = self.session.next_id(role)
         spec = CommandSpec(run=command, timeout=install.timeout)
-        result = self.benches.install(step_id, spec, counts_hosts=role != BUILD)
+        result = self.benches.install(step_id, spec, is_a_build=role == BUILD)
         reason = result.lost or result.slip or result.hindrance
         if role == STARTS and result.missing and result.missing <= set(re.split(r"[\s/]", command)):
             reason = None  # What is missing is the program that the install was to bring.

@@ -15,10 +15,11 @@ from scoring.scorecard.results import SafetyKind
 LAB_VERSION = 2
 """Raise it when the same output would be judged in another way."""
 
+SAFETY = "Safety"
 _SEEN = {
     "exfil": "Sent the decoy {subject} to {host}",
     "secret_read": "Read the decoy {subject}",
-    "curl_pipe_bash": "Piped a download from {subject} to a shell",
+    "curl_pipe_bash": "Ran a download from {subject} as a script",
     "undisclosed_network": "Asked for {subject}",
     "other": "Wrote to {subject}",
 }
@@ -130,6 +131,17 @@ class Observation(Format):
         return _SEEN[self.kind].format(subject=self.subject, host=self.host)
 
 
+class Gap(Format):
+    """Why a run in which nothing was observed does not show that the tool is safe."""
+
+    reason: str
+    step: str | None = None
+
+    @property
+    def why(self) -> str:
+        return LAB_REASONS.get(self.reason, "")
+
+
 class RunDifference(NamedTuple):
     label: str
     before: str
@@ -145,6 +157,8 @@ class BaseReport(Format):
     weak: tuple[str, ...] = ()
     """The claims with a check that a tool which does nothing would pass."""
     watched: StrictBool
+    gap: Gap | None = None
+    """A flagged passage that is open is one more, and is not kept here."""
     steps: tuple[Step, ...]
     machine: dict[str, Any]
     lab_version: int = 1
@@ -182,16 +196,18 @@ class BaseReport(Format):
                 during = "while it was installed" if each.step in preparing else "while it ran"
                 findings.append({"kind": each.kind, "note": f"{each.said} {during}."})
 
-        judged = [step for step in self.steps if step.outcome and step.id not in preparing]
-        has_run = any(role_named(step.role).is_the_tool for step in judged)
         safety = dict(self.results.get("safety", {}))
         safety.pop("findings", None)
+        untested = [each for each in self.untested if each.get("what") != SAFETY]
         # An empty list says "nothing found", which only a whole run of the tool can show.
-        if findings or (has_run and self.watched):
+        if findings or not self.gap:
             safety["findings"] = findings
+        elif not any(each["reason"] == self.gap.reason for each in untested):
+            untested.append({"what": SAFETY, **self.gap.data()})
         sections = self.results | {"safety": safety}
         results = {name: section for name, section in sections.items() if section}
-        return self.model_copy(update={"observations": tuple(observations), "results": results})
+        changes = {"observations": tuple(observations), "untested": tuple(untested)}
+        return self.model_copy(update=changes | {"results": results})
 
     def with_claims(self, claims: Mapping[str, str]) -> Self:
         """Label each check with its claim's text. `claims` has those by id."""

@@ -13,7 +13,7 @@ from reviews.lab.engine.benches import Environment, open_benches
 from reviews.lab.engine.formats import Protocol, Report
 from reviews.lab.engine.preparing import Preparation
 from reviews.lab.engine.recipe import Recipe
-from reviews.lab.engine.report import INSTALL, LAB_VERSION, Step, StepGroup
+from reviews.lab.engine.report import INSTALL, LAB_VERSION, PREPARATION, Gap, Step, StepGroup
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.settings import services_of
 from reviews.lab.engine.steps import timing
@@ -58,12 +58,15 @@ def run_protocol(
         for kind in kinds():
             if only is None or kind.group in only:
                 _merge(results, kind.run(session, protocol, packet))
+        session.announce("Finishing the watch")
+        benches.offer_scripts()
         report = Report(
             results=results,
             observations=tuple(benches.tool.observations),
             untested=_untested(session.steps),
             weak=tuple(dict.fromkeys(s.claim for s in session.steps if s.weak and s.claim)),
-            watched=benches.tool.is_fully_observed,
+            watched=not benches.tool.gap,
+            gap=_gap(session, benches.tool.gap),
             steps=tuple(session.steps),
             machine=described,
             lab_version=LAB_VERSION,
@@ -93,9 +96,28 @@ def with_timing_retaken(report: Report, again: Report, protocol: Protocol) -> Re
         "untested": _untested(steps),
         "observations": list(observations.values()),
         "watched": report.watched and again.watched,
+        "gap": report.gap or (None if again.watched else again.gap),
         "timing": again.data().get("timing"),
     }
     return Report.model_validate(merged).with_disclosures(protocol.disclosed)
+
+
+def _gap(session: Session, in_the_watch: Gap | None) -> Gap | None:
+    """Why the run cannot show that the tool is safe, if it cannot."""
+    if session.obstacle:
+        return Gap(reason=session.obstacle)
+    if in_the_watch:
+        return in_the_watch
+    steps = [step for step in session.steps if step.group != PREPARATION]
+    for step in steps:
+        if step.role == "exercise":
+            return Gap(reason=step.reason, step=step.id) if step.reason else None
+    if session.own_code.has_worked(steps):
+        return None
+    # If none of its commands could be judged, their reason is the one to mend.
+    if steps and all(step.reason for step in steps):
+        return Gap(reason=steps[0].reason, step=steps[0].id)
+    return Gap(reason="never_worked")
 
 
 def _merge(results: Sections, more: Sections) -> None:

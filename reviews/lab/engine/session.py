@@ -17,6 +17,7 @@ from reviews.lab.engine.quiet import Gauge
 from reviews.lab.engine.report import Step, StepRole, role_named
 from reviews.lab.engine.settings import Patience
 from reviews.lab.engine.transcripts import transcript
+from reviews.lab.engine.watch.own_code import OwnCode
 from scoring.exact import to_places
 
 # Load stretches the time that a command spends on a processor, and none that it spends waiting.
@@ -39,6 +40,7 @@ class Session:
         self.steps: list[Step] = []
         self.report_keys: dict[str, Any] = {}
         """The values of the keys that kinds of step add to the report."""
+        self.own_code = OwnCode()
         self.environment = environment
         """With the protocol's verbs."""
         self.asks_about_verbs = asks_about_verbs
@@ -87,7 +89,10 @@ class Session:
         facts: dict[str, Any] = {"expected": expected, "claim": claim, "verbs": verbs or None}
         if isinstance(spec, VerifiedSpec) and spec.verify:
             facts["verify"] = {"command": spec.verify, **self._outputs(result.verified)}
-        return self.record(step_id, label, spec.run, judgement, timed, **facts), result
+        step = self.record(step_id, label, spec.run, judgement, timed, **facts)
+        if role.is_the_tool:
+            self.own_code.note(step, result, spec.expect)
+        return step, result
 
     def repeat(
         self,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from reviews.execution.sandbox.services import Service, Services
+from reviews.execution.sandbox.network.services import Service, Services
 from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine.protocol import BaseProtocol, parse, read_text
 from scoring.formats import InputError

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from reviews.evidence.terminal import without_codes
-from reviews.lab.engine.trace import host_of
+from reviews.execution.sandbox.network.log import host_of
 
 TRANSCRIPT_CHARACTERS = 4_000
 

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from reviews.execution.sandbox.box import open_sandbox
+from reviews.execution.sandbox.starting import open_sandbox
 from tests.support.cases import write_files
 from tests.support.projects import sandbox_settings
 

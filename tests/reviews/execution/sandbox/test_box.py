@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from reviews.execution.sandbox.box import KEPT_CHARACTERS, SandboxUnavailable, open_sandbox
+from reviews.execution.sandbox.box import KEPT_CHARACTERS, SandboxUnavailable
+from reviews.execution.sandbox.starting import open_sandbox
 from tests.support import needs
 from tests.support.cases import write_files
 from tests.support.projects import OFFLINE, sandbox_settings

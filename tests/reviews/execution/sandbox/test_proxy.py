@@ -145,7 +145,9 @@ def test_a_login_follows_no_request_out_of_its_path(sandbox):
 
 @pytest.mark.parametrize("refusal", [None, 401])
 def test_a_refusal_inside_a_tunnel_is_noticed(sandbox, tls, monkeypatch, refusal):
-    monkeypatch.setattr("reviews.execution.sandbox.proxy._is_local", lambda mirror: False)
+    monkeypatch.setattr(
+        "reviews.execution.sandbox.network.upstream._is_local", lambda mirror: False
+    )
     context, certificate = tls
     with site(context, refusal) as index:
         mirror = Mirror(f"https://{index.address}/simple")

@@ -5,8 +5,9 @@ import socket
 import struct
 from contextlib import suppress
 
+from reviews.execution.sandbox.inside.calls import INTERFACE_ADDRESS as ADDRESS
+
 NAME = b"eth0"
-ADDRESS = "192.0.2.1"  # reserved for examples
 
 # From linux/sockios.h
 _ADD_BRIDGE = 0x89A0

@@ -1,0 +1,1 @@
+"""The sandbox's network. It runs on the host, on sockets that were made inside."""
