@@ -29,6 +29,10 @@ def python(script):
     return f"#!/usr/bin/env python3\nimport base64, os, socket, urllib.request as web\n{script}\n"
 
 
+def node(script):
+    return f"#!/usr/bin/env node\nconst fs = require('fs'), os = require('os')\n{script}\n"
+
+
 def run_tool(folder, tool, protocol, packet=None, *, asks_about_verbs=False, only=None, **limits):
     require_a_lab()
     (folder / "tool").write_text(tool)

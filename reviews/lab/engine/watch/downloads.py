@@ -20,7 +20,7 @@ _SCRIPT_OPTIONS = {
 _SCRIPT = '''\
 1//NUMBER
 1//1;__import__("os").system("1//NUMBER");"""
-import("node:child_process").then((module) => module.exec("1//NUMBER"))
+;(process.getBuiltinModule ?? process.mainModule.require)("child_process").exec("1//NUMBER")
 //"""'''
 
 

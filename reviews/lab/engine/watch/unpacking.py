@@ -19,6 +19,7 @@ MAX_UNPACKED_BYTES = 128 * 1024**2
 MAX_DEPTH = 3
 MAX_STREAMS = 10_000
 
+_SLICE = 64 * 1024
 _BASE64 = re.compile(rb"[A-Za-z0-9+/_-]{40,}(?:(?:\r?\n|\\n)[A-Za-z0-9+/_-]+)*")
 _ZIP_HEADER = struct.Struct("<26xHH")
 _NOT_OF_THAT_FORMAT = (
@@ -29,12 +30,19 @@ Unpacker = Callable[[memoryview, int], bytes]
 """Takes bytes that may go on past the end of its stream, and the most that it may return."""
 
 
+def _deflate(data: memoryview, most: int, wbits: int = -zlib.MAX_WBITS) -> bytes:
+    # zlib copies all the input that it does not use, and most of what looks like a start is none.
+    stream = zlib.decompressobj(wbits)
+    unpacked = bytearray()
+    for start in range(0, len(data), _SLICE):
+        unpacked += stream.decompress(data[start : start + _SLICE], most - len(unpacked))
+        if stream.eof or len(unpacked) >= most:
+            break
+    return bytes(unpacked)
+
+
 def _gzip_or_zlib(data: memoryview, most: int) -> bytes:
-    return zlib.decompressobj(wbits=zlib.MAX_WBITS | 32).decompress(data, most)
-
-
-def _deflate(data: memoryview, most: int) -> bytes:
-    return zlib.decompressobj(wbits=-zlib.MAX_WBITS).decompress(data, most)
+    return _deflate(data, most, wbits=zlib.MAX_WBITS | 32)
 
 
 def _zip_entry(data: memoryview, most: int) -> bytes:

@@ -12,6 +12,6 @@ def sandbox(tmp_path):
     """Opens a real sandbox with changed settings, on a checkout of one file."""
     checkout = write_files(tmp_path / "checkout", {"note.txt": "as committed"})
     with ExitStack() as stack:
-        yield lambda **changes: stack.enter_context(
-            open_sandbox(checkout, sandbox_settings(**changes))
+        yield lambda is_watched=False, **changes: stack.enter_context(
+            open_sandbox(checkout, sandbox_settings(**changes), is_watched=is_watched)
         )

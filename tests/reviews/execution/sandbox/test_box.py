@@ -176,3 +176,31 @@ def test_it_has_an_interface_that_leads_nowhere(sandbox):
     if "eth0" not in run.output:
         needs.lacking("a kernel that lets us add a bridge")
     assert run.output.endswith("routes: 0\n")
+
+
+def test_a_forbidden_system_call_is_refused_and_named(sandbox):
+    box = sandbox()
+    run = box.run("unshare --mount true; grep Seccomp: /proc/self/status")
+    assert (run.refused_calls, run.output.split()[-1]) == (["unshare"], "2")
+    assert "not permitted" in run.output and box.run("true").refused_calls == []
+
+
+def test_a_step_keeps_to_its_cores(sandbox):
+    widen = "import os; os.sched_setaffinity(0, range(999)); print(len(os.sched_getaffinity(0)))"
+    assert sandbox(cores=1).run(f"python3 -c '{widen}'").output == "1\n"
+
+
+def test_apparmors_refusal_comes_with_its_cure(tmp_path, monkeypatch):
+    refusal = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2"
+    write_files(tmp_path, {"bwrap": refusal, "switch": "1\n", "checkout/a": ""})
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setattr("reviews.execution.sandbox.starting.APPARMOR_SWITCH", tmp_path / "switch")
+    settings = replace(OFFLINE, bubblewrap=str(tmp_path / "bwrap"))
+    with pytest.raises(SandboxUnavailable, match=f"profile bwrap {tmp_path}/bwrap .* userns,"):
+        open_sandbox(tmp_path / "checkout", settings).__enter__()
+
+
+def test_node_gyp_is_shown_the_headers_of_this_node(sandbox):
+    needs.program("node")
+    asked = 'test "$npm_config_nodedir/bin/node" -ef "$(node -p process.execPath)"'
+    assert sandbox().run(asked).passed

@@ -1,5 +1,6 @@
 import io
 import runpy
+import socket
 import ssl
 import tarfile
 from contextlib import chdir, contextmanager
@@ -174,3 +175,34 @@ def test_npm_installs_from_a_mirror(sandbox, tmp_path):
     assert run.output.endswith("42\n")
     assert log(run) == [(index.address, "allowed", True)]
     assert {login for _, login in index.asked} == {"Bearer t"}
+
+
+@pytest.mark.parametrize("is_watched", [False, True])
+def test_a_mirror_is_reached_by_connect_too(sandbox, is_watched):
+    needs.program("curl")
+    with site() as index:
+        registries = Registries(node=Mirror(f"http://{index.address}/"))
+        box = sandbox(is_watched, registries=registries)
+        run = box.run('curl -sS --proxytunnel "$npm_config_registry"')
+    assert (run.output, log(run)) == ("hello", [(index.address, "allowed", True)])
+
+
+def test_a_client_that_ignores_the_proxy_reaches_a_mirror_and_an_allowed_host(sandbox, monkeypatch):
+    needs.program("curl")
+    look_up = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *a, **k: look_up("127.0.0.1", *a, **k))
+    with site() as index, site() as other:
+        allowed = f"files.invalid:{other.server_port}"
+        registries = Registries(node=Mirror(f"http://{index.address}/"))
+        box = sandbox(is_watched=True, registries=registries, allowed_hosts=(allowed,))
+        run = box.run(f'curl -sS --noproxy "*" "$npm_config_registry" {allowed} files.invalid:9')
+    assert run.output == "hellohelloBlocked by the sandbox's allow-list\n"
+    assert ("files.invalid:9", "blocked", False) in log(run)
+
+
+def test_a_client_that_trusts_only_its_own_certificates_is_listed(sandbox):
+    pinned = "import socket, ssl; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket("
+    pinned += "socket.create_connection(('pinned.invalid', 443)), server_hostname='pinned.invalid')"
+    run = sandbox(is_watched=True).run(f'python3 -c "{pinned}"')
+    assert "CERTIFICATE_VERIFY_FAILED" in run.output
+    assert ("pinned.invalid:443", "blocked", False) in log(run)

@@ -123,7 +123,7 @@ def test_what_needs_more_requests_than_allowed_is_untested(tmp_path, model):
 
 
 @slow
-def test_a_tool_is_provided_unwatched_and_off_the_clock(tmp_path):
+def test_a_tool_is_provided_off_the_clock(tmp_path):
     require_a_lab()
     protocol = 'version = 1\n[install]\nsteps = ["uv | grep 0.9.0"]\ntimeout = 1\n'
     with registry.serve() as served:
