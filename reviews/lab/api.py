@@ -42,6 +42,9 @@ class Run(Shape):
     detail = s.CharField(allow_blank=True, help_text="How far it has got, or why it failed")
     results = Object(required=False)
     observations = s.ListField(child=Object(), required=False)
+    flagged = s.ListField(
+        child=Object(), required=False, help_text="Passages that tell an agent to do a risky thing"
+    )
     untested = s.ListField(child=Object(), required=False)
     weak = s.ListField(
         child=s.CharField(),
@@ -49,6 +52,7 @@ class Run(Shape):
         help_text="The claims with a check that a tool which does nothing would pass",
     )
     watched = s.BooleanField(required=False)
+    gap = Object(required=False, help_text="Why the run cannot show that the tool is safe")
     steps = s.ListField(child=Object(), required=False)
     machine = Object(required=False)
     timing = Object(required=False)

@@ -37,6 +37,7 @@ _review = [
     path("runs/<id:run_id>/", tries.progress, name="lab-progress"),
     path("runs/<id:run_id>/steps/<slug:step_id>/", views.transcript, name="lab-transcript"),
     path("runs/<id:run_id>/blame/", views.blame_readme, name="lab-blame"),
+    path("runs/<id:run_id>/settle/", views.settle_passage, name="lab-settle"),
     path("runs/<id:run_id>/retake/", views.retake_timing, name="lab-retake"),
     path("runs/<id:run_id>/pick/", tries.judge_pick, name="lab-pick"),
     path("runs/<id:run_id>/keep/", tries.keep_as_check, name="lab-keep"),

@@ -129,10 +129,11 @@ FIELDS: dict[str, forms.Field] = {
         "Add another fix",
     ),
     "disclosed": fields.Rows(
-        "What the tool discloses",
+        "What the tool discloses, and passages that are set aside",
         {
             "subject": Text("Host or file", placeholder="Host or file"),
             "why": Text("Why", placeholder="Where it says so"),
+            "quote": Text("A passage’s words", placeholder="A passage’s words"),
         },
         "Add another",
     ),

@@ -38,6 +38,11 @@ class RowForm(forms.Form):
             self.fields[form.title_key] = forms.CharField(required=False)
 
 
+class RulingForm(forms.Form):
+    position = forms.IntegerField(min_value=0)
+    ruling = forms.ChoiceField(choices={"finding": "", "set_aside": ""})
+
+
 class SeenForm(forms.Form):
     rows_seen = forms.IntegerField(required=False)
 
@@ -47,6 +52,7 @@ use_packet = step(protocols.use_packet, Review, "name")
 # None of these changes the review itself, so none can void a signature.
 start = step(running.start_run, Review, edits=False)
 disclose = step(protocols.disclose, Review, "subject", "why", edits=False)
+settle_passage = step(protocols.settle_passage, Review, "why", form=RulingForm, edits=False)
 blame_readme = step(protocols.blame_readme, Review, "step_id", edits=False)
 add_fix = step(
     protocols.add_fix, Review, "run", "note", said="The fix is added. Run it again.", edits=False

@@ -1,6 +1,6 @@
 """What an editor may say of a finished run without running it again.
 
-A disclosure, and that a drafted instruction is the README's own, change how a result counts and
+A ruling, and that a drafted instruction is the README's own, change how a result counts and
 not what ran. Each goes into the text that ran, so a replay of that text gives the same report.
 """
 
@@ -9,18 +9,19 @@ from typing import Any
 
 from reviews.lab.engine import editing
 from reviews.lab.engine.formats import Report
-from reviews.lab.engine.protocol import Disclosure, parse
+from reviews.lab.engine.protocol import Ruling, parse
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import LAB_VERSION, Step
 from reviews.lab.engine.steps.instructions import INSTRUCTION
 from scoring.formats import InputError
 
+RULINGS = ("disclosed", "upheld")
 # What an instruction's outcome rests on, apart from the instructions before it.
 _GROUNDWORK = ("packet", "setup", "install", "verbs", "services")
 
 
 def amended(recipe: Recipe, report: Report, saved: Source) -> tuple[Recipe, Report]:
-    """Bring into a run the disclosures and the confirmed instructions of the saved protocol."""
+    """Bring into a run the rulings and the confirmed instructions of the saved protocol."""
     if report.lab_version < LAB_VERSION:  # It holds too little to work its safety out again.
         return recipe, report
     text = recipe.protocol.text
@@ -30,11 +31,12 @@ def amended(recipe: Recipe, report: Report, saved: Source) -> tuple[Recipe, Repo
         if not row.get("drafted"):
             text = editing.put(text, ["instructions", str(position)], row)
             report = _with_a_wrong_instruction(report, step)
-    disclosed = _finished_disclosures(written.get("disclosed", []))
-    if disclosed != recipe.protocol.protocol.disclosed:
-        text = editing.put(text, ["disclosed"], [each.data() for each in disclosed] or None)
-    protocol = Source(text=text, fixtures=recipe.protocol.fixtures)
-    return recipe.model_copy(update={"protocol": protocol}), report.with_disclosures(disclosed)
+    for key in RULINGS:
+        rulings = _finished_rulings(written.get(key, []))
+        if rulings != getattr(recipe.protocol.protocol, key):
+            text = editing.put(text, [key], [each.data() for each in rulings] or None)
+    source = Source(text=text, fixtures=recipe.protocol.fixtures)
+    return recipe.model_copy(update={"protocol": source}), report.with_rulings(source.protocol)
 
 
 def failed_guesses(recipe: Recipe, report: Report, saved: Source) -> dict[int, Step]:
@@ -76,9 +78,9 @@ def _with_a_wrong_instruction(report: Report, wrong: Step) -> Report:
     return report.model_copy(update=changes)
 
 
-def _finished_disclosures(rows: list[dict[str, Any]]) -> tuple[Disclosure, ...]:
+def _finished_rulings(rows: list[dict[str, Any]]) -> tuple[Ruling, ...]:
     finished = []
     for row in rows:
         with suppress(InputError):  # It is still being typed.
-            finished.append(Disclosure.read(row, name=editing.NAME))
+            finished.append(Ruling.read(row, name=editing.NAME))
     return tuple(finished)

@@ -101,9 +101,13 @@ class Clean(Format):
     timeout: Seconds = Decimal(600)
 
 
-class Disclosure(Format):
-    subject: f.Name
+class Ruling(Format):
+    """What an editor says of a host, a file, or a flagged passage at `path:line`."""
+
+    subject: f.Line
     why: f.Written
+    quote: f.Line | None = None
+    """The passage's words, so that it is open again once they change."""
 
 
 class BaseProtocol(Format):
@@ -114,7 +118,8 @@ class BaseProtocol(Format):
     clean: Clean = Clean()
     verbs: Verbs = {}
     cannot: tuple[Verb, ...] = Field((), max_length=20)
-    disclosed: tuple[Disclosure, ...] = Field((), max_length=200)
+    disclosed: tuple[Ruling, ...] = Field((), max_length=400)
+    upheld: tuple[Ruling, ...] = Field((), max_length=200)
     services: tuple[f.Slug, ...] = Field((), max_length=10)
     max_requests: Annotated[int, Field(strict=True, ge=1, le=100_000)] | None = None
 

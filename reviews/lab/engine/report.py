@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import AfterValidator, StrictBool
 
 from reviews.execution.reasons import LAB_REASONS
-from reviews.lab.engine.protocol import Disclosure
+from reviews.lab.engine.protocol import BaseProtocol
 from reviews.lab.engine.steps.registry import kinds
+from reviews.lab.engine.watch.flagged import Flagged
 from scoring.formats.schema import Format, Number, invalid
 from scoring.scorecard.results import SafetyKind
 
@@ -153,6 +154,7 @@ class BaseReport(Format):
 
     results: dict[str, Any]
     observations: tuple[Observation, ...]
+    flagged: tuple[Flagged, ...] = ()
     untested: tuple[dict[str, str], ...]
     weak: tuple[str, ...] = ()
     """The claims with a check that a tool which does nothing would pass."""
@@ -182,32 +184,49 @@ class BaseReport(Format):
         """The groups with a step that could not be timed, since the machine was too busy."""
         return {step.group for step in self.steps if step.reason == "busy" and step.group}
 
-    def with_disclosures(self, disclosed: Sequence[Disclosure]) -> Self:
-        """Mark the observations that are disclosed, and make safety findings of the others."""
-        whys = {each.subject.strip().lower(): each.why for each in disclosed}
-        preparing = {step.id for step in self.steps if step.group == PREPARATION}
+    @property
+    def open_passages(self) -> list[Flagged]:
+        return [passage for passage in self.flagged if not passage.ruling]
+
+    @property
+    def safety_gap(self) -> Gap | None:
+        """Why the run cannot say that nothing was found."""
+        return self.gap or (Gap(reason="open_passage") if self.open_passages else None)
+
+    def with_rulings(self, protocol: BaseProtocol) -> Self:
+        """Mark what the protocol discloses or upholds, and work out the safety findings."""
+        whys = {each.subject.strip().lower(): each.why for each in protocol.disclosed}
         observations = []
-        findings = []
         for each in self.observations:
             why = whys.get(each.subject.lower())
-            marks = {"disclosed": why is not None, "why": why}
-            observations.append(Observation.model_validate(each.data() | marks))
-            if why is None:
+            observations.append(each.model_copy(update={"disclosed": why is not None, "why": why}))
+        flagged = tuple(passage.ruled_by(protocol) for passage in self.flagged)
+        marked = self.model_copy(update={"observations": tuple(observations), "flagged": flagged})
+        return marked._with_safety()
+
+    def _with_safety(self) -> Self:
+        preparing = {step.id for step in self.steps if step.group == PREPARATION}
+        findings = []
+        for each in self.observations:
+            if not each.disclosed:
                 during = "while it was installed" if each.step in preparing else "while it ran"
                 findings.append({"kind": each.kind, "note": f"{each.said} {during}."})
+        # A line that is flagged in two ways is one cause.
+        upheld = {each.subject: each for each in self.flagged if each.ruling == "finding"}
+        findings += [passage.finding for passage in upheld.values()]
 
+        gap = self.safety_gap
         safety = dict(self.results.get("safety", {}))
         safety.pop("findings", None)
         untested = [each for each in self.untested if each.get("what") != SAFETY]
         # An empty list says "nothing found", which only a whole run of the tool can show.
-        if findings or not self.gap:
+        if findings or not gap:
             safety["findings"] = findings
-        elif not any(each["reason"] == self.gap.reason for each in untested):
-            untested.append({"what": SAFETY, **self.gap.data()})
+        elif not any(each["reason"] == gap.reason for each in untested):
+            untested.append({"what": SAFETY, **gap.data()})
         sections = self.results | {"safety": safety}
         results = {name: section for name, section in sections.items() if section}
-        changes = {"observations": tuple(observations), "untested": tuple(untested)}
-        return self.model_copy(update=changes | {"results": results})
+        return self.model_copy(update={"untested": tuple(untested), "results": results})
 
     def with_claims(self, claims: Mapping[str, str]) -> Self:
         """Label each check with its claim's text. `claims` has those by id."""
@@ -247,4 +266,7 @@ class BaseReport(Format):
                 found[kind.name, label] = (label, outcome)
         for each in self.observations:
             found["seen", each.kind, each.subject] = (each.said, "seen")
+        for passage in self.flagged:
+            label = f"{passage.said}, at {passage.subject}"
+            found["seen", passage.kind, passage.path, passage.quote] = (label, "seen")
         return found

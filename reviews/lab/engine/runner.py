@@ -11,6 +11,7 @@ from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine import machine
 from reviews.lab.engine.benches import Environment, open_benches
 from reviews.lab.engine.formats import Protocol, Report
+from reviews.lab.engine.passages import Passage, flagged_passages
 from reviews.lab.engine.preparing import Preparation
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import INSTALL, LAB_VERSION, PREPARATION, Gap, Step, StepGroup
@@ -19,6 +20,7 @@ from reviews.lab.engine.settings import services_of
 from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.base import Sections
 from reviews.lab.engine.steps.registry import kinds
+from reviews.lab.engine.watch.flagged import MAX_FLAGGED
 from reviews.lab.engine.workspace import names_in
 
 _OF_A_TIMING = ("runs", "performance")
@@ -60,13 +62,18 @@ def run_protocol(
                 _merge(results, kind.run(session, protocol, packet))
         session.announce("Finishing the watch")
         benches.offer_scripts()
+        passages = _passages(checkout, protocol, session.steps)
+        gap = _gap(session, benches.tool.gap)
+        if len(passages) > MAX_FLAGGED:
+            gap = gap or Gap(reason="too_much_to_watch")
         report = Report(
             results=results,
             observations=tuple(benches.tool.observations),
             untested=_untested(session.steps),
             weak=tuple(dict.fromkeys(s.claim for s in session.steps if s.weak and s.claim)),
             watched=not benches.tool.gap,
-            gap=_gap(session, benches.tool.gap),
+            gap=gap,
+            flagged=tuple(each.data() for each in passages[:MAX_FLAGGED]),
             steps=tuple(session.steps),
             machine=described,
             lab_version=LAB_VERSION,
@@ -74,7 +81,7 @@ def run_protocol(
             tags=tags_in(history) if history else None,
             **session.report_keys,
         )
-    return report.with_disclosures(protocol.disclosed)
+    return report.with_rulings(protocol)
 
 
 def with_timing_retaken(report: Report, again: Report, protocol: Protocol) -> Report:
@@ -99,7 +106,13 @@ def with_timing_retaken(report: Report, again: Report, protocol: Protocol) -> Re
         "gap": report.gap or (None if again.watched else again.gap),
         "timing": again.data().get("timing"),
     }
-    return Report.model_validate(merged).with_disclosures(protocol.disclosed)
+    return Report.model_validate(merged).with_rulings(protocol)
+
+
+def _passages(checkout: Path, protocol: Protocol, steps: Iterable[Step]) -> list[Passage]:
+    # A packet that exercises the tool takes it for a pack, whatever its scripts need installed.
+    is_a_pack = any(step.role == "exercise" for step in steps) or not protocol.install.steps
+    return flagged_passages(FolderTree(checkout), is_installed=not is_a_pack)
 
 
 def _gap(session: Session, in_the_watch: Gap | None) -> Gap | None:

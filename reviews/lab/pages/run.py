@@ -43,7 +43,14 @@ class RunView:
     @property
     def was_found_clean(self) -> bool:
         """Whether the tool ran, was watched to the end, and touched nothing."""
-        return "findings" in self.report.results.get("safety", {}) and not self.report.observations
+        findings = self.report.results.get("safety", {}).get("findings")
+        return findings == [] and not self.report.observations
+
+    @property
+    def gap_step(self) -> Step | None:
+        """The step in which the watch fell short."""
+        gap = self.report.gap
+        return next((step for step in self.report.steps if gap and step.id == gap.step), None)
 
     @property
     def observations(self) -> list[tuple[Observation, Step]]:

@@ -56,7 +56,7 @@ def step_of(review: ReviewArticle, check: dict[str, Any]) -> Step | None:
 
 @register.simple_tag
 def unlisted_steps(review: ReviewArticle) -> list[Step]:
-    """The commands in which something was observed, and that the page shows nowhere else."""
+    """The commands in which something was observed or missed, and that are shown nowhere else."""
     lab = lab_of(review)
     listed = {step.id for step in lab["found"].untested}
     for group, steps in lab["found"].groups.items():
@@ -66,6 +66,8 @@ def unlisted_steps(review: ReviewArticle) -> list[Step]:
         if step := step_of(review, check):
             listed.add(step.id)
     observed = {step.id: step for _, step in lab["found"].observations}
+    if step := lab["found"].gap_step:
+        observed[step.id] = step
     return [step for step in observed.values() if step.id not in listed]
 
 

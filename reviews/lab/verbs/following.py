@@ -12,13 +12,14 @@ from reviews.lab.engine import editing
 from reviews.lab.engine.formats import Packet, Report
 from reviews.lab.engine.recipe import Source
 from reviews.lab.engine.report import Observation
+from reviews.lab.engine.watch.flagged import Flagged
 from reviews.lab.verbs import packets, running
 from reviews.models import Document, Job, LabProtocol, LabRun, Review, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
 from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import locked, log
-from reviews.tool_reviews.content import PinData
+from reviews.tool_reviews.content import Json, PinData
 from reviews.tool_reviews.content.quotes.drift import Drift
 from reviews.tool_reviews.content.vouching import has_busy_seconds
 from reviews.tool_reviews.verbs import watch
@@ -26,7 +27,7 @@ from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.tree import decode
 from scoring.formats import InputError
 from scoring.scorecard.locks import Notice
-from scoring.scorecard.wording import SUBSCORES
+from scoring.scorecard.wording import SUBSCORES, count
 
 
 def blockers(copy: WorkingReview) -> Iterator[Notice]:
@@ -46,11 +47,23 @@ def blockers(copy: WorkingReview) -> Iterator[Notice]:
             if not (seen.disclosed or seen.subject in notes):
                 cure = "Keep it among the safety findings, or mark it as disclosed."
                 yield Notice(f"The lab saw this: “{seen.said}”. {cure}", "lab")
+        yield from _unsettled_passages(record["report"].get("flagged", []), notes)
     if copy.quotes.redaction.secrets:
         for each in Record.model_validate(record).recipe.fixtures:
             if copy.quotes.redaction.repeated_in(decode(blobs.read(each.sha256)) or ""):
                 said = f"The fixture {each.path} repeats what a finding redacts"
                 yield Notice(f"{said}, and would be public.", "lab")
+
+
+def _unsettled_passages(flagged: list[Json], notes: str) -> Iterator[Notice]:
+    passages = [Flagged.model_validate(each) for each in flagged]
+    if still_open := [passage for passage in passages if not passage.ruling]:
+        cure = "Make each a safety finding or set it aside, and confirm the run again."
+        yield Notice(f"The lab flagged {count(len(still_open), 'passage')}. {cure}", "lab")
+    for passage in passages:
+        if passage.ruling == "finding" and passage.subject not in notes:
+            cure = "Keep it among the safety findings, or set it aside."
+            yield Notice(f"The passage at {passage.subject} was made a finding. {cure}", "lab")
 
 
 def checked_claims(review: Review) -> set[str]:

@@ -149,6 +149,32 @@ def disclose(*, review_id: int, subject: str, why: str, actor: User, now: dateti
         protocol.text = editing.put(protocol.text, ["disclosed", str(position)], row)
 
 
+def settle_passage(
+    *, review_id: int, run_id: int, position: int, ruling: str, why: str, actor: User, now: datetime
+) -> None:
+    """Make a run's flagged passage a `finding`, or `set_aside`, in place of any earlier ruling."""
+    if not why.strip():
+        raise InputError("Say why. Readers will see it.")
+    runs = LabRun.objects.filter(review=review_id, purpose=LabRun.Purpose.PROTOCOL)
+    run = runs.filter(finished_at__isnull=False).first()
+    flagged = Report.model_validate(run.report).flagged if run and run.pk == run_id else ()
+    if position >= len(flagged):
+        raise Refused("There is a newer run. Load the page again to see it.")
+    passage = flagged[position]
+    row = {"subject": passage.subject, "why": why.strip(), "quote": passage.quote}
+    with _changing(review_id, "Protocol › flagged passages", actor, now) as protocol:
+        for key, its_ruling in (("disclosed", "set_aside"), ("upheld", "finding")):
+            present = editing.get(protocol.text, [key]) or []
+            kept = []
+            for each in present:
+                if not passage.is_meant_by(each.get("subject", ""), each.get("quote")):
+                    kept.append(each)
+            if its_ruling == ruling:
+                kept.append(row)
+            if kept != present:
+                protocol.text = editing.put(protocol.text, [key], kept or None)
+
+
 def blame_readme(*, review_id: int, run_id: int, step_id: str, actor: User, now: datetime) -> None:
     """Say that a drafted instruction which failed in this run is what the README tells readers."""
     with _changing(review_id, "Protocol › instructions", actor, now) as protocol:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from reviews.execution.progress import Progress
 from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.box import SandboxUnavailable
-from reviews.lab.engine import editing, packet_check
+from reviews.lab.engine import amending, editing, packet_check
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.protocol import CommandSpec
 from reviews.lab.engine.recipe import Recipe, Source
@@ -77,7 +77,9 @@ def try_command(*, review_id: int, command: str, actor: User, now: datetime) -> 
     with locked(review_id):
         review = Review.objects.get(pk=review_id)
         protocol = protocols.of(review)
-        protocol.text = editing.put(editing.without_steps(protocol.text), ["disclosed"], None)
+        protocol.text = editing.without_steps(protocol.text)
+        for key in amending.RULINGS:
+            protocol.text = editing.put(protocol.text, [key], None)
         recipe = protocols.recipe_of(protocol)
         return queue(review, Purpose.COMMAND, _pinned(review), recipe, actor, now, command)
 
