@@ -95,6 +95,7 @@ def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> li
         *("--new-session", "--as-pid-1", "--clearenv"),
         *("--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
         *("--size", str(settings.disk_mb * MEGABYTE), "--tmpfs", "/tmp"),
+        *("--symlink", "/tmp", "/var/tmp"),
         *shown,
         *("--ro-bind", parser if is_root else yaml.__path__[0], parser),
         *generated,

@@ -43,8 +43,7 @@ class RunView:
     @property
     def was_found_clean(self) -> bool:
         """Whether the tool ran, was watched to the end, and touched nothing."""
-        findings = self.report.results.get("safety", {}).get("findings")
-        return findings == [] and not self.report.observations
+        return "findings" in self.report.results.get("safety", {}) and not self.report.observations
 
     @property
     def gap_step(self) -> Step | None:

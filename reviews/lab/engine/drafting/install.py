@@ -88,6 +88,8 @@ def _build_command(project: Project, manager: str, build: str) -> str:
     for name, source in declared.items():
         if _NOT_FROM_A_REGISTRY.match(str(source)):
             install = f"npm pkg delete {shlex.quote(f'devDependencies[{name}]')} && {install}"
+    if project.exists("turbo.json"):  # Ten compilers at once need more memory than a sandbox has.
+        build = f"TURBO_CONCURRENCY=2 {build}"
     return f'cd "$CHECKOUT" && {install} && {build}'
 
 
