@@ -78,8 +78,11 @@ REAL = {
     "MkDocs": Real(PIP + "mkdocs==1.6.1", "mkdocs build"),
     "IPython": Real(PIP + "ipython==9.3.0", "ipython -c 'print(1)'"),
     "Poetry": Real(PIP + "poetry==2.1.3", "poetry new b"),
-    "HTTPie": Real(PIP + "httpie==3.2.4", "http --ignore-stdin --offline :8000 a=1"),
-    "DVC": Real(PIP + "dvc==3.60.1", "dvc init"),
+    "HTTPie": Real(
+        PIP + "httpie==3.2.4", "http --ignore-stdin --offline :8000 a=1", ("packages.httpie.io",)
+    ),
+    # Its reporting child would otherwise import DVC's own `types` module, and crash.
+    "DVC": Real(PIP + "dvc==3.68.0", "PYTHONSAFEPATH=1 dvc init", ("analytics.dvc.org",)),
     "Prettier": Real(NPM + "prettier@3.5.3", "prettier --write a.js"),
     "TypeScript": Real(NPM + "typescript@5.8.3", "tsc a.ts --outDir out"),
     "ESLint": Real(NPM + "eslint@9.29.0", "eslint a.js"),
@@ -88,10 +91,11 @@ REAL = {
     "Mocha": Real(NPM + "mocha@11.6.0", "mocha a.js"),
     "marked": Real(NPM + "marked@15.0.12", "marked -i a.md"),
     "Repomix": Real(NPM + "repomix@0.3.9", "repomix docs"),
-    "Turborepo": Real(NPM + "turbo@2.5.4", "turbo telemetry status"),
+    "Turborepo": Real(NPM + "turbo@2.5.4", "turbo telemetry status", ("telemetry.vercel.com",)),
     "better-sqlite3": Real(
         'cd "$SCRATCH" && npm install better-sqlite3@12.2.0',
         """cd "$SCRATCH" && node -p 'require("better-sqlite3")().prepare("select 1").get()'""",
+        ("github.com",),  # Its install looks for a binary there before it builds one.
     ),
 }
 

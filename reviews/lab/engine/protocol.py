@@ -39,7 +39,7 @@ def _verb(name: str) -> str:
 
 
 Command = Annotated[str, StringConstraints(max_length=8_000), AfterValidator(_command)]
-Script = Annotated[str, StringConstraints(max_length=40_000)]
+Script = Annotated[str, StringConstraints(max_length=60_000)]
 Verb = Annotated[str, AfterValidator(_verb)]
 Verbs = Annotated[dict[Verb, Command], Field(max_length=20)]
 Seconds = Annotated[Number, Field(gt=0, le=3_600)]

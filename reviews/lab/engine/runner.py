@@ -19,6 +19,7 @@ from reviews.lab.engine.session import Session
 from reviews.lab.engine.settings import services_of
 from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.base import Sections
+from reviews.lab.engine.steps.exercise import EXERCISE
 from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.engine.watch.flagged import MAX_FLAGGED
 from reviews.lab.engine.workspace import names_in
@@ -111,7 +112,7 @@ def with_timing_retaken(report: Report, again: Report, protocol: Protocol) -> Re
 
 def _passages(checkout: Path, protocol: Protocol, steps: Iterable[Step]) -> list[Passage]:
     # A packet that exercises the tool takes it for a pack, whatever its scripts need installed.
-    is_a_pack = any(step.role == "exercise" for step in steps) or not protocol.install.steps
+    is_a_pack = any(step.role == EXERCISE.name for step in steps) or not protocol.install.steps
     return flagged_passages(FolderTree(checkout), is_installed=not is_a_pack)
 
 
@@ -123,7 +124,7 @@ def _gap(session: Session, in_the_watch: Gap | None) -> Gap | None:
         return in_the_watch
     steps = [step for step in session.steps if step.group != PREPARATION]
     for step in steps:
-        if step.role == "exercise":
+        if step.role == EXERCISE.name:
             return Gap(reason=step.reason, step=step.id) if step.reason else None
     if session.own_code.has_worked(steps):
         return None
