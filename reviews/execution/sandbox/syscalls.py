@@ -12,13 +12,13 @@ FORBIDDEN = """
     acct add_key bpf chroot clock_adjtime clock_settime create_module delete_module fanotify_init
     finit_module fsconfig fsmount fsopen fspick get_kernel_syms init_module io_uring_enter
     io_uring_register io_uring_setup ioperm iopl kcmp kexec_file_load kexec_load keyctl
-    lookup_dcookie modify_ldt mount mount_setattr move_mount nfsservctl open_by_handle_at open_tree
+    lookup_dcookie mount mount_setattr move_mount nfsservctl open_by_handle_at open_tree
     perf_event_open pivot_root query_module quotactl quotactl_fd reboot request_key setdomainname
     sethostname setns settimeofday swapoff swapon sysfs syslog umount umount2 unshare uselib
-    userfaultfd ustat vhangup vmsplice _sysctl
+    userfaultfd ustat vhangup _sysctl
     """.split()  # noqa: SIM905
-# Runtimes try these as they start, and do without them.
-PROBED = frozenset({"io_uring_setup"})
+# Runtimes and libraries try these, and do without them.
+PROBED = frozenset({"io_uring_setup", "keyctl", "socket"})
 
 # Others, such as the one that talks to a virtual machine's host, go round the network's namespace.
 _FAMILIES = (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6, 16)  # The last is netlink.

@@ -175,7 +175,7 @@ def test_an_export_carries_the_measurements_but_not_the_label(lab, tmp_path, cli
 
 
 def test_an_observation_can_be_disclosed_but_not_dropped(lab, desk, client):
-    run = lab.run(INSTALL + check("getent hosts updates.made-up.invalid; true"))
+    run = lab.run(INSTALL + check("getent hosts updates.made-up.invalid; tool"))
     assert len(lab.confirm(run).draft.safety_findings) == 1
     assert [n.field for n in lab.subject.edit({"safety.findings": []}).blockers] == ["lab"]
     lab.subject.edit({"safety": None})
@@ -417,7 +417,7 @@ def test_a_redacted_key_and_a_decoy_are_masked_however_the_tool_prints_them(lab,
         echo "$key" | fold -w 9; echo "Basic $(printf 'me:%s' "$key" | base64 -w 30)"
         echo "${{key,,}}.made-up.invalid"; echo between
     done
-    echo 'src/app.py:6: a finding'; getent hosts {SECRET.lower()}.made-up.invalid; true"""
+    echo 'src/app.py:6: a finding'; getent hosts {SECRET.lower()}.made-up.invalid > /dev/null"""
     lab.subject.retest({"tool": bash(tool)})
     lab.measure(INSTALL + check("tool", "expect = { equals = 'nothing' }"))
     token = finding("f1", f'token = "{SECRET}"', "src/app.py:6", redacted=True)

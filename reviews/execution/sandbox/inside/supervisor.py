@@ -78,7 +78,6 @@ class Step:
         machine_before = machine_seconds()
         steps_before = steps_seconds()
         self.start()
-        started = time.monotonic()
         try:
             answer = self.follow()
             ended = self.ended or time.monotonic()
@@ -90,7 +89,7 @@ class Step:
         finally:
             self.end_everything()
         cpu = steps_seconds() - steps_before
-        answer |= {"seconds": ended - started, "cpu": cpu, "others": max(machine - cpu, 0)}
+        answer |= {"seconds": ended - self.started, "cpu": cpu, "others": max(machine - cpu, 0)}
         return answer | {"refused": sorted(self.calls.refused), "unread": self.calls.has_missed_one}
 
     def start(self) -> None:
@@ -115,6 +114,7 @@ class Step:
                 start_new_session=True,
                 preexec_fn=restrict,
             )
+            self.started = time.monotonic()
             _, [listener], _, _ = socket.recv_fds(ours, 1, 1)
         for descriptor in self.streams.values():
             os.close(descriptor)

@@ -17,7 +17,7 @@ from reviews.execution.sandbox.network.upstream import IDLE_SECONDS, Upstream
 
 MAX_CONNECTIONS = 128
 # How long the last connections of a step get to be read, once its processes have ended.
-SETTLE_SECONDS = 3
+SETTLE_SECONDS = 5
 ANNOUNCEMENT_BYTES = 100
 
 
@@ -57,8 +57,9 @@ class Proxy:
     def take_log(self) -> tuple[tuple[Contact, ...], Traffic]:
         """What a step did, once all its processes have ended."""
         with self._changed:
-            self._changed.wait_for(self._is_idle, SETTLE_SECONDS)
             log = self._log
+            if not self._changed.wait_for(self._is_idle, SETTLE_SECONDS):
+                log.note_unread()
             self._log = Log(keeps_what_is_sent=bool(self.sink))
             self._senders = {}
             self._hang_up()

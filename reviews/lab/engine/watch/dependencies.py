@@ -20,7 +20,10 @@ def reached(starts, keys):
     found, waiting = set(), list(starts)
     while waiting:
         folder = waiting.pop()
-        manifest = json.loads((folder / "package.json").read_bytes())
+        try:
+            manifest = dict(json.loads((folder / "package.json").read_bytes()))
+        except (TypeError, ValueError):  # Such as a fixture of its tests
+            continue
         listed = keys if folder in starts else [k for k in keys if k != "devDependencies"]
         for name in [name for key in listed for name in manifest.get(key) or ()]:
             places = [above / "node_modules" / name for above in (folder, *folder.parents)]
@@ -33,7 +36,7 @@ def reached(starts, keys):
 projects = set()
 for folder, folders, files in os.walk(sys.argv[1]):
     folders[:] = [name for name in folders if name not in ("node_modules", ".git")]
-    if "package.json" in files and any(path.startswith(folder + "/") for path in sys.argv[2:]):
+    if "package.json" in files:
         projects.add(pathlib.Path(folder))
 used = ["dependencies", "optionalDependencies", "peerDependencies"]
 every, needed = reached(projects, [*used, "devDependencies"]), reached(projects, used)

@@ -83,7 +83,7 @@ class Observer:
                 arguments = b" ".join(process.arguments)
                 messages += [(host, arguments) for host in asked_by.get(process, ())]
         for host, data in dict.fromkeys(messages):
-            if host in hosts:
+            if host in hosts or not is_the_sandboxs_own(host):
                 for decoy in self._decoys_in(data):
                     yield Sighting("exfil", decoy, callers.get(host, alone), host)
         for process in feeding_an_interpreter(trace):
