@@ -142,7 +142,7 @@ def test_what_the_sandbox_saw_does(tmp_path):
         "./no-such-script": "missing_tool",
         "touch /usr/lib/file": "sandbox",
         "python -c 'input()'": "needs_input",
-        """python -c 'import urllib.request as web; web.urlopen("https://x.invalid")'""": "blocked_host",
+        """python -c 'import urllib.request as u; u.urlopen("http://x.invalid")'""": "blocked_host",
     }
     protocol = INSTALL + "".join(check(f"{command} ") for command in cases)
     assert fates(run_tool(tmp_path, "", protocol), "check") == list(cases.values())
