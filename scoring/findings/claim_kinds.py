@@ -2,6 +2,7 @@
 
 import re
 
+from scoring.findings.factors import FACTOR
 from scoring.findings.normalise import normalise
 from scoring.findings.prose import OPTION, Sentence
 
@@ -10,11 +11,13 @@ MIN_BYTES = 15
 MAX_LENGTH = 320
 
 WORTH = {
+    "comparison": 15,
     "ratio": 13,
     "pitch": 12,
     "number": 11,
     "privacy": 10,
     "absolute": 9,
+    "rivalry": 9,
     "option": 7,
     "feature": 7,
     "default": 6,
@@ -73,7 +76,17 @@ _DEFINITION = re.compile(
     r"\W*(?!(?:th(?:is|at|ere)|it)\b)\w\S*(?:\ \(.*\))?\ is\ (?:an?|the)\b", _FLAGS
 )
 _FIGURE = r"(?<![\w.='-])\d[\d,.]{0,15}(?:-\d+)?"
+_BETTER = r"""(?:faster|quicker|smaller|lighter|cheaper|(?:less|lower)\ (?:memory|RAM|CPU|latency)
+    |fewer\ \w+|more\ (?:efficient|compact|performant))"""
 _WORDING = {
+    "comparison": rf"""
+        (?:{FACTOR}|{_FIGURE}\ ?(?:%|percent)|\borders?\ of\ magnitude)
+        \ (?:{_BETTER}|as\ (?:fast|quick|small)|speed-?\ ?ups?|the\ speed)\b
+    """,
+    "rivalry": rf"""
+        \b(?:{_BETTER}\ (?:\S+\ ){{0,6}}than|as\ (?:fast|small)\ as(?!\ possible)|outperforms
+          |the\ (?:fastest|smallest|lightest))\b
+    """,
     "ratio": rf"""
         (?!100\ ?%){_FIGURE}\ ?(?:[%×倍]|(?:x|times|percent)\b)
       | \b(?:twice\ as|orders?\ of\ magnitude)\b
@@ -116,8 +129,10 @@ _WORDING = {
     """,
 }
 _KINDS = {kind: re.compile(wording, _FLAGS) for kind, wording in _WORDING.items()}
-# A figure in an example is no promise.
-_ILLUSTRATION = re.compile(r"\b(?:e\.g\.|for example)[^)]*|(?:such as|like) \d[^)]*|:[^:]*\betc\b")
+# A figure in an example is no promise. "Something like 10x" is one, with a hedge.
+_ILLUSTRATION = re.compile(
+    r"\b(?:e\.g\.|for example)[^)]*|(?:such as|(?<!something )like) \d[^)]*|:[^:]*\betc\b"
+)
 _WEAK = re.compile(
     r"""^\W*(?:this|that|these|those|they)\b | --(?:help|version)\b
     | \b(?:easy|easily|powerful|intuitive|seamless(?:ly)?|beautiful|convenient|ultimate)\b""",
@@ -152,7 +167,7 @@ def kinds_of(sentence: Sentence, *, is_pitch: bool) -> list[str]:
     if sentence.opens_item and any(map(_FEATURE_SECTION.search, sentence.headings)):
         found.add("feature")
     if _ASIDE.match(plain):
-        found &= {"ratio", "number", "privacy", "absolute"}
+        found &= {"comparison", "ratio", "number", "privacy", "absolute"}
     elif (order := _INSTRUCTION.match(plain)) and not re.match(OPTION, plain):
         # "Run any model on a laptop" says what the tool does, and "Run `setup`" does not.
         describes = order["may_describe"] and not sentence.link_share

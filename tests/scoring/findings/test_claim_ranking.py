@@ -42,6 +42,15 @@ def test_a_long_list_of_options_leaves_room(suggest):
     assert "Tags are sorted by default." in suggest(*options, "Tags are sorted by default.")
 
 
+def test_a_comparison_with_a_rival_comes_first_wherever_it_stands(suggest):
+    options = [f"- `--style{n}`: Print in another style" for n in range(40)]
+    hedged = "Saving is something like 10x as fast as paper."
+    smaller = "Its notebooks are three times smaller."
+    unnumbered = "It searches faster than any other notebook."
+    found = suggest(*options, PROMISE, unnumbered, hedged, smaller)
+    assert found[:5] == [hedged, smaller, PROMISE, PITCH, unnumbered]
+
+
 def test_a_figure_in_an_example_is_no_promise(suggest):
     assert suggest("Sizes have a unit (e.g. 5 MB).") == [PITCH]
 
