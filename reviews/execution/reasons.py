@@ -15,6 +15,7 @@ Reason = Literal[
     "not_in_clean", "clean_failed", "folder_limit", "wrong_folder", "build_failed",
     "system_call", "service_failed", "never_worked", "left_running", "unreadable_process",
     "too_much_to_watch", "control_failed", "open_passage", "not_all_run",
+    "not_seconds", "baseline_failed",
 ]  # fmt: skip
 
 
@@ -96,6 +97,10 @@ REASONS: dict[Reason, Wording] = {
     "number_out_of_range": Wording(
         lab="its last number is too large or too small to record, or is not finite"
     ),
+    "not_seconds": Wording(
+        lab="the last number that was printed is not a time in seconds, above 0"
+    ),
+    "baseline_failed": Wording(lab="the baseline that it is compared with failed"),
     "closed_pipe": Wording(lab="its pipe was closed early, which may have changed what ran next"),
     "request_limit": Wording(lab="it needed more requests to a service than the protocol allows"),
     "service_failed": Wording(lab="a service failed one of its requests, or could not take it"),

@@ -29,6 +29,7 @@ from reviews.publishing.desk.saving import FieldForm, anchor
 from reviews.publishing.errors import Refused
 from reviews.publishing.kinds import Context, Params
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
+from scoring.findings.factors import times_faster
 from scoring.formats import InputError, jsontext
 
 # A longer run's transcripts are fetched one at a time, as they are opened.
@@ -92,8 +93,7 @@ class Forms:
     @cached_property
     def claims(self) -> dict[str, str]:
         """Each claim's text by its id. One that only the protocol names goes by its id."""
-        checks = self.data.get("checks", [])
-        named = {check["claim"]: check["claim"] for check in checks if "claim" in check}
+        named = {key: key for key in editing.claims_named(self.data)}
         return named | {c.id: Truncator(c.text).chars(90) for c in self.copy.draft.claims}
 
     @cached_property
@@ -160,6 +160,16 @@ class Forms:
             case _:
                 stored = editing.part(self.data, list(keys))
         return FieldForm(self.field(list(keys)), join(protocols.PATH, *keys), stored, url)
+
+    def timing_of(self, claim_id: str, text: str) -> FieldForm | None:
+        """The timing's form, filled in for a claim that names a factor. It is not saved yet."""
+        stored = self.data.get("timing")
+        factor = times_faster(text)
+        if not factor or "claim" in (stored or {}):
+            return None
+        shown = (stored or {}) | {"claim": claim_id, "times_faster": factor}
+        path = join(protocols.PATH, "timing")
+        return FieldForm(self.field(["timing"]), path, stored, self.url(), shown)
 
     def row_as_listed(self, name: str, position: int, digest: str, rows_seen: int) -> Row | None:
         """The row that a page listed at this position, unless it has been changed or removed."""
@@ -231,6 +241,7 @@ def context(copy: WorkingReview, params: Params) -> Context:
         "as_text": "text" in params,
         "opened": params.get("open"),
         "testing": claim,
+        "timing_of_claim": claim and shown.timing_of(claim.id, claim.text),
         "files": _files(copy.review, shown),
         "leads": _leads(pin["archive"]),
         "services": _services(),
@@ -286,7 +297,7 @@ def _finished(copy: WorkingReview, run: LabRun, shown: Forms, params: Any) -> Co
 
 def _has_a_remedy(step: Step) -> bool:
     """Whether the tab gives an untested step a place and a button of its own."""
-    return step.reason == "unconfirmed" or (step.reason == "busy" and step.group == timing.GROUP)
+    return step.reason == "unconfirmed" or (step.reason == "busy" and timing.is_of_the_timing(step))
 
 
 def _says_the_same(one: Recipe, other: Recipe) -> bool:

@@ -61,6 +61,12 @@ def put(text: str, keys: list[str], value: Any) -> str:
     return tomlkit.dumps(document)
 
 
+def claims_named(data: dict[str, Any]) -> list[str]:
+    """The ids of the claims that a parsed protocol checks. It may be unfinished."""
+    tables = [*data.get("checks", []), data.get("timing", {})]
+    return [table["claim"] for table in tables if "claim" in table]
+
+
 def without_steps(text: str) -> str:
     """Remove the keys of every kind of step, which leaves the install and the verbs."""
     for key in STEP_KEYS:

@@ -24,7 +24,7 @@ from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.engine.watch.flagged import MAX_FLAGGED
 from reviews.lab.engine.workspace import names_in
 
-_OF_A_TIMING = ("runs", "performance")
+_OF_A_TIMING = ("runs", "performance", "claim_checks")
 
 
 def run_protocol(
@@ -71,7 +71,7 @@ def run_protocol(
             results=results,
             observations=tuple(benches.tool.observations),
             untested=_untested(session.steps),
-            weak=tuple(dict.fromkeys(s.claim for s in session.steps if s.weak and s.claim)),
+            weak=_weak_claims(session.steps),
             watched=not benches.tool.gap,
             gap=gap,
             flagged=tuple(each.data() for each in passages[:MAX_FLAGGED]),
@@ -91,8 +91,8 @@ def with_timing_retaken(report: Report, again: Report, protocol: Protocol) -> Re
         return report
     results = dict(report.results)
     _merge(results, {key: again.results[key] for key in again.results if key in _OF_A_TIMING})
-    steps = [step for step in report.steps if step.group != timing.GROUP]
-    steps += [step for step in again.steps if step.group == timing.GROUP]
+    steps = [step for step in report.steps if not timing.is_of_the_timing(step)]
+    steps += [step for step in again.steps if timing.is_of_the_timing(step)]
     ids = {step.id for step in steps}
     observations = {(each.kind, each.subject): each for each in report.observations}
     for each in again.observations:
@@ -102,6 +102,7 @@ def with_timing_retaken(report: Report, again: Report, protocol: Protocol) -> Re
         "results": results,
         "steps": steps,
         "untested": _untested(steps),
+        "weak": _weak_claims(steps),
         "observations": list(observations.values()),
         "watched": report.watched and again.watched,
         "gap": report.gap or (None if again.watched else again.gap),
@@ -141,6 +142,10 @@ def _merge(results: Sections, more: Sections) -> None:
             results[name] = results.get(name, []) + section
         else:
             results[name] = results.get(name, {}) | section
+
+
+def _weak_claims(steps: Iterable[Step]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(step.claim for step in steps if step.weak and step.claim))
 
 
 def _untested(steps: Iterable[Step]) -> tuple[dict[str, str], ...]:

@@ -11,15 +11,18 @@ from django import template
 
 from reviews.lab.content import Record, lab_version_of
 from reviews.lab.engine.report import LAB_VERSION, Step
+from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.pages.run import RunView
 from reviews.tool_reviews.content import ReviewRevision, origins
 from reviews.tool_reviews.pages import credits, plots
 from reviews.tool_reviews.pages.article import ReviewArticle
+from scoring.findings.factors import times_faster
 from scoring.scorecard.results import SECTIONS
 
 register = template.Library()
 register.filter("shell_word", shlex.quote)
+register.filter("times_faster", times_faster)
 
 
 @register.simple_tag
@@ -52,6 +55,13 @@ def step_of(review: ReviewArticle, check: dict[str, Any]) -> Step | None:
     # Equal checks pair off with their steps in order.
     twins = [each for each in review.results["claim_checks"] if each == check]
     return next((step for step, each in zip(alike, twins, strict=False) if each is check), None)
+
+
+@register.simple_tag
+def timed_baseline(review: ReviewArticle) -> Step | None:
+    """The command that a speed check compares the tool with."""
+    steps = lab_of(review)["record"].report.steps
+    return next((step for step in steps if step.role == timing.BASELINE.name), None)
 
 
 @register.simple_tag

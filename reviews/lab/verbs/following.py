@@ -10,6 +10,7 @@ from reviews.evidence.snapshots import Snapshot
 from reviews.lab.content import Record
 from reviews.lab.engine import editing
 from reviews.lab.engine.formats import Packet, Report
+from reviews.lab.engine.protocol import parse
 from reviews.lab.engine.recipe import Source
 from reviews.lab.engine.report import Observation
 from reviews.lab.engine.watch.flagged import Flagged
@@ -69,8 +70,7 @@ def _unsettled_passages(flagged: list[Json], notes: str) -> Iterator[Notice]:
 def checked_claims(review: Review) -> set[str]:
     """The ids of the claims that the saved protocol checks."""
     text = LabProtocol.objects.filter(pk=review.pk).values_list("text", flat=True).first()
-    checks = editing.get(text, ["checks"]) if text else None
-    return {check["claim"] for check in checks or [] if "claim" in check}
+    return set(editing.claims_named(parse(text, name=editing.NAME))) if text else set()
 
 
 def remove_checks(
@@ -80,10 +80,15 @@ def remove_checks(
     if checked_claims(review).isdisjoint(claim_ids):
         return
     protocol = LabProtocol.objects.get(pk=review.pk)
-    checks = editing.get(protocol.text, ["checks"])
+    checks = editing.get(protocol.text, ["checks"]) or []
     for index in reversed(range(len(checks))):
         if checks[index].get("claim") in claim_ids:
             protocol.text = editing.put(protocol.text, ["checks", str(index)], None)
+    timing = editing.get(protocol.text, ["timing"]) or {}
+    if timing.get("claim") in claim_ids:
+        # The timing measures more than its claim, and stays.
+        rest = {key: timing[key] for key in timing if key not in ("claim", "times_faster")}
+        protocol.text = editing.put(protocol.text, ["timing"], rest or None)
     protocol.save(update_fields=["text"])
     log(review, "edited", "Protocol › checks", actor=actor, now=now)
 

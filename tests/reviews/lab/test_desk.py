@@ -169,6 +169,33 @@ def test_a_busy_timing_is_taken_again_alone(lab, tab, desk, monkeypatch):
         assert send(api, "POST", f"{runs}{each.pk}/retake/").status_code == 409
 
 
+def test_a_speed_claim_goes_from_test_it_to_the_page(lab, tab, desk, client, monkeypatch):
+    lab.subject.edit({"claims.c2": {"text": "It is 10-20x as fast as counting by hand"}})
+    assert "?claim=c2#timing" in desk.get(tab.replace("/lab/", "/claims/")).text
+    panel = desk.get(f"{tab}?claim=c2").text.partition('id="timing"')[2].partition("</form>")[0]
+    assert 'value="c2" selected' in panel and re.search('times_faster" value="10"', panel)
+
+    timing = "[timing]\nrun = 'tool; echo 0.1'\nbaseline = 'echo 1.2'\nprinted = true\n"
+    timing += "repeats = 2\nclaim = 'c2'\ntimes_faster = 10\n"
+    with monkeypatch.context() as busy:
+        busy.setattr("reviews.lab.engine.quiet.Gauge.take", lambda *_: None)
+        run = lab.run(INSTALL + COUNT + timing)
+    assert {"claim": "c2", "reason": "busy", "step": "speed-1"} in run.report["untested"]
+    desk.post(f"{tab}runs/{run.pk}/retake/")
+    again = lab.worked()
+    assert (again.report["untested"], again.report["weak"]) == ([], ["c2"])
+    assert [each.kind for each in lab.confirm(again).draft.claim_checks] == ["exact", "speed"]
+    page = client.get(lab.subject.publish().public_url)
+    assert page.text.count('id="step-speed-1"') == 1
+    for said in ("12 times as fast", "compared with echo 1.2", "Rocky did not measure them"):
+        assert said in words(page)
+
+    lab.subject.edit({"claims.c2.text": "It is 30x as fast"})
+    assert "checks.c2" in [notice.field for notice in lab.subject.copy.blockers]
+    lab.subject.edit({"claims.c2": None})
+    assert saved(lab).timing.claim is None and saved(lab).timing.printed
+
+
 def test_the_first_labs_reviews_are_stale_and_show_no_busy_seconds(lab, desk, client, monkeypatch):
     run = lab.run(INSTALL + COUNT + TIMING + "baseline = 'true'")
     lab.confirm(run)

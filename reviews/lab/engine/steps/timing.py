@@ -2,35 +2,63 @@
 
 import hashlib
 import math
+import re
 import statistics
 from collections.abc import Mapping, Sequence, Set
-from decimal import Decimal
+from decimal import Context, Decimal
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import StrictBool
+from pydantic import Field, StrictBool, model_validator
 
 from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine.benches import Environment
 from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, TableForm
-from reviews.lab.engine.judging import Judgement, judge
+from reviews.lab.engine.judging import CommandResult, Judgement, judge
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol, Command, CommandSpec, Repeats
-from reviews.lab.engine.report import BaseReport, StepGroup, StepRole
+from reviews.lab.engine.report import BaseReport, Step, StepGroup, StepRole
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.steps.base import Sections, StepKind
+from reviews.lab.engine.steps.speed import SPEED, SpeedClaim
 from scoring.exact import to_places
+from scoring.findings.factors import MAX_FACTOR
 from scoring.formats.schema import Format, Number
 from scoring.scorecard import fields as f
 
 GROUP = StepGroup("reliability", "Timing", "lab/steps/timing/page.html")
 TOOL = StepRole("timing", GROUP)
 BASELINE = StepRole("timing_baseline", GROUP, is_the_tool=False)
+# What follows a printed time. `12 ms` or `40%` must not be taken for seconds.
+_IN_SECONDS = re.compile(r"\d(?:[^\w%]*|\.? ?(?:s|secs?|seconds?)\b\D*)\Z", re.IGNORECASE)
 
 
 class TimingSpec(CommandSpec):
     baseline: Command | None = None
     baseline_name: f.Name = ""
     repeats: Repeats = 10
+    printed: StrictBool = False
+    """Each command prints its own seconds, which leaves its start-up out."""
+
+    @property
+    def name_of_baseline(self) -> str:
+        return self.baseline_name or (self.baseline or "")[:300]
+
+
+class ProtocolTiming(TimingSpec):
+    """A packet knows no review's claims, so only a protocol's timing can test one."""
+
+    claim: f.Key | None = None
+    times_faster: Annotated[Number, Field(ge=1, le=MAX_FACTOR)] | None = None
+
+    @model_validator(mode="after")
+    def _has_what_a_claim_needs(self) -> Self:
+        if self.times_faster and not self.claim:
+            raise f.unfinished("claim: is missing, and times_faster needs it")
+        if self.claim and not self.times_faster:
+            raise f.unfinished("times_faster: is missing, and a claim needs it")
+        if self.claim and not self.baseline:
+            raise f.unfinished("baseline: is missing, and a claim needs it")
+        return self
 
 
 class Timed(Format):
@@ -40,6 +68,7 @@ class Timed(Format):
     baseline_seconds: tuple[Number, ...] = ()
     baseline_name: str = ""
     same_output: StrictBool
+    printed: StrictBool | None = None
     busy: str | None = None
 
     @property
@@ -51,7 +80,7 @@ class Timed(Format):
 
 
 class ProtocolKeys(BaseProtocol):
-    timing: TimingSpec | None = None
+    timing: ProtocolTiming | None = None
 
 
 class PacketKeys(BasePacket):
@@ -64,7 +93,7 @@ class ReportKeys(BaseReport):
 
 class Timings(StepKind):
     name = "timing"
-    roles = [TOOL, BASELINE]
+    roles = [TOOL, BASELINE, SPEED]
     gives = {"runs"}
     protocol_keys = ProtocolKeys
     packet_keys = PacketKeys
@@ -75,6 +104,9 @@ class Timings(StepKind):
             "baseline": Input("command", "The same work without the tool"),
             "baseline_name": Input("text", "What the baseline is"),
             "repeats": Input("number", "Repeats", "10"),
+            "claim": Input("claim", "Claim that it tests", "None"),
+            "times_faster": Input("number", "Times faster, as claimed"),
+            "printed": Input("flag", "Each command prints its own seconds, as its last number"),
         },
         more=EXPECT | TIMEOUT,
     )
@@ -122,8 +154,8 @@ class Timings(StepKind):
 
 
 class _Repeat(NamedTuple):
-    passed: bool
-    seconds: Decimal
+    seconds: Decimal | None
+    """`None` if it failed."""
     output_hash: bytes
 
 
@@ -131,20 +163,43 @@ class _Side:
     """The tool's command or the baseline's. Making one runs its warm-up."""
 
     def __init__(
-        self, session: Session, role: StepRole, label: str, spec: CommandSpec, place: Environment
+        self,
+        session: Session,
+        role: StepRole,
+        label: str,
+        spec: CommandSpec,
+        place: Environment,
+        *,
+        printed: bool,
     ) -> None:
         self._session = session
         self._spec = spec
         self._environment = place
-        self.step, _ = session.run_step(role, label, spec, place)
-        self.untested_reason: str | None = None
+        self._printed = printed
+        self.step, self.last_result = session.run_step(role, label, spec, place)
+        self.untested_reason = self.step.reason or self._why_no_time(self.step.outcome)
 
     def repeat(self) -> tuple[_Repeat, Execution]:
         result = self._session.repeat(self.step, self._spec, self._environment, timed=True)
+        self.last_result = result
         judgement = judge(result, self._spec.expect)
-        self.untested_reason = judgement.reason
-        digest = hashlib.sha256(result.stdout).digest()
-        return _Repeat(judgement.outcome == "hit", to_places(result.seconds, 4), digest), result.run
+        self.untested_reason = judgement.reason or self._why_no_time(judgement.outcome)
+        seconds = None
+        if judgement.outcome == "hit":
+            seconds = _printed_seconds(result) if self._printed else to_places(result.seconds, 4)
+        return _Repeat(seconds, hashlib.sha256(result.stdout).digest()), result.run
+
+    def _why_no_time(self, outcome: str | None) -> str | None:
+        if self._printed and outcome == "hit" and not _printed_seconds(self.last_result):
+            return self.last_result.why_no_number or "not_seconds"
+        return None
+
+
+def _printed_seconds(result: CommandResult) -> Decimal | None:
+    number = result.number
+    if number is None or number <= 0 or not _IN_SECONDS.search(result.text.rstrip()[-200:]):
+        return None
+    return Context(prec=9).plus(number)
 
 
 class _ToolUntested(Exception):
@@ -154,35 +209,33 @@ class _ToolUntested(Exception):
 def _measure(
     session: Session, timing: TimingSpec, ours: Environment, theirs: Environment
 ) -> Sections:
-    tool = _Side(session, TOOL, "The timed command", timing, ours)
-    if not tool.step.outcome:
-        return {}
+    tool = _Side(session, TOOL, "The timed command", timing, ours, printed=timing.printed)
     sides = [tool]
-    if timing.baseline:
+    if timing.baseline and not tool.untested_reason:
         spec = CommandSpec(run=timing.baseline, timeout=timing.timeout)
-        baseline = _Side(session, BASELINE, "The timed baseline", spec, theirs)
-        if baseline.step.outcome:
-            sides.append(baseline)
+        label = "The timed baseline"
+        sides.append(_Side(session, BASELINE, label, spec, theirs, printed=timing.printed))
 
-    repeats = _take_repeats(session, sides, timing.repeats)
+    repeats = {} if tool.untested_reason else _take_repeats(session, sides, timing.repeats)
     for side in sides:
-        if side.untested_reason:
+        if side.untested_reason and not side.step.reason:
             session.mark_untested(side.step, side.untested_reason)
     if tool.untested_reason:
-        return {}
+        return _check_the_claim(session, timing, sides, None)
 
-    seconds = [tuple(each.seconds for each in repeats[side] if each.passed) for side in sides]
+    seconds = [tuple(each.seconds for each in repeats[side] if each.seconds) for side in sides]
     has_a_baseline = len(sides) > 1 and not sides[1].untested_reason
     timed = Timed(
         seconds=seconds[0],
         baseline_seconds=seconds[1] if has_a_baseline else (),
-        baseline_name=timing.baseline_name or (timing.baseline or "")[:300],
+        baseline_name=timing.name_of_baseline,
         same_output=len({each.output_hash for each in repeats[tool]}) == 1,
+        printed=timing.printed or None,
     )
     session.report_keys["timing"] = timed
     sections: Sections = {"runs": []}
     for each in repeats[tool]:
-        run = {"passed": True, "value": each.seconds} if each.passed else {"passed": False}
+        run = {"passed": True, "value": each.seconds} if each.seconds else {"passed": False}
         sections["runs"].append(run)
     if timed.seconds and timed.baseline_seconds:
         sections["performance"] = {
@@ -192,7 +245,57 @@ def _measure(
             "better": "lower",
             "baseline_name": timed.baseline_name,
         }
-    return sections
+    return sections | _check_the_claim(session, timing, sides, timed)
+
+
+def _check_the_claim(
+    session: Session, timing: TimingSpec, sides: list[_Side], timed: Timed | None
+) -> Sections:
+    """Record the speed check, if there is one. Its transcript is that of the tool's last repeat."""
+    if not (isinstance(timing, ProtocolTiming) and timing.claim and timing.times_faster):
+        return {}
+    tool = sides[0]
+    claimed = SpeedClaim(timing.times_faster, timing.name_of_baseline, timing.printed)
+    reason = tool.untested_reason or sides[-1].untested_reason
+    if timed and not reason:
+        judgement = claimed.judge(timed.seconds, timed.baseline_seconds)
+    else:
+        judgement = Judgement(reason=reason)
+    step = session.record(
+        session.next_id(SPEED),
+        f"Speed check of claim {timing.claim}",
+        timing.run,
+        judgement,
+        None if reason == "busy" else tool.last_result,
+        claim=timing.claim,
+        expected=claimed.expected,
+        verbs=tool.step.verbs,
+    )
+    if not (timed and step.outcome):
+        return {}
+    if step.outcome != "miss" and _holds_without_the_tool(session, step, timing, claimed, timed):
+        session.amend(step, weak=True)
+    row = {"claim": timing.claim, "kind": "speed", "outcome": step.outcome}
+    return {"claim_checks": [row | {"observed": step.observed}]}
+
+
+def _holds_without_the_tool(
+    session: Session, step: Step, timing: TimingSpec, claimed: SpeedClaim, timed: Timed
+) -> bool:
+    control = session.control(step, timing)
+    if judge(control, timing.expect).outcome != "hit":
+        return False
+    # Nothing is faster than doing nothing, so only what it must print could tell the two apart.
+    if not timing.printed:
+        return True
+    if not (seconds := _printed_seconds(control)):
+        return False
+    return claimed.outcome([seconds], timed.baseline_seconds) in ("hit", step.outcome)
+
+
+def is_of_the_timing(step: Step) -> bool:
+    """The speed check is, though it stands with the other checks."""
+    return step.group == GROUP or step.role == SPEED.name
 
 
 def _take_repeats(session: Session, sides: list[_Side], count: int) -> dict[_Side, list[_Repeat]]:
