@@ -7,10 +7,11 @@ from reviews.lab.engine.drafting.install import draft_install
 from reviews.lab.engine.drafting.instructions import draft_instructions
 from reviews.lab.engine.drafting.packets import draft_verbs, suggest_packet, sure_verbs
 from reviews.lab.engine.drafting.sample_paths import setup_for
+from reviews.lab.engine.drafting.sorts import what_it_is
 from reviews.lab.engine.formats import Packet
 from scoring.findings.tree import Tree
 
-__all__ = ["draft", "draft_verbs", "suggest_packet"]
+__all__ = ["draft", "draft_verbs", "suggest_packet", "what_it_is"]
 
 
 def draft(tree: Tree, name: str = "", packet: Packet | None = None) -> str:

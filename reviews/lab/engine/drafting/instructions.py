@@ -29,10 +29,10 @@ Row = dict[str, str]
 _CANNOT_BE_TRIED = re.compile(
     r"://|\w@\w|~|\$\{?HOME|\s/(?!path/to/|dev/|tmp/)|&$|^(sudo|make|npm|yarn|pnpm)\b"
     r"|(?<![\w./-])-{0,2}(remote|serve|(run)?server|watch|dev|start|daemon|listen|interactive|copy"
-    r"|clipboard|login|mcp|publish|deploy|upload|upgrade|self|uninstall)(?![\w./])"
+    r"|clipboard|login|mcp|stdio|publish|deploy|upload|upgrade|self|uninstall)(?![\w./])"
 )
 _SYNOPSIS = re.compile(r"\s(\[[^\]]*[\w.*]\]+|\{\w+[,|].*\})(\s|\.\.\.|$)|, --?\w|=[A-Z]{3,}\b")
-_OPTIONAL = re.compile(r" \[[^\[\]]*\](?!\w)|(?<!\.) ?\.\.\.(?!\S)")
+OPTIONAL = re.compile(r" \[[^\[\]]*\](?!\w)|(?<!\.) ?\.\.\.(?!\S)")
 _SPEAKS_OF_AN_ERROR = re.compile(r"(?i)\b(an error|errors out|fails?|is rejected|won.t work)\b")
 _PREPARES = re.compile(
     r"(mkdir|touch|export|git (init|add)|npm init -y)\b|(echo|printf|cat) [^|]*>"
@@ -41,7 +41,7 @@ _PLAIN_FILTERS = {"cat", "echo", "find", "grep", "head", "ls", "printf", "sort",
 _FOLDER_OR_SETTINGS = re.compile(r"(?<=\s)\w[\w.-]*/(?!\S)|(?<==)[\w./-]+\.(?:json|toml|ya?ml)\b")
 # A reader works in the project that a Node package was added to.
 _AS_ITS_PROJECT = 'ln -sf "$SCRATCH"/{package.json,node_modules} .'
-_ASKS_FOR_HELP = re.compile(r" (--help|-h|help|--version|-V)\)?\Z")
+ASKS_FOR_HELP = re.compile(r" (--help|-h|help|--version|-V)\)?\Z")
 
 
 def draft_instructions(project: Project, told: list[Instruction], install: list[str]) -> list[Row]:
@@ -58,10 +58,23 @@ def draft_instructions(project: Project, told: list[Instruction], install: list[
         (examples, False), (examples, True), (introduction, True), (readme, True)
     ):  # fmt: skip
         found = _Reader(project, told, install, fills_blanks).read(blocks)
-        if not all(_ASKS_FOR_HELP.search(row["run"]) for row in found):
+        if not all(ASKS_FOR_HELP.search(row["run"]) for row in found):
             return found
         rows = rows or found
     return rows
+
+
+def on_the_snapshot(project: Project, command: str) -> str:
+    """Call the installed program, where a launcher would fetch the registry's copy."""
+    if re.match(r"(uvx|(uv|pipx|poetry|pdm|pipenv) run) |\S*venv/bin/", command):
+        command = unwrapped(command)
+    programs = {name: name for name in project.likely_programs}
+    if project.package and project.likely_programs:
+        programs.setdefault(project.package.name, project.likely_programs[0])
+    for name, program in programs.items():
+        launched = rf"(^|(?<=\| ))({NPX})?{re.escape(name)}(@\S+)?(?!\S)"
+        command = re.sub(launched, program, command)
+    return command
 
 
 @dataclass
@@ -167,9 +180,9 @@ class _Reader:
             self._prepare(change.applied_to(told.command))
 
     def _take_example(self, told: Instruction) -> None:
-        own = replace(told, command=self._on_the_snapshot(told.command))
+        own = replace(told, command=on_the_snapshot(self.project, told.command))
         if self.fills_blanks:
-            own = replace(own, command=_OPTIONAL.sub("", own.command))
+            own = replace(own, command=OPTIONAL.sub("", own.command))
         if self._commands == MAX_COMMANDS or not self._can_be_tried(own):
             return
         blanks = [word for word in own.placeholders if not SAMPLE_PATH.match(word)]
@@ -192,19 +205,6 @@ class _Reader:
         if self._add(f"Run {text}"[:200], command):
             self._commands += 1
             self._typed.append(told.command)
-
-    def _on_the_snapshot(self, command: str) -> str:
-        """Call the installed program, where a launcher would fetch the registry's copy."""
-        project = self.project
-        if re.match(r"(uvx|(uv|pipx|poetry|pdm|pipenv) run) |\S*venv/bin/", command):
-            command = unwrapped(command)
-        programs = {name: name for name in project.likely_programs}
-        if project.package and project.likely_programs:
-            programs.setdefault(project.package.name, project.likely_programs[0])
-        for name, program in programs.items():
-            launched = rf"(^|(?<=\| ))({NPX})?{re.escape(name)}(@\S+)?(?!\S)"
-            command = re.sub(launched, program, command)
-        return command
 
     def _can_be_tried(self, told: Instruction) -> bool:
         command = told.command.partition("<<")[0]

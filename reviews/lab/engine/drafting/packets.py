@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from reviews.execution.reading.instructions import documented_commands
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.shell import WORD
+from reviews.lab.engine.drafting import mcp
+from reviews.lab.engine.drafting.description import self_description
 from reviews.lab.engine.drafting.install import is_a_skill_pack
 from reviews.lab.engine.formats import Packet
 from scoring.findings.tree import Tree
-
-OPENING = 600
 
 # Tools seldom use a category's own name. One sentence must have all the words of a row.
 _SIGNS = {
@@ -25,7 +25,6 @@ _SIGNS = {
         r"\b(secrets|credentials?|leaked)\b",
     ),
 }
-_MARKUP = re.compile(r"<[^<>]*>|\]\([^()]*\)|!\[[^\[\]]*|(?m:^\[.*\]: .*)")
 _A_FOLDER = re.compile(
     r"(?i)\.|\./|[./]*path/to/[\w/-]*(dir|directory|folder|repo|project)/?"
     r"|[<\[]?(dir|directory|folder|path)[>\]]?"
@@ -38,11 +37,15 @@ _ONLY_PRINTS = re.compile(r"Print folder \$1 as [\w ]+")
 def suggest_packet(tree: Tree, packets: Mapping[str, Packet]) -> str:
     """The name of the one packet that fits what the tool says of itself, or ""."""
     project = Project(tree)
+    if mcp.is_an_mcp_server(project):
+        return mcp.PACKET if mcp.PACKET in packets else ""
     if is_a_skill_pack(project):
         return "skill-packs" if "skill-packs" in packets else ""
-    sentences = re.split(r"[.!?]\s|\n\s*\n", _self_description(project).lower())
+    sentences = re.split(r"[.!?]\s|\n\s*\n", self_description(project).lower())
     fitting = []
     for name, packet in packets.items():
+        if name == mcp.PACKET:  # A client speaks of MCP servers too.
+            continue
         rows = [[rf"\b{re.escape(each.removesuffix('s'))}s?\b"] for each in packet.categories]
         if name in _SIGNS:
             rows.append(list(_SIGNS[name]))
@@ -73,15 +76,6 @@ def sure_verbs(tree: Tree, packet: Packet) -> dict[str, str]:
         if is_plain and prints and _ONLY_PRINTS.fullmatch(packet.verbs[name]):
             sure[name] = command
     return sure
-
-
-def _self_description(project: Project) -> str:
-    """The manifest's description, and the README's first prose."""
-    manifest = project.text(project.package.path) if project.package else ""
-    described = re.search(r"""\bdescription["']? *[=:] *\(?\s*["'](.*)["']""", manifest)
-    prose = _MARKUP.sub("", project.text(project.readme))
-    opening = re.sub(r"\s{3,}", "\n\n", prose)[:OPENING]
-    return f"{described[1] if described else ''}\n\n{opening}"
 
 
 def _has_all(sentence: str, patterns: list[str]) -> bool:

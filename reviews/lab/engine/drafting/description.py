@@ -1,0 +1,32 @@
+"""What a tool says that it is."""
+
+import re
+
+from reviews.execution.reading.project import Project
+
+OPENING = 600
+
+_MARKUP = re.compile(r"<[^<>]*>|\]\([^()]*\)|!\[[^\[\]]*|(?m:^\[.*\]: .*)")
+_SPEAKS_OF_A_KEY = re.compile(
+    r"(?i:api[ _-]?(key|token)|access[ _-]token|credentials|oauth|(?<![\w.])\.env\b)"
+    r"|\b[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET|PASSWORD)\b"
+)
+
+
+def summary(project: Project) -> str:
+    """The manifest's description."""
+    manifest = project.text(project.package.path) if project.package else ""
+    described = re.search(r"""\bdescription["']? *[=:] *\(?\s*["'](.*)["']""", manifest)
+    return described[1] if described else ""
+
+
+def self_description(project: Project) -> str:
+    """The manifest's description, and the README's first prose."""
+    prose = _MARKUP.sub("", project.text(project.readme))
+    opening = re.sub(r"\s{3,}", "\n\n", prose)[:OPENING]
+    return f"{summary(project)}\n\n{opening}"
+
+
+def may_need_a_key(project: Project) -> bool:
+    """A correct server may refuse to start without one."""
+    return bool(_SPEAKS_OF_A_KEY.search(project.text(project.readme)))
