@@ -11,6 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
+from reviews.evidence import wheel_metadata
+
 T = TypeVar("T")
 
 Ecosystem = Literal["python", "node", "cargo", "go"]
@@ -38,7 +40,11 @@ class Manifest:
 
     @property
     def folder(self) -> str:
-        return posixpath.dirname(self.path) or "."
+        return "." if self.is_of_a_wheel else posixpath.dirname(self.path) or "."
+
+    @property
+    def is_of_a_wheel(self) -> bool:
+        return bool(re.fullmatch(wheel_metadata.PATH, self.path))
 
 
 def parse(path: str, text: str) -> Any:
@@ -59,6 +65,20 @@ def read_manifest(path: str, text: str) -> Manifest | None:
         path=path,
         name=manifest.name if _NAME.fullmatch(manifest.name) else "",
         executables=tuple(filter(_NAME.fullmatch, manifest.executables)),
+    )
+
+
+def read_wheel(path: str, text: str, programs: list[str]) -> Manifest:
+    """A wheel's manifest, given its `METADATA` and the programs that it installs."""
+    said = wheel_metadata.read(text)
+    scripts = tuple(filter(_NAME.fullmatch, programs))
+    return Manifest(
+        "python",
+        path=path,
+        name=said.name if _NAME.fullmatch(said.name) else "",
+        executables=scripts,
+        only=_python_kind(scripts, str(said.classifiers), library=True) if scripts else "library",
+        extras=said.extras,
     )
 
 

@@ -26,7 +26,8 @@ class Provisions:
 
     def _scripts(self, command: str) -> Iterator[str]:
         yield from self._toolbox.scripts_for(command)
-        if re.search(r"\$\{?PACKAGE\b", command):
+        # A published package comes ready made.
+        if re.search(r"\$\{?PACKAGE\b", command) and not self._sandbox.has_variable("PACKAGE"):
             yield scripts.pack_script(self._project)
         if samples.FOLDER in command:
             yield samples.MAKE

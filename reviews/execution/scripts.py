@@ -40,7 +40,7 @@ def prelude(folder: str, *, restore: str, save: str = "") -> str:
 
     `restore` brings back what they left in the shell, and `save` is run when this one ends.
     """
-    lines = ["export PACKAGE=~/package.tgz", f"cd {folder} || exit", restore]
+    lines = ["export PACKAGE=${PACKAGE:-~/package.tgz}", f"cd {folder} || exit", restore]
     if save:
         lines.append(f"trap {shlex.quote(save)} EXIT")
     return "\n".join(lines) + "\n"

@@ -6,9 +6,9 @@ from pathlib import Path
 from django.core.management import execute_from_command_line
 from django.utils import timezone
 
-from reviews.evidence import snapshots
 from reviews.tool_reviews.content import archive
 from reviews.tool_reviews.content.tree import ResultsTree
+from rocky.commands import subjects
 from rocky.commands.console import argument, say
 from rocky.commands.site import open_site, outages_explained, setup, upgrade, upgrade_lock
 
@@ -57,13 +57,16 @@ def export(args: argparse.Namespace) -> None:
 
 
 @argument("slug", metavar="SLUG", help="the review; a draft is started if it is new")
-@argument("source", metavar="PATH_OR_URL", help="a repository, folder or archive")
+@argument("source", metavar="SUBJECT", help=subjects.HELP)
 @argument("--ref", help="a branch, tag or commit")
+@argument("--folder", help=subjects.FOLDER_HELP)
 def snapshot(args: argparse.Namespace) -> None:
     open_site()
     from reviews.tool_reviews.verbs.snapshots import pin_from_this_machine
 
-    with snapshots.open_snapshot(args.source, ref=args.ref, to_run=True) as snapshot:
+    with subjects.open_subject(
+        args.source, ref=args.ref, folder=args.folder, history=True, to_run=True
+    ) as snapshot:
         pin_from_this_machine(slug=args.slug, snapshot=snapshot, now=timezone.now())
     print(f"{args.slug} is pinned to {snapshot.pin} ({snapshot.files:,} files).")
 

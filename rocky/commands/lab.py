@@ -5,8 +5,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from reviews.evidence.snapshots import Snapshot, open_snapshot
-from reviews.evidence.snapshots.local import is_repository
+from reviews.evidence.snapshots import Snapshot
 from reviews.evidence.tree import FolderTree
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox.box import SandboxUnavailable
@@ -19,31 +18,37 @@ from reviews.lab.engine.replay import LIMITS, Replay
 from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol
 from reviews.lab.engine.settings import lab_settings
+from reviews.lab.engine.surroundings import Surroundings
 from reviews.tool_reviews.content import receipt
-from rocky.commands import verify
+from rocky.commands import downloads, subjects, verify
 from rocky.commands.console import argument, print_json, printable, say
 from scoring.formats import InputError, jsontext
 
-_REPO = {"required": True, "metavar": "PATH_OR_URL", "help": "a repository, folder or archive"}
+_REPO = {"required": True, "metavar": "SUBJECT", "help": subjects.HELP}
 
 
-@argument("source", metavar="PATH_OR_URL", help="a repository, folder or archive")
+@argument("source", metavar="SUBJECT", help=subjects.HELP)
 @argument("--ref", help="the branch, tag or commit to read")
+@argument("--folder", help=subjects.FOLDER_HELP)
 @argument("--packet", default="", metavar="NAME", help=f"one of {', '.join(recipes.shipped())}")
 def draft(args: argparse.Namespace) -> None:
     packet = None
     if args.packet in recipes.shipped():
         packet = recipes.load_packet(recipes.SHIPPED / args.packet)[0].packet
-    with open_snapshot(args.source, ref=args.ref, history=False) as snapshot:
-        print(drafting.draft(FolderTree(snapshot.folder), args.packet, packet), end="")
+    with subjects.open_subject(args.source, ref=args.ref, folder=args.folder) as snapshot:
+        tree = FolderTree(snapshot.folder)
+        print(drafting.draft(tree, args.packet, packet, snapshot.subject), end="")
 
 
 @argument("protocol", type=Path, metavar="PROTOCOL", help="a TOML file, with fixtures/ beside it")
 @argument("--repo", **_REPO)
 @argument("--ref", help="the branch, tag or commit to test")
+@argument("--folder", help=subjects.FOLDER_HELP)
 def run(args: argparse.Namespace) -> None:
     recipe, contents = recipes.load(args.protocol)
-    with open_snapshot(args.repo, ref=args.ref, history=False, to_run=True) as snapshot:
+    with subjects.open_subject(
+        args.repo, ref=args.ref, folder=args.folder, to_run=True
+    ) as snapshot:
         print_json(_run(snapshot, recipe, contents).data())
 
 
@@ -66,18 +71,23 @@ def check(args: argparse.Namespace) -> int:
 
 @argument("receipt", metavar="RECEIPT_OR_URL", help="a file, or a review's address")
 @argument("--repo", **_REPO)
+@argument("--folder", help="the folder that was reviewed, which the receipt also names")
 @argument("--files", type=Path, metavar="DIR", help="the review's fixture files, under any names")
 def replay(args: argparse.Namespace) -> int:
     record = _published(args.receipt)
     contents = _fixtures(record.recipe, args.receipt, args.files)
-    is_plain = Path(args.repo).exists() and not is_repository(Path(args.repo))
-    tags = record.report.tags
-    ref = None if is_plain else record.commit
-    with open_snapshot(
-        args.repo, ref=ref, history=False, to_run=tags is not None, only_tags=tags
+    subjects.check_folder_of(record, args.folder)
+    with subjects.open_reviewed(
+        args.repo,
+        record,
+        commit=record.commit,
+        content_hash=record.snapshot,
+        to_run=True,
+        tags=record.report.tags,
+        submodules=bool(record.report.submodules),
     ) as snapshot:
-        if snapshot.content_hash != record.snapshot:
-            raise InputError(f"{args.repo}: these are not the files that were tested")
+        if snapshot.package and snapshot.package != record.package:
+            print(f"The tested file is for other machines. This one gets {snapshot.package.file}.")
         # Version 1 counted a verb that nobody had filled in as one that the tool lacks.
         asks = record.report.lab_version > 1
         report = _run(snapshot, record.recipe, contents, asks_about_verbs=asks)
@@ -105,7 +115,9 @@ def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:
         if not review:
             cure = "give the review's address, or its files in --files"
             raise InputError(f"{where}: the fixture {each.path!r} is not in a receipt; {cure}")
-        contents[each.sha256] = verify.download(f"{review[0]}/files/{each.sha256}")
+        contents[each.sha256] = downloads.read(
+            f"{review[0]}/files/{each.sha256}", limit=verify.MAX_BYTES
+        )
         if hashlib.sha256(contents[each.sha256]).hexdigest() != each.sha256:
             raise InputError(f"{where}: the site's copy of the fixture {each.path!r} has changed")
     return contents
@@ -123,7 +135,7 @@ def _run(
             read,
             settings=lab_settings(),
             listener=listener,
-            history=snapshot.history,
+            surroundings=Surroundings.of(snapshot),
             asks_about_verbs=asks_about_verbs,
         )
     except SandboxUnavailable as error:

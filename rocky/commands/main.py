@@ -18,7 +18,7 @@ _DX = {
     "run": ("dx:run", "audit a repository in the sandbox"),
 }
 _LAB = {
-    "draft": ("lab:draft", "print a first protocol for a repository"),
+    "draft": ("lab:draft", "print a first protocol for a repository, package or program"),
     "run": ("lab:run", "run a protocol in the sandbox, and watch the tool"),
     "check": ("lab:check", "check that a tool which does nothing does none of a packet's tasks"),
     "replay": ("lab:replay", "run a published review's protocol again, and compare"),
@@ -29,7 +29,7 @@ COMMANDS = {
     "score": ("files:score", "print the score JSON of a tree of results"),
     "import": ("data:load", "load a tree of results as drafts"),
     "export": ("data:export", "write the published reviews as a tree"),
-    "snapshot": ("data:snapshot", "pin a review to a repository, folder or archive"),
+    "snapshot": ("data:snapshot", "pin a review to a repository, package, archive or program"),
     "verify": ("verify:run", "check a publication's receipt"),
     "read": ("files:read", "print what Rocky reads in another tool's output"),
     "provenance": ("provenance:run", "print facts from a git history"),

@@ -1,13 +1,16 @@
 """`rocky verify`: check a publication's receipt, with no database."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import requests
-
+from reviews.evidence.snapshots.parts import check_folder
 from reviews.evidence.tree import FolderTree
 from reviews.tool_reviews.content import receipt
+from reviews.tool_reviews.content.records import Pin
+from rocky.commands import downloads, subjects
 from rocky.commands.console import argument
 from scoring.formats import InputError, jsontext
 
@@ -19,12 +22,16 @@ A receipt is not signed: to know that it is the site's, compare its SHA-256 with
 
 
 @argument("receipt", metavar="RECEIPT_OR_URL", help="a file, or a review's address")
-@argument("--repo", type=Path, metavar="DIR", help="a clean checkout of the reviewed commit")
+@argument("--repo", metavar="SUBJECT", help="what was reviewed, or a clean checkout of it")
+@argument("--folder", help="the folder that was reviewed, which the receipt also names")
 def run(args: argparse.Namespace) -> int:
-    if args.repo and not args.repo.is_dir():
-        raise InputError(f"{args.repo}: there is no such folder")
     data = jsontext.read(load(args.receipt), name=args.receipt)
-    report = receipt.verify(data, name=args.receipt, tree=args.repo and FolderTree(args.repo))
+    with ExitStack() as stack:
+        tree = None
+        if args.repo:
+            pin = receipt.pin_in(data, name=args.receipt)
+            tree = FolderTree(stack.enter_context(_files(args.repo, args.folder, pin)))
+        report = receipt.verify(data, name=args.receipt, tree=tree)
     lines = {"ok": report.held, "not checked": report.unchecked, "DIFFERS": report.differences}
     for label, said in lines.items():
         for line in said:
@@ -33,24 +40,31 @@ def run(args: argparse.Namespace) -> int:
     return 1 if report.differences else 0
 
 
+@contextmanager
+def _files(source: str, folder: str | None, pin: Pin | None) -> Iterator[Path]:
+    """A folder on this machine is read as it is. Anything else must be just what was pinned."""
+    if pin:
+        subjects.check_folder_of(pin, folder)
+    if Path(source).is_dir():
+        within = check_folder(pin.folder if pin else folder) or "."
+        if not Path(source, within).is_dir():
+            raise InputError(f"{source}: it has no folder {within!r}, which is what was reviewed")
+        yield Path(source, within)
+    elif pin:
+        with subjects.open_reviewed(
+            source, pin, commit=pin.commit, content_hash=pin.sha256
+        ) as taken:
+            yield taken.folder
+    else:
+        raise InputError(f"{source}: there is no such folder")
+
+
 def load(where: str) -> bytes:
     if urlsplit(where).scheme in ("http", "https"):
-        data = download(where if where.endswith(".json") else f"{where.rstrip('/')}/receipt.json")
-    else:
-        with Path(where).open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+        url = where if where.endswith(".json") else f"{where.rstrip('/')}/receipt.json"
+        return downloads.read(url, limit=MAX_BYTES)
+    with Path(where).open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"{where}: larger than the limit of {MAX_BYTES // 1024**2} MB")
     return data
-
-
-def download(url: str) -> bytes:
-    try:
-        with requests.get(url, stream=True, timeout=30) as response:
-            if not response.ok:
-                raise InputError(
-                    f"{url}: the site answered {response.status_code} {response.reason}"
-                )
-            return response.raw.read(MAX_BYTES + 1, decode_content=True)
-    except requests.RequestException as error:
-        raise InputError(f"{url}: cannot be fetched: {type(error).__name__}") from None

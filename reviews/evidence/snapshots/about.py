@@ -10,7 +10,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from reviews.evidence import manifests
+from reviews.evidence import manifests, wheel_metadata
 from reviews.evidence.snapshots.licences import identify_licence
 from reviews.evidence.snapshots.limits import MB
 from scoring.formats import InputError
@@ -49,7 +49,8 @@ def find_readme(paths: Iterable[str]) -> str | None:
 
 def describe(folder: Path) -> About:
     """Ask a snapshot's manifests first, then its README and licence files. Never fails on them."""
-    answers = [*_from_manifests(folder), _from_readme(folder), _from_licence_files(folder)]
+    answers = [*_from_built_metadata(folder), *_from_manifests(folder)]
+    answers += [_from_readme(folder), _from_licence_files(folder)]
     return About(
         name=_first((answer.name for answer in answers), MAX_NAME),
         description=_first((answer.description for answer in answers), MAX_DESCRIPTION),
@@ -69,6 +70,14 @@ _MANIFESTS = (
     ("composer.json", ()),
     ("package.json", ()),
 )
+
+
+def _from_built_metadata(folder: Path) -> Iterator[About]:
+    """A wheel's or a source distribution's, which has what its manifest only computes."""
+    for path in [*sorted(folder.glob("*.dist-info/METADATA")), folder / "PKG-INFO"]:
+        said = wheel_metadata.read(_text(path))
+        licence = _licence({"license": said.licence.removeprefix("UNKNOWN")}, ())
+        yield About(said.name, said.summary, licence, said.version)
 
 
 def _from_manifests(folder: Path) -> Iterator[About]:
@@ -110,7 +119,8 @@ def _from_readme(folder: Path) -> About:
 
 
 def _from_licence_files(folder: Path) -> About:
-    files = (path for path in folder.iterdir() if _LICENCE_FILE.fullmatch(path.name))
+    paths = [*folder.iterdir(), *folder.glob("*.dist-info/*"), *folder.glob("*.dist-info/*/*")]
+    files = (path for path in paths if _LICENCE_FILE.fullmatch(path.name))
     names = {name for path in files if (name := identify_licence(_text(path)))}
     return About(licence=", ".join(sorted(names)))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urlsplit
 
 from reviews.evidence.snapshots.forge_pages import ARCHIVE, ref_of
@@ -37,11 +37,13 @@ class Address:
     """A repository, and the ref that its pasted URL named.
 
     A forge's URL does not show where a branch's name ends and a path begins, so `ref` may have a
-    path after it. `fetch` settles that against the refs that exist.
+    path after it. `fetch` settles that against the refs that exist. On a page that `shows_a_tree`,
+    that path may be a folder's.
     """
 
     url: str
     ref: str | None = None
+    shows_a_tree: bool = field(default=False, compare=False)
 
 
 def check_url(url: str, hosts: Collection[str] | None = FORGES) -> Address:
@@ -68,7 +70,8 @@ def check_url(url: str, hosts: Collection[str] | None = FORGES) -> Address:
     path, page = _split_page(host, parts.path.rstrip("/"))
     if not _PATH.fullmatch(path) or {".", ".."} & set(unquote(path).split("/")):
         raise InputError(f"the URL names no repository, as https://{host}/owner/name would")
-    return Address(f"https://{host}{path}", ref_of(host, page, parts.query))
+    shows_a_tree = page.startswith(("tree/", "src/"))
+    return Address(f"https://{host}{path}", ref_of(host, page, parts.query), shows_a_tree)
 
 
 def identity(url: str) -> str:

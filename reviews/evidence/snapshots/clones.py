@@ -14,7 +14,7 @@ from reviews.evidence.snapshots.git import Git, GitError
 from reviews.evidence.snapshots.histories import MAIN, write_history
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress
 from reviews.evidence.snapshots.remotes import Remote, Target, open_remote
-from reviews.evidence.snapshots.writer import write_snapshot
+from reviews.evidence.snapshots.writer import Snapshot, write_snapshot
 from scoring.formats import InputError
 
 MAX_SUBMODULES = 20
@@ -67,7 +67,7 @@ def take_clone(
     target = remote.find(ref)
     git.meter.begin("Downloading")
     commit = remote.download(target, history=False)
-    _Writer(git.meter.limits, hosts, progress).write(remote, commit, into / "files")
+    TreeWriter(git.meter.limits, hosts, progress).write(remote, commit, into / "files")
     heads = (name for name in (target.ref, *remote.refs) if name and remote.refs[name] == commit)
     branch = next((name for name in heads if _BRANCH.fullmatch(name)), MAIN)
     write_history(remote, replace(target, commit=commit), into / "history", branch=branch)
@@ -80,7 +80,7 @@ def take_clone(
     return Clone(into / "files", commit, url, into / "history", place)
 
 
-class _Writer:
+class TreeWriter:
     """Writes a commit and its submodules, which share one allowance."""
 
     def __init__(self, limits: Limits, hosts: Collection[str], progress: Progress | None) -> None:
@@ -95,15 +95,21 @@ class _Writer:
         git.meter.begin("Writing the files")
         blobs = [item for item in tree if not item.is_submodule]
         written = write_snapshot(commits.entries(git, blobs), into, git.meter)
+        self.add_submodules(remote, commit, tree, written)
+
+    def add_submodules(
+        self, remote: Remote, commit: str, tree: list[commits.TreeItem], written: Snapshot
+    ) -> None:
+        """Write them among the commit's own files. One that cannot be had is left out."""
         size = self._left.size - written.size
         files = self._left.files - written.files
         self._left = replace(self._left, size=size, files=files)
-        urls = dict(_submodule_urls(git, commit))
+        urls = dict(_submodule_urls(remote.git, commit))
         for item in tree:
             if item.is_submodule and item.path in urls and self._submodules < MAX_SUBMODULES:
                 self._submodules += 1
                 with suppress(InputError):  # The audit sees what is missing, and makes allowance.
-                    self._write_submodule(remote, item, urls[item.path], into)
+                    self._write_submodule(remote, item, urls[item.path], written.folder)
 
     def _write_submodule(self, parent: Remote, item: commits.TreeItem, url: str, top: Path) -> None:
         into = _inside(top, item.path)

@@ -67,7 +67,7 @@ def entries(git: Git, blobs: list[TreeItem]) -> Iterator[writer.Entry]:
                 yield writer.File(blob.path, _chunks(output, blob.size), blob.mode == "100755")
 
 
-def diff_from_merge_base(git: Git, base: str, head: str) -> tuple[str, str]:
+def diff_from_merge_base(git: Git, base: str, head: str, folder: str | None) -> tuple[str, str]:
     """The commit where the two parted, and what `head` has changed since."""
     try:
         merge_base = git.run("merge-base", base, head)
@@ -75,19 +75,27 @@ def diff_from_merge_base(git: Git, base: str, head: str) -> tuple[str, str]:
         raise InputError("the base and the head have no commit in common") from None
     limit = git.meter.limits.diff
     too_much = f"the diff is larger than the limit of {amount(limit)}"
-    with git.output(*_DIFF, merge_base, head, limit=limit, too_much=too_much) as output:
+    with git.output(*_diff_in(folder), merge_base, head, limit=limit, too_much=too_much) as output:
         return merge_base, output.read().decode(errors="replace").replace("\0", "\ufffd")
 
 
-def renames(git: Git, old: str, new: str) -> dict[str, str]:
-    with git.output(*_DIFF, "--diff-filter=R", "--name-status", "-z", old, new) as output:
+def renames(git: Git, old: str, new: str, folder: str | None) -> dict[str, str]:
+    with git.output(
+        *_diff_in(folder), "--diff-filter=R", "--name-status", "-z", old, new
+    ) as output:
         fields = [writer.decode_name(field) for field in output.read().split(b"\0")]
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
-def provenance(git: Git, commit: str) -> Provenance:
+def provenance(git: Git, commit: str, folder: str | None = None) -> Provenance:
+    """The history is the whole repository's, and the README that of any `folder`."""
+    top = git.run("rev-parse", "--verify", f"{commit}:{folder}") if folder else commit
     shallow = git.run("rev-parse", "--is-shallow-repository") == "true"
-    return summarise(commit, None if shallow else _log(git, commit), _readme(git, commit))
+    return summarise(commit, None if shallow else _log(git, commit), _readme(git, top))
+
+
+def _diff_in(folder: str | None) -> tuple[str, ...]:
+    return (*_DIFF, f"--relative={folder}/") if folder else _DIFF
 
 
 def _log(git: Git, commit: str) -> list[Commit]:

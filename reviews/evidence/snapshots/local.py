@@ -9,11 +9,12 @@ from urllib.parse import urlsplit
 from reviews.evidence import scratch
 from reviews.evidence.snapshots import commits
 from reviews.evidence.snapshots.addresses import FORGES
-from reviews.evidence.snapshots.archives import unpack
 from reviews.evidence.snapshots.clones import Clone, take_clone
 from reviews.evidence.snapshots.folders import folder_entries
+from reviews.evidence.snapshots.given import take_file
 from reviews.evidence.snapshots.limits import LIMITS, Meter
-from reviews.evidence.snapshots.remotes import open_remote
+from reviews.evidence.snapshots.parts import check_folder, narrowed
+from reviews.evidence.snapshots.remotes import Remote, open_remote
 from reviews.evidence.snapshots.repositories import take_snapshot
 from reviews.evidence.snapshots.writer import Snapshot, write_snapshot
 from scoring.formats import InputError
@@ -27,14 +28,15 @@ def open_snapshot(
     path_or_url: str | Path,
     *,
     ref: str | None = None,
+    folder: str | None = None,
     history: bool = True,
     to_run: bool = False,
     only_tags: Collection[str] | None = None,
 ) -> Iterator[Snapshot]:
-    """Yield a throwaway copy of a URL, a local repository, a plain folder or an archive file.
+    """Yield a throwaway copy of a URL, a local repository, a plain folder, an archive or a program.
 
     A repository gives what is committed at `ref` or HEAD, and not its working tree. One that is
-    `to_run` has a git folder, with `only_tags` if they are given.
+    `to_run` has its submodules and a git folder, with `only_tags` if they are given.
     """
     source = _locate(path_or_url)
     meter = Meter(LIMITS)
@@ -44,14 +46,21 @@ def open_snapshot(
         if isinstance(source, str) or is_repository(source):
             with open_remote(source, None, meter) as remote:
                 snapshot = take_snapshot(
-                    remote, into, ref=ref, history=history, to_run=to_run, only_tags=only_tags
+                    remote,
+                    into,
+                    ref=ref,
+                    folder=folder,
+                    history=history,
+                    to_run=to_run,
+                    only_tags=only_tags,
+                    hosts=_with_its_own(FORGES, remote),
                 )
         elif ref:
             raise InputError(f"{source}: this is not a git repository, so it has no {ref!r}")
         elif source.is_dir():
-            snapshot = _copy(source, into, meter)
+            snapshot = _copy(source, into, check_folder(folder), meter)
         else:
-            snapshot = unpack(source, into)
+            snapshot = take_file(source, into, name=source.name, folder=folder)
         yield snapshot
 
 
@@ -68,8 +77,7 @@ def open_clone(
     scratch.clear()
     with scratch.folder() as work:
         with open_remote(source, None, Meter(LIMITS)) as remote:
-            hosts = list(filter(None, [*hosts, urlsplit(remote.location).netloc]))
-            clone = take_clone(remote, work, ref=ref, hosts=hosts)
+            clone = take_clone(remote, work, ref=ref, hosts=_with_its_own(hosts, remote))
         yield clone
 
 
@@ -81,6 +89,10 @@ def read_provenance(path_or_url: str | Path, *, ref: str | None = None) -> Prove
     scratch.clear()
     with open_remote(source, None, Meter(LIMITS)) as remote:
         return commits.provenance(remote.git, remote.download(remote.find(ref), history=True))
+
+
+def _with_its_own(hosts: Collection[str], remote: Remote) -> list[str]:
+    return list(filter(None, [*hosts, urlsplit(remote.location).netloc]))
 
 
 def _locate(path_or_url: str | Path) -> str | Path:
@@ -97,9 +109,10 @@ def is_repository(path: Path) -> bool:
     return is_bare or (path / ".git").exists()
 
 
-def _copy(folder: Path, into: Path, meter: Meter) -> Snapshot:
+def _copy(folder: Path, into: Path, part: str | None, meter: Meter) -> Snapshot:
     try:
         meter.begin("Copying")
-        return write_snapshot(folder_entries(folder), into, meter)
+        snapshot = write_snapshot(folder_entries(folder), into, meter)
+        return narrowed(snapshot, part, meter) if part else snapshot
     except InputError as error:
         raise InputError(f"{folder}: {error}") from None

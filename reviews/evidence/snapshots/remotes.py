@@ -35,6 +35,21 @@ class Remote:
     location: str
     refs: dict[str, str]
     pasted_ref: str | None = None
+    shows_a_tree: bool = False
+
+    @property
+    def pasted_path(self) -> str:
+        """What follows the ref, in the URL of a page that shows a folder or a file of the tree."""
+        parts = (self.pasted_ref or "").split("/")
+        if not self.shows_a_tree or len(parts) == 1:
+            return ""
+        target = self.find(None)
+        length = 1  # That of a commit
+        for end in range(1, len(parts) + 1):
+            if target.ref in _full_names("/".join(parts[:end])):
+                length = end
+        path = "/".join(parts[length:])
+        return path.removeprefix("item/") if "//git.sr.ht/" in self.location else path
 
     @property
     def tags(self) -> dict[str, str]:
@@ -54,7 +69,7 @@ class Remote:
             # A branch that is named like a whole commit must not stand in for that commit.
             if len(name) == _FULL_COMMIT and _COMMIT.fullmatch(name):
                 return Target(name.lower(), None)
-            for full in (name, f"refs/{name}", f"refs/tags/{name}", f"refs/heads/{name}"):
+            for full in _full_names(name):
                 if full in self.refs:
                     return Target(self.refs.get(full + "^{}", self.refs[full]), full)
         if _COMMIT.fullmatch(names[-1]):
@@ -107,7 +122,7 @@ def open_remote(
             git = Git(home, meter, protocol="https" if address else "file")
             if address:
                 url, refs = _follow(git, address.url, hosts)
-                yield Remote(git, url, refs, address.ref)
+                yield Remote(git, url, refs, address.ref, address.shows_a_tree)
             else:
                 path = str(Path(source).resolve())
                 yield Remote(git, path, _refs(git.run("ls-remote", "--", path)))
@@ -139,6 +154,10 @@ def _follow(git: Git, url: str, hosts: Collection[str] | None) -> tuple[str, dic
         except ValueError as error:
             raise InputError(f"it redirects, and that was not followed: {error}") from None
     raise InputError(f"it redirects more than {MAX_REDIRECTS} times")
+
+
+def _full_names(name: str) -> tuple[str, ...]:
+    return name, f"refs/{name}", f"refs/tags/{name}", f"refs/heads/{name}"
 
 
 def _refs(listing: str) -> dict[str, str]:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from reviews.evidence.snapshots import commits
 from reviews.evidence.snapshots.addresses import FORGES
+from reviews.evidence.snapshots.clones import TreeWriter
 from reviews.evidence.snapshots.git import GitError
 from reviews.evidence.snapshots.histories import write_history
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress
+from reviews.evidence.snapshots.parts import check_folder, narrowed
 from reviews.evidence.snapshots.remotes import Remote, Target, open_remote
 from reviews.evidence.snapshots.writer import Snapshot, write_snapshot
 from scoring.formats import InputError
@@ -22,6 +24,7 @@ def fetch(
     into: Path,
     *,
     ref: str | None = None,
+    folder: str | None = None,
     base: str | None = None,
     since: str | None = None,
     history: bool = True,
@@ -35,12 +38,20 @@ def fetch(
     `ref` is a branch, tag, full ref or commit, and wins over one in the URL. With `base`, the
     snapshot has the diff from the merge base. With `since`, it has the renames after that commit,
     or `None` if the server no longer has it. `history=False` downloads less and leaves provenance
-    without figures. A snapshot `to_run` has a git folder, beside `into`.
-    On any error nothing is left behind.
+    without figures. A snapshot `to_run` has a git folder and its submodules, beside `into`.
+    One of a `folder` is beside it too. That wins over a folder in the URL, and "." is the top.
     """
     with open_remote(str(url), hosts, Meter(limits, progress)) as remote:
         return take_snapshot(
-            remote, into, ref=ref, base=base, since=since, history=history, to_run=to_run
+            remote,
+            into,
+            ref=ref,
+            folder=folder,
+            base=base,
+            since=since,
+            history=history,
+            to_run=to_run,
+            hosts=hosts,
         )
 
 
@@ -64,6 +75,8 @@ def take_snapshot(
     *,
     ref: str | None,
     history: bool,
+    hosts: Collection[str],
+    folder: str | None = None,
     base: str | None = None,
     since: str | None = None,
     to_run: bool = False,
@@ -78,35 +91,58 @@ def take_snapshot(
     meter.begin("Downloading")
     commit = remote.download(head, history=history)
     tree = commits.list_tree(git, commit)
+    folder = _folder_in(tree, remote, folder)
 
     meter.begin("Reading the history")
-    provenance = commits.provenance(git, commit)
+    provenance = commits.provenance(git, commit, folder)
     merge_base = diff = None
     if base_target:
         base_commit = remote.download(base_target, history=True)
-        merge_base, diff = commits.diff_from_merge_base(git, base_commit, commit)
-    renames = _renames_since(remote, since, commit, history=history) if since else None
+        merge_base, diff = commits.diff_from_merge_base(git, base_commit, commit, folder)
+    renames = _renames_since(remote, since, commit, folder, history=history) if since else None
 
     meter.begin("Writing the files")
     blobs = [item for item in tree if not item.is_submodule]
     written = write_snapshot(commits.entries(git, blobs), into, meter)
+    taken = narrowed(written, folder, meter) if folder else written
+    submodules = tuple(item.path for item in tree if item.is_submodule)
+    if to_run and submodules:
+        # They are for the lab alone, and no part of the files that are quoted and hashed.
+        whole = taken.whole or shutil.copytree(
+            into, into.with_name(f"{into.name}.whole"), symlinks=True
+        )
+        writer = TreeWriter(meter.limits, hosts, meter.tick)
+        writer.add_submodules(remote, commit, tree, replace(written, folder=whole))
+        taken = replace(taken, whole=whole)
     # This comes last, since it cuts short the history that the facts above are read from.
     git_folder = (
         _git_folder(remote, replace(head, commit=commit), into, only_tags) if to_run else None
     )
     return replace(
-        written,
+        taken,
         history=git_folder,
         commit=commit,
         url=remote.location if remote.location.startswith("https://") else None,
         ref=None if head.ref == "HEAD" else head.ref,
         provenance=provenance,
-        submodules=tuple(item.path for item in tree if item.is_submodule),
+        submodules=submodules,
         merge_base=merge_base,
         diff=diff,
         renames=renames,
         tags=remote.tags,
     )
+
+
+def _folder_in(tree: list[commits.TreeItem], remote: Remote, given: str | None) -> str | None:
+    """The folder that was given, or else the one that the pasted URL shows."""
+    folder = check_folder(given or remote.pasted_path)
+    # On some forges a file's page looks as a folder's does, and it means the whole repository.
+    is_a_file = any(item.path == folder and not item.is_submodule for item in tree)
+    if not folder or (is_a_file and not given):
+        return None
+    if not any(item.path.startswith(f"{folder}/") for item in tree):
+        raise InputError(f"it has no folder {folder[:200]!r}")
+    return folder
 
 
 def _git_folder(
@@ -123,10 +159,10 @@ def _git_folder(
 
 
 def _renames_since(
-    remote: Remote, since: str, commit: str, *, history: bool
+    remote: Remote, since: str, commit: str, folder: str | None, *, history: bool
 ) -> dict[str, str] | None:
     try:
         old = remote.download(remote.find(since), history=history)
     except GitError:
         return None  # as after a force push
-    return commits.renames(remote.git, old, commit)
+    return commits.renames(remote.git, old, commit, folder)

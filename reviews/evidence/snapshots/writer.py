@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from reviews.evidence.snapshots.limits import MB, Meter
+from reviews.evidence.snapshots.subjects import GivenFile, Package, Subject
 from scoring.formats import InputError
 from scoring.formats.provenance import Provenance
 
@@ -31,6 +32,12 @@ class Snapshot:
     size: int
     links_left_out: tuple[str, ...] = ()  # paths of those that lead out of the tree
 
+    subfolder: str | None = None  # where in a larger tree these files are
+    whole: Path | None = None  # that tree, or these files with their submodules
+    package: Package | None = None
+    given: GivenFile | None = None
+    file: Path | None = None  # the package's file, or the given one
+
     # The rest is known only of a repository.
     commit: str | None = None
     url: str | None = None  # where it was found, after redirects; None for a local one
@@ -45,7 +52,17 @@ class Snapshot:
 
     @property
     def pin(self) -> str:
-        return self.commit or self.content_hash
+        return self.package.version if self.package else self.commit or self.content_hash
+
+    @property
+    def fetched_submodules(self) -> tuple[str, ...]:
+        return tuple(
+            path for path in self.submodules if self.whole and (self.whole / path).is_dir()
+        )
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(url=self.url, folder=self.subfolder, package=self.package, given=self.given)
 
     @property
     def omissions(self) -> str:

@@ -6,10 +6,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from reviews.evidence.manifests import READERS, Ecosystem, Manifest, go_program, read_manifest
+from reviews.evidence import wheel_metadata
+from reviews.evidence.manifests import (
+    READERS,
+    Ecosystem,
+    Manifest,
+    go_program,
+    read_manifest,
+    read_wheel,
+)
 from reviews.execution.reading.checkout import Checkout
 
 MAX_MEMBERS = 200
+ENTRY_POINTS = r"[^/]+\.dist-info/entry_points\.txt"
 
 _CODE = r"\.(py|[cm]?[jt]sx?|rs|go)"
 TEST_FILE = rf"(.*/)?((tests?|__tests__|spec)/.*|test_[^/]*|[^/]*[._](test|spec)|tests?){_CODE}"
@@ -54,7 +63,14 @@ class Project(Checkout):
 
     @cached_property
     def _top(self) -> list[Manifest]:
-        return self._read(list(READERS))
+        return self._of_a_wheel() or self._read(list(READERS))
+
+    def _of_a_wheel(self) -> list[Manifest]:
+        if not (path := self.find(wheel_metadata.PATH)):
+            return []
+        programs = wheel_metadata.programs(self.text(self.find(ENTRY_POINTS)))
+        programs += map(posixpath.basename, self.find_all(r"[^/]+\.data/scripts/[^/]+"))
+        return [read_wheel(path, self.text(path), programs)]
 
     def _read(self, paths: list[str]) -> list[Manifest]:
         known = (path for path in paths[:MAX_MEMBERS] if posixpath.basename(path) in READERS)
@@ -150,7 +166,7 @@ class Project(Checkout):
         if self.is_node:
             return [self.package.name]
         named = re.sub(r"[-.]", "_", self.package.name.lower())
-        top = re.escape(posixpath.join(posixpath.dirname(self.package.path), ""))
+        top = re.escape(f"{self.package.folder}/".removeprefix("./"))
         pattern = re.compile(rf"{top}(?:src/|lib/|python/)?([A-Za-z]\w*)(?:/__init__)?\.py")
         found = {match[1] for path in self.sources if (match := pattern.fullmatch(path))}
         return sorted(found, key=lambda name: (name.lower() != named, name)) or [named]

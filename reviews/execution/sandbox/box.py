@@ -111,6 +111,13 @@ class Sandbox:
         """The PATH that a script starts with."""
         return self._environment["PATH"]
 
+    def export(self, name: str, value: str) -> None:
+        """Give every later script this variable."""
+        self._environment[name] = value
+
+    def has_variable(self, name: str) -> bool:
+        return name in self._environment
+
     def host_at(self, address: str) -> str:
         """The name that an IP address stands for in here, or else the address."""
         return self._proxy.names.host_at(address)

@@ -18,6 +18,7 @@ from reviews.lab.engine.clean import CleanSandbox
 from reviews.lab.engine.judging import CommandResult
 from reviews.lab.engine.protocol import CommandSpec, VerifiedSpec
 from reviews.lab.engine.report import StepRole
+from reviews.lab.engine.surroundings import NOTHING_MORE, Surroundings
 from reviews.lab.engine.terminal import Terminal
 from reviews.lab.engine.watch.trace import Trace
 from reviews.lab.engine.watched import WatchedBench, open_watched
@@ -234,11 +235,11 @@ class Benches:
 
 @contextmanager
 def open_benches(
-    checkout: Path, settings: Settings, history: Path | None = None
+    checkout: Path, settings: Settings, surroundings: Surroundings = NOTHING_MORE
 ) -> Iterator[Benches]:
     """Raises `SandboxUnavailable`."""
     with (
-        open_watched(checkout, settings, history) as tool,
+        open_watched(checkout, settings, surroundings) as tool,
         closing(CleanSandbox(settings)) as clean,
     ):
         benches = Benches(tool, clean)

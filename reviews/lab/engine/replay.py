@@ -35,6 +35,10 @@ class Replay:
             yield "The published run had the git history, and this copy has none."
         elif gone := sorted({*(self.published.tags or ())} - {*(self.replayed.tags or ())}):
             yield f"This copy lacks tags that may set the tool’s version: {', '.join(gone[:5])}."
+        if lacking := sorted(
+            {*(self.published.submodules or ())} - {*(self.replayed.submodules or ())}
+        ):
+            yield f"This copy lacks the published run’s submodules {', '.join(lacking[:5])}."
         yield ""
         yield f"{'These fail nothing':32}{'published':>12}{'replayed':>12}"
         then = _medians(self.published)

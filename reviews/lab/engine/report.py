@@ -169,6 +169,8 @@ class BaseReport(Format):
     """The names at the top of the folder that each command starts in."""
     tags: tuple[str, ...] | None = None
     """The tags in the checkout's git history, if it had one. A replay gets the same."""
+    submodules: tuple[str, ...] | None = None
+    """The paths of the repository's submodules that the run had. A replay has them only then."""
 
     @property
     def failed_install(self) -> Step | None:

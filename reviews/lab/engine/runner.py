@@ -21,6 +21,7 @@ from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.base import Sections
 from reviews.lab.engine.steps.exercise import EXERCISE
 from reviews.lab.engine.steps.registry import kinds
+from reviews.lab.engine.surroundings import NOTHING_MORE, Surroundings
 from reviews.lab.engine.watch.flagged import MAX_FLAGGED
 from reviews.lab.engine.workspace import names_in
 
@@ -34,13 +35,13 @@ def run_protocol(
     *,
     settings: Settings,
     listener: Listener[Step] | None = None,
-    history: Path | None = None,
+    surroundings: Surroundings = NOTHING_MORE,
     asks_about_verbs: bool = False,
     only: Collection[StepGroup] | None = None,
 ) -> Report:
     """Raises `SandboxUnavailable` and `InputError`.
 
-    `read` gives a fixture file by its hash, and `history` is the checkout's `.git`. With
+    `read` gives a fixture file by its hash. With
     `asks_about_verbs`, a task is untested if the protocol neither has its verb nor lists it under
     `cannot`. With `only`, the other kinds of step are left out.
     """
@@ -49,7 +50,7 @@ def run_protocol(
     listener = listener or Listener()
     services = services_of(protocol)
     package = Project(FolderTree(checkout)).package
-    with open_benches(checkout, settings, history) as benches:
+    with open_benches(checkout, settings, surroundings) as benches:
         benches.begin(services, listener.on_output)
         environment = Environment(protocol.verbs)
         session = Session(benches, environment, listener, asks_about_verbs=asks_about_verbs)
@@ -79,7 +80,8 @@ def run_protocol(
             machine=described,
             lab_version=LAB_VERSION,
             fixtures=names_in(benches.fixtures),
-            tags=tags_in(history) if history else None,
+            tags=tags_in(surroundings.history) if surroundings.history else None,
+            submodules=surroundings.submodules or None,
             **session.report_keys,
         )
     return report.with_rulings(protocol)

@@ -18,6 +18,7 @@ from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import TRY, Step
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.settings import services_of
+from reviews.lab.engine.surroundings import NOTHING_MORE, Surroundings
 from reviews.lab.engine.workspace import names_in
 
 KEPT_SECONDS = 600
@@ -44,7 +45,7 @@ class WarmBench:
         *,
         settings: Settings,
         listener: Listener[Step],
-        history: Path | None = None,
+        surroundings: Surroundings = NOTHING_MORE,
     ) -> dict[str, Any]:
         """Return its `steps`, `observations`, `stdout` and `fixtures`, and its `control`.
 
@@ -54,13 +55,15 @@ class WarmBench:
         services = services_of(protocol)
         packet = recipe.packet and recipe.packet.sha256
         made_from = recipe.fixtures, protocol.setup, protocol.install, protocol.clean
-        key = checkout, history, settings, packet, made_from
+        key = checkout, surroundings, settings, packet, made_from
         with self._lock, turns.out_of_turn(), ExitStack() as unless_it_ends_well:
             unless_it_ends_well.callback(self.close)
             is_new = key != self._key
             if is_new:
                 self.close()
-                self._benches = self._stack.enter_context(open_benches(checkout, settings, history))
+                self._benches = self._stack.enter_context(
+                    open_benches(checkout, settings, surroundings)
+                )
                 self._key = key
             benches = self._benches
             benches.begin(services, listener.on_output)

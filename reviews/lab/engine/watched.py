@@ -18,6 +18,7 @@ from reviews.lab.engine.bench import Bench, Call
 from reviews.lab.engine.judging import CommandResult
 from reviews.lab.engine.report import Gap, Observation
 from reviews.lab.engine.settings import find_strace
+from reviews.lab.engine.surroundings import NOTHING_MORE, Surroundings
 from reviews.lab.engine.terminal import Terminal
 from reviews.lab.engine.transcripts import without_registries
 from reviews.lab.engine.watch import decoys
@@ -159,10 +160,12 @@ class WatchedBench(Bench):
 
 @contextmanager
 def open_watched(
-    checkout: Path, settings: Settings, history: Path | None = None
+    checkout: Path, settings: Settings, surroundings: Surroundings = NOTHING_MORE
 ) -> Iterator[WatchedBench]:
     """Start a sandbox, and check that it can be observed. Raises `SandboxUnavailable`."""
-    with open_sandbox(checkout, settings, history, is_watched=True) as sandbox:
+    tree = surroundings.whole or checkout
+    with open_sandbox(tree, settings, surroundings.history, is_watched=True) as sandbox:
+        surroundings.lay_out(sandbox)
         if not (strace := find_strace(settings)):
             raise SandboxUnavailable(HOW_TO_TRACE)
         bench = WatchedBench(sandbox, Project(FolderTree(checkout)), strace)

@@ -17,6 +17,7 @@ from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol, with_timing_retaken
 from reviews.lab.engine.settings import lab_settings, services_of
 from reviews.lab.engine.steps import timing
+from reviews.lab.engine.surroundings import Surroundings
 from reviews.lab.engine.trying import bench_of
 from reviews.lab.verbs import packets, protocols
 from reviews.models import Job, LabProtocol, LabRun, Review, Role, User
@@ -199,7 +200,11 @@ def carry_out(attempt: Attempt) -> LabRun:
         if run.command:
             spec = CommandSpec(run=run.command)
             run.report = bench_of(run.review_id).attempt(
-                spec, *given, settings=settings, listener=listener, history=history
+                spec,
+                *given,
+                settings=settings,
+                listener=listener,
+                surroundings=Surroundings(history),
             )
         else:
             retakes = attempt.job.args.get("retakes")
@@ -207,7 +212,7 @@ def carry_out(attempt: Attempt) -> LabRun:
                 *given,
                 settings=settings,
                 listener=listener,
-                history=history,
+                surroundings=Surroundings(history),
                 asks_about_verbs=True,
                 only=[timing.GROUP] if retakes else None,
             )

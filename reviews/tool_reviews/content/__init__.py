@@ -60,6 +60,11 @@ class PinData(TypedDict, total=False):
     merge_base: str
     diff: str
     history: str
+    whole: str
+    submodules: list[str]
+    folder: str
+    package: Json
+    given: Json
 
 
 class ScopeData(TypedDict, total=False):

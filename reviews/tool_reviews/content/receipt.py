@@ -7,6 +7,7 @@ from typing import Any, Literal
 from reviews.tool_reviews.content import Json, ReviewRevision, revision
 from reviews.tool_reviews.content.comparison import differences
 from reviews.tool_reviews.content.quotes import recheck
+from reviews.tool_reviews.content.records import Pin
 from reviews.tool_reviews.content.revision import FrozenReview
 from scoring.findings import matching
 from scoring.findings.tree import Tree
@@ -80,8 +81,14 @@ def verify(data: Any, *, name: str, tree: Tree | None = None) -> Verification:
         report.add(f"The checkout holds every quote checked ({found.checked}).", found.differences)
         report.unchecked += found.skipped
     elif frozen.snapshot:
-        report.unchecked.append("Quotes and blast radii: give --repo, a checkout of the subject.")
+        report.unchecked.append("Quotes and blast radii: give the subject as --repo.")
     return report
+
+
+def pin_in(data: Any, *, name: str) -> Pin | None:
+    """The snapshot that a receipt names, if it names one."""
+    pin = Receipt.read(data, name=name).revision.get("snapshot")
+    return Pin.read(pin, name=f"{name}: revision.snapshot") if pin else None
 
 
 def _altered(receipt: Receipt) -> Iterator[str]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, StrictBool, StringConstraints
 
+from reviews.evidence.snapshots import Subject
 from scoring.findings.payload import MAX_FILES_READ, Confidence, Target
 from scoring.findings.verify import MAX_QUOTE_LENGTH
 from scoring.findings.weights import FindingType, TargetKind
@@ -25,21 +26,22 @@ REPLY_STATUSES = {
 FINDING_TYPES = {key: key.replace("_", " ").capitalize() for key in get_args(FindingType)}
 
 
-class Pin(Format):
-    """The files that a review is of. `archive`, `diff` and `history` name stored files."""
+class Pin(Subject):
+    """The files that a review is of. `archive`, `diff`, `history` and `whole` name stored files."""
 
     sha256: Hash = Field(description="Of every path, mode and content")
     archive: Hash
     files: f.Count
     size: f.Count
     taken: f.Day
-    url: f.Line | None = None
     ref: f.Name | None = None
     commit: f.Name | None = None
     base: f.Name | None = None
     merge_base: f.Name | None = None
     diff: Hash | None = None
     history: Hash | None = Field(None, description="The git folder that the lab runs it with")
+    whole: Hash | None = Field(None, description="The tree that the lab runs it in, if it is more")
+    submodules: tuple[f.Line, ...] | None = Field(None, description="Those that `whole` holds")
 
 
 class DraftClaim(Claim):
@@ -106,7 +108,7 @@ class Attachment(Format):
     public: StrictBool = False
 
 
-class LabRecord(Format):
+class LabRecord(Subject):
     """The run that the lab's measurements came from. Only the lab writes or reads its parts."""
 
     run: f.Count

@@ -1,5 +1,6 @@
 """A first protocol: the install that an audit would plan, and the README's own examples."""
 
+from reviews.evidence.snapshots import Subject
 from reviews.execution.reading.instructions import documented_commands
 from reviews.execution.reading.project import Project
 from reviews.lab.engine import editing
@@ -14,11 +15,13 @@ from scoring.findings.tree import Tree
 __all__ = ["draft", "draft_verbs", "suggest_packet", "what_it_is"]
 
 
-def draft(tree: Tree, name: str = "", packet: Packet | None = None) -> str:
+def draft(
+    tree: Tree, name: str = "", packet: Packet | None = None, subject: Subject | None = None
+) -> str:
     """A protocol that names a packet. Given the `packet` itself, it has the verbs that are sure."""
     project = Project(tree)
     told = documented_commands(project)
-    install = draft_install(project, told)
+    install = draft_install(project, told, subject or Subject())
     rows = draft_instructions(project, told, install["steps"])
     text = editing.put("version = 1\n", ["packet"], name or None)
     text = editing.put(text, ["setup"], setup_for([row["run"] for row in rows]) or None)

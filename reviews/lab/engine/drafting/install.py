@@ -5,13 +5,14 @@ import shlex
 from typing import Any
 
 from reviews.evidence.manifests import get, parse
-from reviews.execution.planning.install import by_manifest, plan_install
+from reviews.evidence.snapshots import Subject
+from reviews.execution.planning.install import by_manifest, plan_install, preference, to_checkout
 from reviews.execution.planning.plan import SCRATCH, STEPS_PER_PHASE, Step
 from reviews.execution.planning.steps import PACKAGE
 from reviews.execution.reading.instructions import Instruction
 from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.layout import VIRTUALENV
-from reviews.lab.engine.drafting.starts import draft_starts
+from reviews.lab.engine.drafting.starts import draft_starts, names_a_system
 
 # A registry has such a package ready built, and building it takes more than a reader needs.
 _IS_BUILT = re.compile(
@@ -23,10 +24,14 @@ _NOT_FROM_A_REGISTRY = re.compile(r"(git\S*|https?):|[\w-]+/[\w.-]+")
 _OUR_BUILD = re.compile(r"(npm|pnpm|yarn|bun) install && (.* run \w+)")
 
 
-def draft_install(project: Project, told: list[Instruction]) -> dict[str, Any]:
+def draft_install(project: Project, told: list[Instruction], subject: Subject) -> dict[str, Any]:
     """The protocol's `install` table."""
+    if subject.given and subject.given.program:
+        return _of_a_program(subject.given.program)
     if is_a_skill_pack(project):
         return {"steps": []}
+    if subject.installable:
+        return _of_a_package(project, told, subject)
     planned = plan_install(project, told)
     if planned is None:  # An example installs it, but checks and tasks come before instructions.
         planned = list(by_manifest(project))
@@ -43,9 +48,64 @@ def draft_install(project: Project, told: list[Instruction]) -> dict[str, Any]:
     install["steps"] = steps
     if starts := draft_starts(project, told, steps):
         install["starts"] = starts
-    if steps and not _is_the_readmes_own(project, planned):
+    leans_on_others = bool(subject.folder) and _may_need_its_neighbours(project)
+    if steps and (leans_on_others or not _is_the_readmes_own(project, planned)):
         install["drafted"] = True
     return install
+
+
+def _of_a_program(path: str) -> dict[str, Any]:
+    """A link keeps it beside any files that it came with. Nobody said to install it in this way."""
+    program = in_checkout(path)
+    step = f"chmod +x {program} && mkdir -p ~/.local/bin && ln -s {program} ~/.local/bin/"
+    return {"steps": [step], "drafted": True}
+
+
+def _of_a_package(project: Project, told: list[Instruction], subject: Subject) -> dict[str, Any]:
+    """The file that a registry's own installer would take, with no build of Rocky's."""
+    own = [each for each in told if each.purpose == "install" and to_checkout(project, each)]
+    first = min(own, key=preference).command if own else ""
+    if subject.package and subject.package.registry == "npm":
+        is_global = re.search(r" (-g|--global|global)(?!\S)", first)
+        step = (
+            f"npm install -g {PACKAGE}" if is_global else f'cd "$SCRATCH" && npm install {PACKAGE}'
+        )
+    elif extras := re.search(r"\w(\[[\w,-]+\])", first):
+        step = f'pip install "${{PACKAGE}}{extras[1]}"'
+    else:
+        step = f"pip install {PACKAGE}"
+    install: dict[str, Any] = {"steps": [step]}
+    if starts := draft_starts(project, told, [step]):
+        install["starts"] = starts
+    if _may_not_be_for_this_machine(project, subject):
+        install["drafted"] = True
+    return install
+
+
+def _may_not_be_for_this_machine(project: Project, subject: Subject) -> bool:
+    package = subject.package
+    if package is None:  # Someone chose this wheel, and not an installer.
+        return True
+    if package.registry == "npm":
+        manifest = parse("package.json", project.text("package.json"))
+        is_particular = get(manifest, "os", list) or get(manifest, "cpu", list)
+        return bool(is_particular) or project.exists("binding.gyp")
+    if package.file.endswith(".whl"):
+        return names_a_system(project)
+    # It is built from source here. Its users may get a wheel, or have a compiler's libraries.
+    has_wheels = any(name.endswith(".whl") for name in package.files)
+    manifests = "\n".join(project.text(each.path) for each in project.manifests)
+    return has_wheels or names_a_system(project) or bool(_IS_BUILT.search(manifests))
+
+
+def _may_need_its_neighbours(project: Project) -> bool:
+    """Whether a folder may depend on others of its repository, which are not published yet."""
+    if not (package := project.package):
+        return False
+    if project.is_node:
+        scope = package.name.partition("/")[0]
+        return any(name.startswith(scope) for name in package.groups.get("dependencies", ()))
+    return bool(re.search(r"\bworkspace *= *true|\.\./", project.text(package.path)))
 
 
 def is_a_skill_pack(project: Project) -> bool:
@@ -95,7 +155,7 @@ def _build_command(project: Project, manager: str, build: str) -> str:
 
 def _is_the_readmes_own(project: Project, planned: list[Step]) -> bool:
     """Whether a failure here would be one for any reader who follows the README."""
-    if project.exists(".gitmodules"):  # A snapshot has no submodules.
+    if project.exists(".gitmodules"):  # A submodule that cannot be fetched is left out.
         return False
     for step in planned:
         if not (step.can_fire and step.quote and step.quote.path == project.readme):

@@ -177,7 +177,10 @@ class _Reader:
         change = to_checkout(self.project, told)
         is_pip = told.words[0] == "pip" and not told.placeholders
         if change and is_pip and "[" in change.new and self._rows:
-            self._prepare(change.applied_to(told.command))
+            command = change.applied_to(told.command)
+            if any("PACKAGE" in step for step in self.install):
+                command = command.replace("${CHECKOUT}", "${PACKAGE}")
+            self._prepare(command)
 
     def _take_example(self, told: Instruction) -> None:
         own = replace(told, command=on_the_snapshot(self.project, told.command))

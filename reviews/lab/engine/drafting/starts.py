@@ -6,7 +6,7 @@ import shlex
 from reviews.evidence.manifests import Manifest, parse
 from reviews.execution.planning.install import installs_checkout, to_checkout
 from reviews.execution.reading.instructions import Instruction
-from reviews.execution.reading.project import Project
+from reviews.execution.reading.project import ENTRY_POINTS, Project
 from reviews.execution.reading.snippets import snippets
 
 OPENING = 1500
@@ -17,10 +17,14 @@ _NEEDS_A_KEY = re.compile(
     r"(?i:api[ _-]?key|(?<![\w.])\.env\b)|\b[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET|PASSWORD)\b"
     r"|\bexport (?!PATH|LANG|LC_)[A-Z_]+="
 )
+_ONLY_ELSEWHERE = r"\b(windows|macos)[ -]only|\bonly (works |runs )?on (windows|macos)"
+_NEEDS_A_SYSTEM = re.compile(
+    rf"(?i){_ONLY_ELSEWHERE}|\b(pywin32|pyobjc|cuda|micropython|raspberry|apt(-get)? install)\b"
+)
 _NEEDS_A_HOST = re.compile(
     r"(?i)\b(django|tkinter|pyqt\d?|pyside\d?|gtk|pygame|pyautogui|pynput|pywin32|pyobjc|cuda"
     r"|(py)?torch|tensorflow|electron|micropython|raspberry|blender)\b"
-    r"|\b(windows|macos)[ -]only|\bonly (works |runs )?on (windows|macos)"
+    rf"|{_ONLY_ELSEWHERE}"
 )
 _NEEDS_A_BROWSER = re.compile(
     r"(?i)\b(browsers?|dom|react|vue|svelte|angular|webpack|bundler|web components?|deno|bun)\b"
@@ -36,12 +40,12 @@ _RUNS_WHEN_IMPORTED = re.compile(
 
 def draft_starts(project: Project, told: list[Instruction], steps: list[str]) -> str | None:
     package = project.package
-    if not (package and steps) or _may_need_more(project, package, told):
+    if not (package and steps) or _may_need_more(project, told):
         return None
     last = steps[-1]
     if project.is_node and "$PACKAGE" in last:
         return _node(project, package, is_global=bool(re.search(r" (-g|--global|global) ", last)))
-    if package.ecosystem != "python" or not re.search(r"CHECKOUT}|CHECKOUT\"$| \.$", last):
+    if package.ecosystem != "python" or not re.search(r"CHECKOUT}|CHECKOUT\"$| \.$|PACKAGE", last):
         return None
     if re.search(r"\bpip3? install ", last) and " -r " not in last:
         return _python(project, package)
@@ -52,10 +56,23 @@ def draft_starts(project: Project, told: list[Instruction], steps: list[str]) ->
     return None
 
 
-def _may_need_more(project: Project, package: Manifest, told: list[Instruction]) -> bool:
+def names_a_system(project: Project) -> bool:
+    """Whether it may be for another system than Linux, or for a library of the system's."""
+    return any(map(_NEEDS_A_SYSTEM.search, _demands(project)))
+
+
+def _demands(project: Project) -> list[str]:
+    """The texts in which a tool may say what it needs."""
     readme = project.text(project.readme)
-    demands = [readme[:OPENING], *_A_DEMAND.findall(readme), project.text(package.path)]
-    if _NEEDS_A_KEY.search(readme) or any(map(_NEEDS_A_HOST.search, demands)):
+    manifest = project.text(project.package.path) if project.package else ""
+    if project.package and project.package.is_of_a_wheel:
+        manifest = manifest.partition("\n\n")[0]  # The rest is the README.
+    return [readme[:OPENING], *_A_DEMAND.findall(readme), manifest]
+
+
+def _may_need_more(project: Project, told: list[Instruction]) -> bool:
+    readme = project.text(project.readme)
+    if _NEEDS_A_KEY.search(readme) or any(map(_NEEDS_A_HOST.search, _demands(project))):
         return True
     # The README may ask for another package first, which no manifest declares.
     for each in told:
@@ -100,7 +117,8 @@ def _entry_module(project: Project, package: Manifest) -> str | None:
     if not program or extras:
         return None
     target = rf"""(?<![\w-]){re.escape(program)}['"]? *= *['"]?([A-Za-z_][\w.]*):[\w.]+(?! *\[)\b"""
-    found = re.search(target, project.text(package.path), re.ASCII)
+    declared = project.text(project.find(ENTRY_POINTS) if package.is_of_a_wheel else package.path)
+    found = re.search(target, declared, re.ASCII)
     return found[1] if found else None
 
 

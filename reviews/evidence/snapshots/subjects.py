@@ -1,0 +1,90 @@
+"""What pins a subject besides its files: a folder's path, a package's version, a file's hash."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from scoring.formats.schema import Format, invalid
+
+Registry = Literal["pypi", "npm"]
+
+MAX_PACKAGE_FILES = 1000
+NAME = r"(?:@[A-Za-z0-9][A-Za-z0-9._~-]{0,100}/)?[A-Za-z0-9][A-Za-z0-9._~-]{0,213}"
+VERSION = r"[A-Za-z0-9][A-Za-z0-9.+!_-]{0,63}"
+PACKAGE_FILE = r"[A-Za-z0-9][A-Za-z0-9.+!_~-]{0,249}"
+
+_Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+_PackageFile = Annotated[str, StringConstraints(pattern=f"^{PACKAGE_FILE}$")]
+_Path = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
+
+
+class Package(Format):
+    """One version of a published package. It never says which mirror it came from."""
+
+    registry: Registry
+    name: Annotated[str, StringConstraints(pattern=f"^{NAME}$")]
+    version: Annotated[str, StringConstraints(pattern=f"^{VERSION}$")]
+    file: _PackageFile = Field(description="The one that was unpacked and installed")
+    files: dict[_PackageFile, _Hash] = Field(
+        description="The SHA-256 of each file of this version", max_length=MAX_PACKAGE_FILES
+    )
+
+    @model_validator(mode="after")
+    def _pins_its_file(self) -> Self:
+        if self.file not in self.files:
+            raise invalid("has no hash for its file")
+        return self
+
+    @property
+    def key(self) -> str:
+        return package_key(self.registry, self.name)
+
+    @property
+    def written(self) -> str:
+        """As a person would ask for it."""
+        return f"{self.registry}:{self.name}@{self.version}"
+
+    @property
+    def sha256(self) -> str:
+        return self.files[self.file]
+
+
+class GivenFile(Format):
+    """An archive or a program that someone gave to Rocky."""
+
+    name: Annotated[str, StringConstraints(pattern=r"^[^/\x00]{1,255}$")]
+    sha256: _Hash
+    address: Annotated[str, StringConstraints(max_length=2000)] | None = Field(
+        None, description="Where the editor says that it came from"
+    )
+    program: _Path | None = Field(None, description="The path of the program, if it is or has one")
+
+    @property
+    def is_a_wheel(self) -> bool:
+        return self.name.endswith(".whl")
+
+
+class Subject(Format):
+    """How to get a review's files. A plain folder on someone's machine has none of these."""
+
+    url: Annotated[str, StringConstraints(max_length=2000)] | None = None
+    folder: _Path | None = Field(None, description="The part of the repository that is reviewed")
+    package: Package | None = None
+    given: GivenFile | None = None
+
+    @property
+    def installable(self) -> tuple[str, str] | None:
+        """The name and the SHA-256 of the file that is `$PACKAGE`, if it comes ready made."""
+        if self.package:
+            return self.package.file, self.package.sha256
+        if self.given and self.given.is_a_wheel:
+            return self.given.name, self.given.sha256
+        return None
+
+
+def package_key(registry: str, name: str) -> str:
+    """The same for every spelling of one package's name."""
+    if registry == "pypi":
+        name = re.sub(r"[-_.]+", "-", name).lower()
+    return f"{registry}:{name}"

@@ -1,0 +1,47 @@
+"""Snapshots of a package's file: a wheel, a source distribution or an npm tarball."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from reviews.evidence import scratch, wheel_metadata
+from reviews.evidence.snapshots.about import MAX_README, find_readme
+from reviews.evidence.snapshots.archives import unpack
+from reviews.evidence.snapshots.folders import folder_entries
+from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress
+from reviews.evidence.snapshots.writer import Entry, File, Snapshot, write_snapshot
+from scoring.formats import InputError
+
+# Receipts name these files, so what is written under them must never change.
+_READMES = {"text/markdown": "README.md", "text/plain": "README.txt"}
+_README_BY_DEFAULT = "README.rst"
+
+
+def unpack_package(
+    file: Path, into: Path, *, name: str, limits: Limits = LIMITS, progress: Progress | None = None
+) -> Snapshot:
+    """As `unpack`. A wheel also gets the README that its metadata holds, as a file at the top.
+
+    There it keeps its path from one version to the next, and is read as any README is.
+    """
+    if not name.endswith(".whl"):
+        return unpack(file, into, name=name, limits=limits, progress=progress)
+    with scratch.folder() as work:
+        plain = work / "wheel"
+        unpack(file, plain, name=name, unwrap=False, limits=limits, progress=progress)
+        try:
+            entries = chain(folder_entries(plain), _readme(plain))
+            return write_snapshot(entries, into, Meter(limits, progress))
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+
+
+def _readme(wheel: Path) -> Iterator[Entry]:
+    metadata = min(filter(Path.is_file, wheel.glob("*.dist-info/METADATA")), default=None)
+    if metadata is None:
+        raise InputError("this is not a wheel: it has no METADATA")
+    if find_readme(path.name for path in wheel.iterdir()) or metadata.stat().st_size > MAX_README:
+        return
+    said = wheel_metadata.read(metadata.read_bytes().decode(errors="replace"))
+    if said.readme.strip():
+        yield File(_READMES.get(said.readme_type, _README_BY_DEFAULT), [said.readme.encode()])
