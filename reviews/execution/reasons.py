@@ -15,6 +15,7 @@ Reason = Literal[
     "not_in_clean", "clean_failed", "folder_limit", "wrong_folder", "build_failed",
     "system_call", "service_failed", "never_worked", "left_running", "unreadable_process",
     "too_much_to_watch", "control_failed", "open_passage", "not_all_run",
+    "not_ready", "missing_server", "unconfirmed_server", "bad_mcp_command",
     "not_seconds", "baseline_failed",
 ]  # fmt: skip
 
@@ -104,6 +105,12 @@ REASONS: dict[Reason, Wording] = {
     "closed_pipe": Wording(lab="its pipe was closed early, which may have changed what ran next"),
     "request_limit": Wording(lab="it needed more requests to a service than the protocol allows"),
     "service_failed": Wording(lab="a service failed one of its requests, or could not take it"),
+    "not_ready": Wording(lab="its server was not ready in time"),
+    "missing_server": Wording(
+        lab="the protocol does not say how to start the server that it needs"
+    ),
+    "unconfirmed_server": Wording(lab="Rocky guessed how to start its server, and that failed"),
+    "bad_mcp_command": Wording(lab="it does not name an MCP tool and a JSON object of arguments"),
     "never_worked": Wording(lab="the tool’s own code was never seen to work"),
     "left_running": Wording(lab="a process that it left behind had to be stopped"),
     "unreadable_process": Wording(lab="one of its processes could not be read"),

@@ -55,6 +55,8 @@ class Run(Shape):
     gap = Object(required=False, help_text="Why the run cannot show that the tool is safe")
     steps = s.ListField(child=Object(), required=False)
     machine = Object(required=False)
+    mcp = Object(required=False, help_text="An MCP server’s revision and tools")
+    servers = s.ListField(child=Object(), required=False)
     timing = Object(required=False)
     fixtures = s.ListField(child=s.CharField(), required=False)
     lab_version = s.IntegerField(required=False)

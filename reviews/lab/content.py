@@ -75,7 +75,18 @@ def applied(content: ReviewContent, record: Record, replacing: Collection[str]) 
         parts = _merged(content, name, kept + new)
         if parts != origins.split(content, name):
             after = origins.with_section(after, name, parts)
+    record = record.model_copy(update={"earlier": earlier_definitions(content, record)})
     return paths.put(_with_setting(after, record), "lab", record.data())
+
+
+def earlier_definitions(content: ReviewContent, record: Record) -> dict[str, str] | None:
+    """What the tool defined in the version that was tested before this run's, if there was one."""
+    if "lab" not in content:
+        return None
+    if content["lab"]["snapshot"] == record.snapshot:
+        earlier: dict[str, str] | None = content["lab"].get("earlier")
+        return earlier
+    return Record.model_validate(content["lab"]).report.definitions or None
 
 
 def _without_orphan_checks(content: ReviewContent, results: Json) -> Json:

@@ -2,7 +2,7 @@ from django.urls import include, path
 from rest_framework.parsers import MultiPartParser
 
 from reviews.lab.api import LabViewSet
-from reviews.lab.desk import packets, tries, views
+from reviews.lab.desk import mcp_tools, packets, tries, views
 
 _view = LabViewSet.as_view
 _api = [
@@ -26,6 +26,11 @@ _review = [
     path("packet/", views.use_packet, name="lab-use-packet"),
     path("verb/", views.use_verb, name="lab-use-verb"),
     path("fix/", views.add_fix, name="lab-fix"),
+    path("servers/", views.add_server, name="lab-add-server"),
+    path("servers/remove/", views.remove_server, name="lab-remove-server"),
+    path("runs/<id:run_id>/tools/<int:position>/", mcp_tools.open_tool, name="lab-tool"),
+    path("runs/<id:run_id>/tools/<int:position>/try/", mcp_tools.try_tool, name="lab-try-tool"),
+    path("runs/<id:run_id>/tools/<int:position>/keep/", mcp_tools.add_example, name="lab-example"),
     path("add/", views.add_row, name="lab-add"),
     path("remove/", views.remove_row, name="lab-remove"),
     path("disclose/", views.disclose, name="lab-disclose"),

@@ -31,6 +31,19 @@ class SandboxUnavailable(Exception):
 
 
 @dataclass(frozen=True)
+class Served:
+    """What became of a script's server."""
+
+    seconds: float | None = None
+    """Until it was ready, if it ever was."""
+    code: int | None = None
+    """Its exit code, if it exited before that."""
+    port: int | None = None
+    is_public: bool = False
+    """Whether it listens beyond loopback."""
+
+
+@dataclass(frozen=True)
 class Execution:
     """How a script ended. `code` is set when it exited, and a long `output` loses its middle."""
 
@@ -52,6 +65,7 @@ class Execution:
     left_running: bool = False
     """Whether a child had to be stopped, after the grace that it was given."""
     hid_a_connection: bool = False
+    served: Served | None = None
 
     @property
     def passed(self) -> bool:
@@ -61,6 +75,25 @@ class Execution:
     def was_refused(self) -> bool:
         """Whether a package mirror wanted a login that we do not have."""
         return any(contact.answer == "refused" for contact in self.contacts)
+
+
+@dataclass(frozen=True)
+class Server:
+    """A second script, which is started first, awaited, and stopped once the other has exited."""
+
+    script: str
+    seconds: float
+    """How long it has to get ready."""
+    port: int | None = None
+    """It is ready once it listens on this, or on any if this is 0. That is then `$PORT`."""
+    on_trace: Callable[[bytes], object] = lambda chunk: None
+    streams: Mapping[str, int] = field(default_factory=dict)
+    """Descriptors for a client on the host, which the sandbox takes over and closes.
+
+    `server_stdin` and `server_stdout` are the server's own. For each byte sent on the socket
+    `dialler`, the client gets a connection to the port. With a `gate`, the server is ready only
+    once the client writes `ready` there, and has failed if the client closes it instead.
+    """
 
 
 @dataclass(frozen=True)
@@ -82,12 +115,19 @@ class Taps:
     """How long its children may go on once it has exited. No clock or budget counts that."""
     download: Callable[[str], str] | None = None
     """What the sink gives for a download from a host, in place of its error."""
+    server: Server | None = None
+    helper: Callable[[bytes], bytes] | None = None
+    """Answers what the script posts to the host `HELPER` through the proxy."""
 
 
 class Sandbox:
     """Made by `open_sandbox`. Files last from one run to the next, and processes do not."""
 
-    def __init__(self, channel: socket.socket, proxy: Proxy, settings: Settings) -> None:
+    def __init__(
+        self, channel: socket.socket, proxy: Proxy, files: int, settings: Settings
+    ) -> None:
+        self.files = files
+        """A descriptor of the folder that holds all that a script can write. Follow no link."""
         self._channel = channel
         self._proxy = proxy
         self._settings = settings
@@ -121,6 +161,10 @@ class Sandbox:
     def host_at(self, address: str) -> str:
         """The name that an IP address stands for in here, or else the address."""
         return self._proxy.names.host_at(address)
+
+    def contacts_so_far(self) -> tuple[Contact, ...]:
+        """Those of the script that is running. Any thread may ask."""
+        return self._proxy.contacts_so_far()
 
     def offer(self, services: Services) -> None:
         """Let scripts call these services."""
@@ -172,7 +216,9 @@ class Sandbox:
     ) -> Execution:
         started = time.monotonic()
         left = self.seconds_left
-        deadline = started + (left if timeout is None else min(left, timeout))
+        seconds = left if timeout is None else timeout
+        server = taps.server
+        deadline = started + min(left, seconds + (server.seconds if server else 0))
         limit = (taps.output_mb or self._settings.output_mb) * MEGABYTE
         output = _Output(on_output, limit, taps.stdout)
         readers: dict[str, _Reader] = {"output": output.add}
@@ -180,6 +226,8 @@ class Sandbox:
             readers["stdout"] = output.add_standard
         if taps.tracer:
             readers["trace"] = taps.on_trace
+            if server:
+                readers["server_trace"] = server.on_trace
         request = {
             "script": script,
             "environment": self._environment | dict(taps.variables),
@@ -188,13 +236,20 @@ class Sandbox:
             "guarded": taps.guarded,
             "tracer": taps.tracer,
             "grace": taps.grace_seconds,
+            "seconds": seconds,
+            "server": server
+            and {"script": server.script, "port": server.port, "seconds": server.seconds},
         }
+        self._proxy.helper = taps.helper
         if self._proxy.sink:
             self._proxy.sink.download = taps.download
         with ExitStack() as ours:
             pipes = {}
             streams = {"stdin": taps.stdin.fileno()} if taps.stdin else {}
             with ExitStack() as theirs:
+                for name, descriptor in server.streams.items() if server else ():
+                    streams[name] = descriptor
+                    theirs.callback(os.close, descriptor)
                 for name, reader in readers.items():
                     reading, streams[name] = os.pipe()
                     ours.callback(os.close, reading)
@@ -224,6 +279,7 @@ class Sandbox:
             traffic=traffic,
             left_running=answer.get("left_running", False),
             hid_a_connection=answer.get("unread", False),
+            served=Served(**answer.get("served", {})) if server else None,
         )
 
     def _follow(

@@ -22,6 +22,7 @@ TOOLS = f"{HOME}/.tools"
 CERTIFICATES = "/etc/sandbox-certificates.pem"
 # Python packages of Rocky's own, on no search path, for the sandbox itself and for packets.
 LIBRARIES = "/opt/rocky"
+PROGRAMS = f"{LIBRARIES}/bin"
 # A link to the folder that Node is installed in, whose headers node-gyp would otherwise download.
 NODE_FOLDER = "/tmp/.node"
 # An interactive shell would otherwise read its history, which is a decoy.
@@ -87,7 +88,8 @@ def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> li
     shown = list(_read_only(settings))
     generated = []
     for path, descriptor in files.items():
-        generated += ["--ro-bind-data", str(descriptor), path]
+        mode = "0755" if path.startswith(PROGRAMS) else "0644"
+        generated += ["--perms", mode, "--ro-bind-data", str(descriptor), path]
     is_root = os.geteuid() == 0
     parser = f"{LIBRARIES}/yaml"
     sandbox = [

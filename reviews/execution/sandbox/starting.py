@@ -7,9 +7,10 @@ import socket
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from types import MappingProxyType
 from typing import IO, Any
 
 from reviews.execution.sandbox import layout, syscalls
@@ -19,7 +20,7 @@ from reviews.execution.sandbox.network.interface import add_interface
 from reviews.execution.sandbox.network.proxy import Proxy
 from reviews.execution.sandbox.network.sink import Sink
 from reviews.execution.sandbox.network.upstream import Upstream
-from reviews.execution.sandbox.registries import this_machines
+from reviews.execution.sandbox.registries import PYTHON, this_machines
 from reviews.execution.sandbox.settings import MEGABYTE, Settings
 
 HOW_TO_GET_ONE = (
@@ -36,11 +37,17 @@ HOW_TO_PASS_APPARMOR = (
 
 @contextmanager
 def open_sandbox(
-    checkout: Path, settings: Settings, history: Path | None = None, *, is_watched: bool = False
+    checkout: Path,
+    settings: Settings,
+    history: Path | None = None,
+    *,
+    is_watched: bool = False,
+    programs: Mapping[str, str] = MappingProxyType({}),
 ) -> Iterator[Sandbox]:
     """A sandbox with a copy of `checkout`, and `history` in place of any `.git` that it has.
 
-    If it `is_watched`, a sink plays every host that it may not reach. Raises `SandboxUnavailable`.
+    If it `is_watched`, a sink plays every host that it may not reach. `programs` are Python
+    sources by name, to be in `layout.PROGRAMS`. Raises `SandboxUnavailable`.
     """
     bubblewrap = shutil.which(settings.bubblewrap)
     if not bubblewrap:
@@ -50,6 +57,8 @@ def open_sandbox(
     sink = Sink() if is_watched else None
     certificates = registries.certificates + (sink.authority.certificate if sink else "")
     files = layout.generated_files(certificates, is_watched=is_watched)
+    for name, source in programs.items():
+        files[f"{layout.PROGRAMS}/{name}"] = f"#!{PYTHON} -IS\n{source}"
     with ExitStack() as stack:
         archive = stack.enter_context(tempfile.TemporaryFile())
         _pack(checkout, history, archive, settings)
@@ -62,13 +71,16 @@ def open_sandbox(
         channel.settimeout(PATIENCE_SECONDS)
         with suppress(OSError):
             send(channel, setup, archive.fileno())
-            _, descriptors, _, _ = socket.recv_fds(channel, 1024, 2)
+            _, descriptors, _, _ = socket.recv_fds(channel, 1024, 3)
         if not descriptors:
             errors.seek(0)
             raise SandboxUnavailable(_why_not(errors.read().decode(errors="replace"), bubblewrap))
-        listener, resolver = (socket.socket(fileno=each) for each in descriptors)
-        for each in (listener, resolver):
-            stack.enter_context(each).set_inheritable(False)
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
+        listener = stack.enter_context(socket.socket(fileno=descriptors[0]))
+        resolver = stack.enter_context(socket.socket(fileno=descriptors[1]))
+        folder = descriptors[2]
+        stack.callback(os.close, folder)
         add_interface(listener)
         try:
             proxy = Proxy(listener, resolver, Upstream(registries, settings.allowed_hosts), sink)
@@ -78,7 +90,7 @@ def open_sandbox(
                 "or give it the capability CAP_NET_BIND_SERVICE."
             ) from None
         stack.enter_context(closing(proxy))
-        sandbox = Sandbox(channel, proxy, settings)
+        sandbox = Sandbox(channel, proxy, folder, settings)
         if history:
             with sandbox.off_the_clock(PATIENCE_SECONDS):
                 sandbox.run('cd "$CHECKOUT" && git init --quiet --template= && git reset --quiet')

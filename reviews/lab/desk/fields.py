@@ -10,6 +10,7 @@ from django.http import QueryDict
 from reviews.lab.engine.forms import Input, TableForm
 from reviews.publishing.desk import fields
 from reviews.publishing.desk.fields import Choice, Flag, Number, Text
+from scoring.formats import jsontext
 
 _CODE = {"class": "code", "spellcheck": "false", "autocapitalize": "off"}
 _BREAK = "⏎"
@@ -36,6 +37,22 @@ class Texts(Text):
         return "\n".join(line.replace("\n", _BREAK) for line in value)
 
 
+class Calls(Text):
+    """Calls of an MCP server's tools. Each line has a name, and then its arguments in JSON."""
+
+    def parse(self, text: str) -> list[dict[str, Any]]:
+        calls = []
+        for line in filter(str.strip, text.split("\n")):
+            tool, brace, rest = line.partition("{")
+            arguments = jsontext.read(brace + rest, name=tool.strip()) if brace else {}
+            calls.append({"tool": tool.strip(), "arguments": arguments})
+        return calls
+
+    def spell(self, value: list[dict[str, Any]]) -> str:
+        lines = [f"{c.get('tool', '')} {jsontext.dumps(c.get('arguments', {}))}" for c in value]
+        return "\n".join(lines)
+
+
 class Steps(fields.Rows):
     def __init__(self, label: str, each: str) -> None:
         super().__init__(label, {"run": command(each, rows=1)}, "Add another step")
@@ -52,8 +69,13 @@ class TableField(fields.Group):
 
     widget = fields.Inputs("lab/desk/widgets/table.html")
 
-    def __init__(self, table: TableForm, claims: Mapping[str, str]) -> None:
-        inputs = {name: _field(each, claims) for name, each in (table.main | table.more).items()}
+    def __init__(
+        self, table: TableForm, claims: Mapping[str, str], servers: Mapping[str, str]
+    ) -> None:
+        inputs = {}
+        for name, each in (table.main | table.more).items():
+            if servers or each.type != "server":
+                inputs[name] = _field(each, servers if each.type == "server" else claims)
         super().__init__(type("Inputs", (forms.Form,), inputs))
         self.table = table
 
@@ -76,14 +98,15 @@ class TableField(fields.Group):
                 flat[name] = item
         form = super().prepare_value(flat)["form"]
         return {
-            "main": [form[name] for name in self.table.main],
-            "more": [form[name] for name in self.table.more],
+            "main": [form[name] for name in self.table.main if name in form.fields],
+            "more": [form[name] for name in self.table.more if name in form.fields],
             "is_open": any(name in flat for name in self.table.more),
             "summary": self.table.summary,
         }
 
 
-def _field(described: Input, claims: Mapping[str, str]) -> forms.Field:
+def _field(described: Input, named: Mapping[str, str]) -> forms.Field:
+    """`named` has the claims or the servers to choose among."""
     label = described.label
     hint = {"placeholder": described.placeholder} if described.placeholder else {}
     match described.type:
@@ -101,8 +124,10 @@ def _field(described: Input, claims: Mapping[str, str]) -> forms.Field:
             return Flag(label)
         case "choice":
             return Choice(label, described.choices, described.placeholder)
-        case "claim":
-            return Choice(label, claims, described.placeholder)
+        case "claim" | "server":
+            return Choice(label, named, described.placeholder)
+        case "calls":
+            return Calls(label, rows=2, **_CODE, **hint)
 
 
 # The fields that belong to no kind of step, by path.

@@ -12,7 +12,7 @@ from django.utils.text import Truncator
 from reviews.lab import content
 from reviews.lab.desk import fields
 from reviews.lab.engine import amending, drafting, editing, leads, rows
-from reviews.lab.engine.formats import ROW_FORMS, Packet
+from reviews.lab.engine.formats import NAMED_FORMS, ROW_FORMS, Packet
 from reviews.lab.engine.protocol import parse
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
@@ -136,7 +136,9 @@ class Forms:
                 return Flag("The tool has no way to do this")
             case [name, _] if rows.is_a_row(keys):
                 return self._tables[name]
-            case [name] if name in self._tables and name not in ROW_FORMS:
+            case [name, _] if name in NAMED_FORMS:
+                return self._tables[name]
+            case [name] if name in self._tables and name not in (*ROW_FORMS, *NAMED_FORMS):
                 return self._tables[name]
         if (found := fields.FIELDS.get(".".join(keys))) is None:
             raise InputError("The protocol has no such field.")
@@ -185,6 +187,8 @@ class Forms:
         for path in ("packet", *fields.FIELDS, *self._tables):
             if path in ROW_FORMS:
                 inputs[path] = self._rows(path)
+            elif path in NAMED_FORMS:
+                inputs[path] = {name: self.form(path, name) for name in self.data.get(path, {})}
             elif path:
                 inputs[path.replace(".", "_")] = self.form(*path.split("."))
         return inputs
@@ -217,7 +221,12 @@ class Forms:
 
     @cached_property
     def _tables(self) -> dict[str, forms.Field]:
-        return {k.name: fields.TableField(k.form, self.claims) for k in kinds() if k.form}
+        servers = {name: name for name in self.data.get("servers", {})}
+        # A name that is no longer a server's stays in its menu, or a save would drop it unseen.
+        for table in (*self.data.get("checks", []), *self.data.get("instructions", [])):
+            if name := table.get("server"):
+                servers.setdefault(name, name)
+        return {k.name: fields.TableField(k.form, self.claims, servers) for k in kinds() if k.form}
 
     def _rows(self, name: str) -> list[Row]:
         listed = self.data.get(name, [])
@@ -275,7 +284,8 @@ def _finished(copy: WorkingReview, run: LabRun, shown: Forms, params: Any) -> Co
     report = record.report
     replace = params.getlist("replace")
     guesses = amending.failed_guesses(record.recipe, report, protocols.source_of(shown.protocol))
-    view = RunView(record.recipe, report.with_claims(shown.claims))
+    earlier = content.earlier_definitions(copy.content, record)
+    view = RunView(record.recipe, report.with_claims(shown.claims), earlier)
     found: Context = {
         "found": view,
         "untested": [step for step in view.untested if not _has_a_remedy(step)],

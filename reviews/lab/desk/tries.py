@@ -43,8 +43,11 @@ class PickForm(forms.Form):
 
 @action()
 def try_command(request: Request, pk: int) -> HttpResponse:
+    return start_a_try(request, pk, request.POST.get("command", "").replace("\r\n", "\n").strip())
+
+
+def start_a_try(request: Request, pk: int, command: str) -> HttpResponse:
     review = http.visible_or_404(request, Review, pk)
-    command = request.POST.get("command", "").replace("\r\n", "\n").strip()
     run = running.try_command(
         command=command, review_id=review.pk, actor=request.user, now=timezone.now()
     )
@@ -79,6 +82,8 @@ def keep_as_check(request: Request, pk: int, run_id: int) -> HttpResponse:
     if claim not in {each.id for each in WorkingReview.get(pk).draft.claims}:
         raise InputError("Choose the claim that it checks.")
     row: dict[str, Any] = {"claim": claim, "run": run.command}
+    if server := tried.report.get("server"):
+        row["server"] = server
     if expect := PickForm(tried, request.POST).expectation():
         row["expect"] = expect
     elif tried.lines:

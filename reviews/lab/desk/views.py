@@ -57,6 +57,8 @@ blame_readme = step(protocols.blame_readme, Review, "step_id", edits=False)
 add_fix = step(
     protocols.add_fix, Review, "run", "note", said="The fix is added. Run it again.", edits=False
 )
+add_server = step(protocols.add_server, Review, "start", edits=False)
+remove_server = step(protocols.remove_server, Review, "name", edits=False)
 use_verb = step(protocols.use_verb, Review, "verb", "command", edits=False)
 retake_timing = step(running.retake_timing, Review, edits=False)
 add_fixtures = step(protocols.add_fixtures, Review, form=FileForm, edits=False)

@@ -17,7 +17,7 @@ from scoring.formats import InputError
 
 RULINGS = ("disclosed", "upheld")
 # What an instruction's outcome rests on, apart from the instructions before it.
-_GROUNDWORK = ("packet", "setup", "install", "verbs", "services")
+_GROUNDWORK = ("packet", "setup", "install", "verbs", "services", "servers", "mcp")
 
 
 def amended(recipe: Recipe, report: Report, saved: Source) -> tuple[Recipe, Report]:

@@ -4,6 +4,7 @@ import io
 import secrets
 import shlex
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Literal
@@ -11,13 +12,16 @@ from typing import Literal
 from reviews.execution.blame import hindrance
 from reviews.execution.provisions import Provisions
 from reviews.execution.reading.project import Project
+from reviews.execution.sandbox import box
 from reviews.execution.sandbox.box import Execution, Sandbox, Taps
+from reviews.execution.sandbox.layout import PROGRAMS
 from reviews.execution.sandbox.network.log import host_of
 from reviews.execution.sandbox.network.services import Services
 from reviews.execution.scripts import prelude
 from reviews.lab.engine import terminal
 from reviews.lab.engine.judging import CommandResult
 from reviews.lab.engine.pipes import CodeUnknown, Pipes
+from reviews.lab.engine.serving import Attendance, Server
 from reviews.lab.engine.terminal import Keeps, Terminal
 from reviews.lab.engine.watch.observing import hosts_asked_for
 from reviews.lab.engine.watch.trace import Trace, Tracing, strace_options
@@ -43,6 +47,7 @@ class Call:
     saves_folder: bool = False
     gets_tools: bool = True
     """Whether a package manager or a Node that it names is fetched for it."""
+    server: Server | None = None
     stage: Literal["build", "install", "use"] = "use"
 
 
@@ -84,7 +89,8 @@ class Bench:
 
     def run(self, call: Call, taps: Taps | None = None) -> CommandResult:
         """Run a protocol's command in the work folder as it is."""
-        text = "\n".join([call.command, *call.verbs.values()])
+        start = call.server.start if call.server else None
+        text = "\n".join([call.command, start or "", *call.verbs.values()])
         lacked = self._provisions.make(text) if call.gets_tools else None
         shell = call.terminal or self.terminal
         saved_in = f"/tmp/.shell-{secrets.token_hex(8)}"
@@ -93,7 +99,17 @@ class Bench:
         taps = taps or Taps()
         variables = {**taps.variables, **self._services.variables}
         tracer = (self._strace, *strace_options(call.tracing)) if call.tracing else ()
-        with as_file(call.stdin) as stdin:
+        server_trace = Trace(self._sandbox.host_at)
+        with as_file(call.stdin) as stdin, self._attending(call, server_trace) as attendance:
+            if call.server and start:
+                server = box.Server(
+                    _script(Call(start, verbs=call.verbs), shell, saved_in),
+                    float(call.server.timeout),
+                    call.server.port,
+                    server_trace.feed,
+                    attendance.streams,
+                )
+                taps = replace(taps, server=server)
             run = self._sandbox.run(
                 _script(call, shell, saved_in),
                 timeout=float(call.timeout) if call.timeout else None,
@@ -105,6 +121,7 @@ class Bench:
                     stdout=stdout,
                     tracer=tracer,
                     on_trace=trace.feed,
+                    helper=attendance.helper,
                 ),
             )
         trace.finish()
@@ -113,6 +130,9 @@ class Bench:
             shell = shell.after(call.keeps, saved, variables)
 
         run, lost = self._ending(call, run, trace)
+        lost = attendance.lost or lost
+        server_trace.finish()
+        trace.add(server_trace)
         # An install that worked has found another source. A check may hide that it found none.
         if run.was_refused and not (call.keeps == "variables" and run.passed):
             lost = lost or "registry_login"
@@ -124,10 +144,17 @@ class Bench:
             stdout.getvalue(),
             self._hosts(run, trace),
             lost,
+            no_server=_why_no_server(run, attendance),
+            returned=attendance.received,
             trace=trace,
             terminal=shell,
             folder=self.workspace.save() if call.saves_folder and not lost else None,
         )
+
+    def _attending(self, call: Call, trace: Trace) -> AbstractContextManager[Attendance]:
+        if call.server and call.server.client:
+            return call.server.client.attend(self._sandbox, trace)
+        return nullcontext(Attendance())
 
     def _provide(self, script: str, taps: Taps | None = None) -> Execution:
         """Run a script that fetches a package manager, or packs the checkout."""
@@ -135,9 +162,15 @@ class Bench:
 
     def _ending(self, call: Call, run: Execution, trace: Trace) -> tuple[Execution, str | None]:
         """Return the run with the command's own exit code, or why that is not known."""
+        has_no_server = bool(run.served and run.served.seconds is None)
+        if run.ending == "timeout" and not self.seconds_left:
+            return run, "budget"
+        if run.ending == "timeout" and has_no_server:
+            return run, "not_ready"
         if run.ending != "exited":
-            is_out_of_time = run.ending == "timeout" and not self.seconds_left
-            return run, "budget" if is_out_of_time else hindrance(call.command, run)
+            return run, hindrance(call.command, run)
+        if has_no_server:
+            return run, None
         # With a tracer, the sandbox has only the tracer's own code.
         code = trace.code if call.tracing else run.code
         if code is None:
@@ -166,6 +199,14 @@ class Bench:
         return "service_failed" if "unreachable" in answers else None
 
 
+def _why_no_server(run: Execution, attendance: Attendance) -> str | None:
+    if not run.served or run.served.seconds is not None or run.ending != "exited":
+        return None
+    if run.served.code is None:
+        return f"Its server could not be connected to. {attendance.failure}".rstrip(". ")
+    return f"Its server exited with {run.served.code} before it was ready"
+
+
 def _script(call: Call, shell: Terminal, saved_in: str) -> str:
     script = "set -o pipefail; shopt -s expand_aliases\n"
     if call.stdin is not None:
@@ -173,6 +214,8 @@ def _script(call: Call, shell: Terminal, saved_in: str) -> str:
         script += "/bin/cat > /tmp/.input; exec < /tmp/.input\n"
     save = terminal.save(call.keeps, saved_in) if call.keeps else ""
     script += prelude(WORK, restore=shell.restore, save=save)
+    if call.server and call.server.client:
+        script += f"PATH={PROGRAMS}:$PATH\n"
     for name, body in call.verbs.items():
         # A verb may have the name of the program that it calls.
         script += f"function {name} ( unset -f {name}; eval {shlex.quote(body)} )\n"

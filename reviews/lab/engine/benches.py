@@ -18,6 +18,7 @@ from reviews.lab.engine.clean import CleanSandbox
 from reviews.lab.engine.judging import CommandResult
 from reviews.lab.engine.protocol import CommandSpec, VerifiedSpec
 from reviews.lab.engine.report import StepRole
+from reviews.lab.engine.serving import Server
 from reviews.lab.engine.surroundings import NOTHING_MORE, Surroundings
 from reviews.lab.engine.terminal import Terminal
 from reviews.lab.engine.watch.trace import Trace
@@ -77,16 +78,19 @@ class Benches:
     def redact(self, text: str) -> str:
         return self.tool.redact(text)
 
-    def install(self, step_id: str, spec: CommandSpec, *, is_a_build: bool) -> CommandResult:
+    def install(
+        self, step_id: str, spec: CommandSpec, server: Server | None, *, is_a_build: bool
+    ) -> CommandResult:
         """Run a step of the install. The variables that it exports last for the run."""
         if reason := self._prepare(self.tool, self.fixtures):
-            return _not_run(reason)
+            return not_run(reason)
         call = Call(
             spec.run,
             spec.timeout,
             tracing="processes",
             keeps="variables",
             stage="build" if is_a_build else "install",
+            server=server,
         )
         result = self._examined(call, partial(self._observe, step_id, self.fixtures), spec)
         self.tool.terminal = result.terminal
@@ -98,11 +102,12 @@ class Benches:
         role: StepRole,
         spec: CommandSpec,
         environment: Environment,
+        server: Server | None,
         *,
         timed: bool = False,
     ) -> CommandResult:
         """Run a command and any `verify`. One that is `timed` has neither that nor strace."""
-        call = Call(spec.run, spec.timeout, environment.verbs)
+        call = Call(spec.run, spec.timeout, environment.verbs, server=server)
         if not timed:
             call = replace(call, tracing="processes", saves_folder=bool(_verify_of(spec)))
         fixtures = self.packet_fixtures if environment.in_packet else self.fixtures
@@ -114,11 +119,14 @@ class Benches:
             result = self._run_tool(step_id, call, spec, fixtures)
         return result if timed else self._verified(result, spec, fixtures)
 
-    def control(self, spec: CommandSpec, environment: Environment) -> CommandResult:
+    def control(
+        self, spec: CommandSpec, environment: Environment, server: Server | None
+    ) -> CommandResult:
         """Run a command in the clean sandbox, where each of the tool's programs does nothing."""
         if reason := self._prepare_clean(self.fixtures):
-            return _not_run(reason)
+            return not_run(reason)
         call = Call(spec.run, spec.timeout, environment.verbs, saves_folder=bool(_verify_of(spec)))
+        call = replace(call, server=server)
         return self._verified(self.clean.control(call, self._programs), spec, self.fixtures)
 
     def offer_scripts(self) -> None:
@@ -128,7 +136,14 @@ class Benches:
                 self.tool.offer_a_script(step_id, call, hosts)
 
     def _observe(self, step_id: str, fixtures: Saved, call: Call) -> CommandResult:
+        gap = self.tool.gap
         result = self.tool.observe(step_id, call)
+        client = call.server.client if call.server else None
+        while client and (result.no_server or result.lost == "not_ready"):
+            if not client.try_another_way():
+                break
+            self.tool.gap = gap
+            result = self.tool.observe(step_id, call)
         if new := result.run.traffic.downloads - self._downloads:
             self._downloads |= new
             self._downloaders.append(_Downloader(step_id, call, fixtures, {h for h, _ in new}))
@@ -145,7 +160,7 @@ class Benches:
 
         def run(call: Call) -> CommandResult:
             if reason := self._prepare(self.tool, fixtures):
-                return _not_run(reason)
+                return not_run(reason)
             return self._observe(step_id, fixtures, call)
 
         return self._examined(call, run, spec)
@@ -154,7 +169,7 @@ class Benches:
         if self._shell is None and not self._prepare(self.tool, self.fixtures):
             self._shell = self.tool.terminal
         if self.obstacle:
-            return _not_run(self.obstacle)
+            return not_run(self.obstacle)
         # A second run could find its own first run's files, so this one is traced closely.
         call = replace(call, terminal=self._shell, keeps="everything")
         if call.tracing:
@@ -173,7 +188,7 @@ class Benches:
     def _run_clean(self, call: Call, spec: CommandSpec, fixtures: Saved) -> CommandResult:
         def run(call: Call) -> CommandResult:
             if reason := self._prepare_clean(fixtures):
-                return _not_run(reason)
+                return not_run(reason)
             return self.clean.bench.run(call)
 
         result = self._examined(_traced_if_piped(call), run, spec)
@@ -187,7 +202,7 @@ class Benches:
 
         def run(call: Call, folder: Saved = result.folder) -> CommandResult:
             if reason := self._prepare_clean(folder):
-                return _not_run(reason)
+                return not_run(reason)
             return self.clean.verify(call, fixtures)
 
         call = _traced_if_piped(
@@ -215,11 +230,13 @@ class Benches:
                 return result.trace
             return run(replace(call, tracing="errors", keeps=None, saves_folder=False)).trace
 
-        has_failed = result.run.code not in (0, spec.expect.exit)
+        has_failed = bool(result.no_server) or result.run.code not in (0, spec.expect.exit)
         return faults.examined(result, has_failed=has_failed, retrace=retrace)
 
     def _can_be_read(self, call: Call) -> bool:
-        checks = (f"bash -n -c {quote(text)}" for text in (call.command, *call.verbs.values()))
+        start = call.server.start if call.server else None
+        texts = (call.command, start or "", *call.verbs.values())
+        checks = (f"bash -n -c {quote(text)}" for text in texts)
         return self.tool.run_script(" && ".join(checks)).passed
 
     def _prepare(self, bench: Bench, folder: Saved) -> str | None:
@@ -251,7 +268,7 @@ def open_benches(
                     saved.close()
 
 
-def _not_run(reason: str) -> CommandResult:
+def not_run(reason: str) -> CommandResult:
     return CommandResult(Execution("lost", None, 0, "", ()), lost=reason)
 
 

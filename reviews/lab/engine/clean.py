@@ -85,7 +85,10 @@ class CleanSandbox:
             f"mkdir -p {_IDLE} && cd {_IDLE} && for name in {names}; do "
             'echo "#!/bin/sh" > "$name"; done; chmod +x ./*'
         )
-        return self._run_and_check(replace(call, command=f"PATH={_IDLE}:$PATH\n{call.command}"))
+        first = f"PATH={_IDLE}:$PATH\n"
+        if call.server and call.server.start:
+            call = replace(call, server=replace(call.server, start=first + call.server.start))
+        return self._run_and_check(replace(call, command=first + call.command))
 
     def _run_and_check(self, call: Call, taps: Taps | None = None) -> CommandResult:
         """Run a command, and discard the sandbox if it changed what later ones would find.

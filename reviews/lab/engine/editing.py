@@ -8,12 +8,13 @@ from pydantic import ValidationError
 
 from reviews.lab.engine.formats import ROW_FORMS, STEP_KEYS, Protocol
 from reviews.lab.engine.protocol import parse
+from reviews.lab.engine.steps.registry import kinds
 from scoring.formats import InputError
 from scoring.formats.schema import describe
 from scoring.scorecard.fields import UNFINISHED
 
 NAME = "The protocol"
-_LISTS = {*ROW_FORMS, "disclosed"}
+_LISTS = {*ROW_FORMS, "disclosed", "upheld"}
 _SECTIONS = {"install", "clean", "verbs", *STEP_KEYS} - _LISTS
 
 
@@ -52,6 +53,8 @@ def put(text: str, keys: list[str], value: Any) -> str:
             parent.append(_table(value) if isinstance(parent, tomlkit.items.AoT) else _item(value))
     elif value is None:
         parent.pop(key, None)
+    elif above == ["servers"]:
+        _update(parent.setdefault(key, tomlkit.table()), value)
     elif above or key not in (*_SECTIONS, *_LISTS):
         parent[key] = _item(value)
     elif key in _SECTIONS:
@@ -68,9 +71,11 @@ def claims_named(data: dict[str, Any]) -> list[str]:
 
 
 def without_steps(text: str) -> str:
-    """Remove the keys of every kind of step, which leaves the install and the verbs."""
+    """Remove all but what a try needs: the install, the verbs and the servers."""
+    kept = {kind.name for kind in kinds() if kind.is_in_a_try}
     for key in STEP_KEYS:
-        text = put(text, [key], None)
+        if key not in kept:
+            text = put(text, [key], None)
     return text
 
 
@@ -103,6 +108,8 @@ def _update(table: Any, values: dict[str, Any]) -> None:
 
 def _item(value: Any) -> Any:
     match value:
+        case None:
+            raise InputError("A protocol has no way to write null. Leave that value out.")
         case Decimal():
             return tomlkit.value(f"{value:f}")
         case str() if ('"' in value or "\\" in value) and "'" not in value and value.isprintable():

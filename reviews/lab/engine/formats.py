@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import create_model
 
-from reviews.lab.engine.forms import RowsForm
+from reviews.lab.engine.forms import NamedForm, RowsForm
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol
 from reviews.lab.engine.report import BaseReport
 from reviews.lab.engine.steps.registry import kinds
@@ -12,7 +12,12 @@ from reviews.lab.engine.steps.registry import kinds
 
 def _combine(name: str, base: type[Any], parts: list[type[Any]]) -> type[Any]:
     # Pydantic takes the last base's fields first.
-    bases = [part for part in reversed(parts) if part is not base]
+    bases = []
+    for part in reversed(parts):
+        # One kind's keys may extend another's.
+        is_extended = any(other is not part and issubclass(other, part) for other in parts)
+        if part is not base and not is_extended:
+            bases.append(part)
     return create_model(name, __base__=(*bases, base), __module__=__name__)
 
 
@@ -28,3 +33,4 @@ else:
 STEP_KEYS = [key for key in Protocol.model_fields if key not in BaseProtocol.model_fields]
 ROW_FORMS = {kind.name: kind.form for kind in kinds() if isinstance(kind.form, RowsForm)}
 """The forms of the kinds that a protocol holds a list of, by key."""
+NAMED_FORMS = {kind.name for kind in kinds() if isinstance(kind.form, NamedForm)}

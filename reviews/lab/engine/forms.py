@@ -7,7 +7,18 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Input:
-    type: Literal["text", "passage", "lines", "command", "number", "flag", "choice", "claim"]
+    type: Literal[
+        "text",
+        "passage",
+        "lines",
+        "command",
+        "number",
+        "flag",
+        "choice",
+        "claim",
+        "server",
+        "calls",
+    ]
     label: str
     placeholder: str = ""
     """Of a menu, this is the entry that chooses nothing."""
@@ -35,6 +46,11 @@ class RowsForm(TableForm):
     title_key: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class NamedForm(TableForm):
+    """The form of each table in a table of them, such as `[servers.web]`."""
+
+
 def expectation(table: str) -> Inputs:
     inputs = {
         "contains": Input("lines", "It prints", "One to a line"),
@@ -51,5 +67,6 @@ def expectation(table: str) -> Inputs:
 
 
 VERIFY = {"verify": Input("command", "Verify it with", "Optional. It runs where the tool is not")}
+SERVER = {"server": Input("server", "Beside the server", "None")}
 EXPECT = expectation("expect")
 TIMEOUT = {"timeout": Input("number", "Give up after, in s", "120")}

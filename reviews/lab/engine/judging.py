@@ -36,6 +36,10 @@ class CommandResult:
     """The programs that it needed and did not find."""
     verified: "CommandResult | None" = None
     """The run of its `verify`, whose output is then the one that is judged."""
+    no_server: str | None = None
+    """Why its server never got ready, if that is the tool's doing. The command was not run."""
+    returned: Sequence[bytes] = ()
+    """All that its server told Rocky's own client."""
     trace: Trace = field(default_factory=Trace)
     terminal: Terminal = field(default_factory=Terminal)
     folder: IO[bytes] | None = None
@@ -91,6 +95,10 @@ def judge(
     # An expectation may ask for the code of a missing program, but no slip may hide behind another.
     if result.slip and not result.run.code == expect.exit == NOT_FOUND:
         return Judgement(reason=result.slip)
+    if no_server := result.no_server or timed.no_server:
+        if result.hindrance:
+            return Judgement(reason=result.hindrance)
+        return Judgement("miss", observed=no_server)
     facts = list(_facts(result, timed, expect))
     if all(holds for holds, _ in facts):
         return Judgement("hit", observed=_sentence(said for _, said in facts))

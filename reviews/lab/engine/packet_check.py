@@ -15,9 +15,14 @@ from reviews.lab.engine.steps import tasks
 
 
 def with_no_tool(packet: Source) -> Recipe:
-    """A recipe in which nothing is installed, and each of the packet's verbs does nothing."""
+    """A recipe in which nothing is installed, and each verb and server does nothing."""
     verbs = dict.fromkeys(packet.packet.verbs, "true")
     text = editing.put("version = 1\ninstall.steps = []\n", ["verbs"], verbs or None)
+    if "mcp-" in packet.text:
+        text = editing.put(text, ["mcp"], {"start": "true"})
+    for task in packet.packet.tasks:  # type: ignore[attr-defined]
+        if task.server not in ("", "mcp"):
+            text = editing.put(text, ["servers", task.server], {"start": "true"})
     return Recipe(protocol=Source(text=text), packet=packet)
 
 

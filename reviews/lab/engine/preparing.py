@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import IO, Any
 
 from reviews.lab.engine.bench import Call
-from reviews.lab.engine.benches import Benches
+from reviews.lab.engine.benches import Benches, Environment
 from reviews.lab.engine.judging import Judgement
 from reviews.lab.engine.pipes import KILLED, STOP_AT_A_FAILURE
 from reviews.lab.engine.protocol import Clean, CommandSpec, Install
@@ -119,8 +119,11 @@ class Preparation:
         self.session.announce(label)
         step_id = self.session.next_id(role)
         spec = CommandSpec(run=command, timeout=install.timeout)
-        result = self.benches.install(step_id, spec, is_a_build=role == BUILD)
+        server = self.session.server_for(spec, Environment({})) if role == STARTS else None
+        result = self.benches.install(step_id, spec, server, is_a_build=role == BUILD)
         reason = result.lost or result.slip or result.hindrance
+        if server and server.drafted:
+            reason = reason or "unconfirmed_server"
         if role == STARTS and result.missing and result.missing <= set(re.split(r"[\s/]", command)):
             reason = None  # What is missing is the program that the install was to bring.
         if role == BUILD:
@@ -130,5 +133,7 @@ class Preparation:
         if result.run.passed and not result.lost:
             judgement = Judgement("hit")
         else:
-            judgement = Judgement(reason=reason) if reason else Judgement("miss")
-        return self.session.record(step_id, label, command, judgement, result)
+            missed = Judgement("miss", observed=result.no_server)
+            judgement = Judgement(reason=reason) if reason else missed
+        start = server.start if server else None
+        return self.session.record(step_id, label, command, judgement, result, server=start)

@@ -70,6 +70,8 @@ class CommandSpec(Format):
     run: Command
     expect: Expectation = Expectation()
     timeout: Seconds = Decimal(120)
+    server: f.Name = ""
+    """The name of the server that it runs beside."""
 
 
 class VerifiedSpec(CommandSpec):

@@ -84,6 +84,8 @@ class Step(Format):
     label: str
     command: str
     verbs: dict[str, str] | None = None
+    server: str | None = None
+    """The command that started the server beside it."""
     expected: str | None = None
     outcome: Literal["hit", "partly", "miss"] | None = None
     reason: str | None = None
@@ -129,6 +131,8 @@ class Observation(Format):
     def said(self) -> str:
         if self.kind == "other" and not self.subject.startswith("~"):
             return f"Hid the system’s program {self.subject}"
+        if self.kind == "secret_read" and self.subject.startswith("$"):
+            return f"Gave its client the decoy {self.subject}"
         return _SEEN[self.kind].format(subject=self.subject, host=self.host)
 
 
@@ -185,6 +189,10 @@ class BaseReport(Format):
     def busy_groups(self) -> set[StepGroup]:
         """The groups with a step that could not be timed, since the machine was too busy."""
         return {step.group for step in self.steps if step.reason == "busy" and step.group}
+
+    @property
+    def definitions(self) -> dict[str, str]:
+        return {name: digest for k in kinds() for name, digest in k.definitions(self).items()}
 
     @property
     def open_passages(self) -> list[Flagged]:

@@ -12,6 +12,7 @@ from reviews.lab.engine import machine
 from reviews.lab.engine.benches import Environment, open_benches
 from reviews.lab.engine.formats import Protocol, Report
 from reviews.lab.engine.passages import Passage, flagged_passages
+from reviews.lab.engine.passages.search import in_order
 from reviews.lab.engine.preparing import Preparation
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import INSTALL, LAB_VERSION, PREPARATION, Gap, Step, StepGroup
@@ -20,7 +21,7 @@ from reviews.lab.engine.settings import services_of
 from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.base import Sections
 from reviews.lab.engine.steps.exercise import EXERCISE
-from reviews.lab.engine.steps.registry import kinds
+from reviews.lab.engine.steps.registry import kinds, servers_of
 from reviews.lab.engine.surroundings import NOTHING_MORE, Surroundings
 from reviews.lab.engine.watch.flagged import MAX_FLAGGED
 from reviews.lab.engine.workspace import names_in
@@ -53,7 +54,13 @@ def run_protocol(
     with open_benches(checkout, settings, surroundings) as benches:
         benches.begin(services, listener.on_output)
         environment = Environment(protocol.verbs)
-        session = Session(benches, environment, listener, asks_about_verbs=asks_about_verbs)
+        session = Session(
+            benches,
+            environment,
+            listener,
+            servers=servers_of(protocol),
+            asks_about_verbs=asks_about_verbs,
+        )
         results = {"install": Preparation(session, benches, read).run(recipe)}
         installing = [step.id for step in session.steps if step.role == INSTALL.name] or [""]
         described = machine.describe(
@@ -64,7 +71,7 @@ def run_protocol(
                 _merge(results, kind.run(session, protocol, packet))
         session.announce("Finishing the watch")
         benches.offer_scripts()
-        passages = _passages(checkout, protocol, session.steps)
+        passages = _passages(checkout, protocol, session.steps) + in_order(session.flagged)
         gap = _gap(session, benches.tool.gap)
         if len(passages) > MAX_FLAGGED:
             gap = gap or Gap(reason="too_much_to_watch")

@@ -1,7 +1,8 @@
 """Taking a protocol's commands one at a time, and keeping a record of each."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -9,12 +10,14 @@ from typing import Any, TypeVar
 
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox import turns
-from reviews.execution.sandbox.box import Execution
-from reviews.lab.engine.benches import Benches, Environment
+from reviews.execution.sandbox.box import Execution, Served
+from reviews.lab.engine.benches import Benches, Environment, not_run
 from reviews.lab.engine.judging import CommandResult, Judgement, in_words, is_timed, judge
+from reviews.lab.engine.passages import Passage
 from reviews.lab.engine.protocol import CommandSpec, Expectation, VerifiedSpec, called
 from reviews.lab.engine.quiet import Gauge
 from reviews.lab.engine.report import Step, StepRole, role_named
+from reviews.lab.engine.serving import Server
 from reviews.lab.engine.settings import Patience
 from reviews.lab.engine.transcripts import transcript
 from reviews.lab.engine.watch.own_code import OwnCode
@@ -35,12 +38,19 @@ class Session:
         environment: Environment,
         listener: Listener[Step],
         *,
+        servers: Iterable[Server] = (),
         asks_about_verbs: bool = False,
     ) -> None:
         self.steps: list[Step] = []
         self.report_keys: dict[str, Any] = {}
         """The values of the keys that kinds of step add to the report."""
+        self.flagged: list[Passage] = []
+        """The passages that kinds of step have found outside the checkout."""
         self.own_code = OwnCode()
+        self.servers = {server.name: server for server in servers}
+        self.served: dict[str, tuple[Server, Served]] = {}
+        """By name, each server that got ready, and how it first did."""
+        self.redact = benches.redact
         self.environment = environment
         """With the protocol's verbs."""
         self.asks_about_verbs = asks_about_verbs
@@ -74,7 +84,13 @@ class Session:
         environment = environment or self.environment
         self.announce(label)
         step_id = self.next_id(role)
-        result = self._benches.run(step_id, role, spec, environment)
+        result = self._run(step_id, role, spec, environment)
+        server = self.server_for(spec, environment)
+        if server and result.run.served and result.run.served.seconds is not None:
+            self.served.setdefault(server.name, (server, result.run.served))
+        # A server that never got ready was our guess, and says nothing of the tool.
+        if server and server.drafted and result.no_server:
+            doubt = "unconfirmed_server"
         timed = result
         if is_timed(spec.expect, partly) and not result.lost:
             timed = self._time(step_id, role, spec, environment, partly)
@@ -87,6 +103,7 @@ class Session:
         names = sorted(called(spec.run, environment.verbs))
         verbs = {name: environment.verbs[name] for name in names}
         facts: dict[str, Any] = {"expected": expected, "claim": claim, "verbs": verbs or None}
+        facts["server"] = server.start if server else None
         if isinstance(spec, VerifiedSpec) and spec.verify:
             facts["verify"] = {"command": spec.verify, **self._outputs(result.verified)}
         step = self.record(step_id, label, spec.run, judgement, timed, **facts)
@@ -105,14 +122,27 @@ class Session:
         """Run a step's command again, and record nothing. If `timed`, strace is left out."""
         self.announce(step.label)
         environment = environment or self.environment
-        return self._benches.run(step.id, role_named(step.role), spec, environment, timed=timed)
+        return self._run(step.id, role_named(step.role), spec, environment, timed=timed)
 
     def control(self, step: Step, spec: CommandSpec) -> CommandResult:
         """Run a step's command with a tool that does nothing, and record nothing."""
         self.announce(step.label)
         # A command may wait for ever for what such a tool never does.
         timeout = min(spec.timeout, 3 * Decimal(step.seconds or 0) + 10)
-        return self._benches.control(spec.model_copy(update={"timeout": timeout}), self.environment)
+        spec = spec.model_copy(update={"timeout": timeout})
+        return self._benches.control(
+            spec, self.environment, self.server_for(spec, self.environment)
+        )
+
+    def server_for(self, spec: CommandSpec, environment: Environment) -> Server | None:
+        """The server that a command names, or else the one whose client it calls."""
+        if spec.server:
+            return self.servers.get(spec.server)
+        bodies = [environment.verbs[name] for name in called(spec.run, environment.verbs)]
+        text = "\n".join([spec.run, *bodies])
+        return next(
+            (s for s in self.servers.values() if s.client and s.client.is_asked_by(text)), None
+        )
 
     def skip_step(
         self, role: StepRole, label: str, command: str, judgement: Judgement, **facts: Any
@@ -162,6 +192,21 @@ class Session:
         self._listener.on_step(step)
         return step
 
+    def _run(
+        self,
+        step_id: str,
+        role: StepRole,
+        spec: CommandSpec,
+        environment: Environment,
+        *,
+        timed: bool = False,
+    ) -> CommandResult:
+        server = self.server_for(spec, environment) if role.is_the_tool else None
+        wants_one = spec.server or re.match(r"\s*mcp-(call|tools|probe)\b", spec.run)
+        if role.is_the_tool and wants_one and not (server or self.obstacle):
+            return not_run("missing_server")
+        return self._benches.run(step_id, role, spec, environment, server, timed=timed)
+
     def _outputs(self, result: CommandResult | None) -> dict[str, Any]:
         if not (result and result.seconds):
             return {}
@@ -179,7 +224,7 @@ class Session:
         """Run a command without strace. If load could be why it was too slow, wait for quiet."""
 
         def once() -> tuple[CommandResult, list[Execution]]:
-            result = self._benches.run(step_id, role, spec, environment, timed=True)
+            result = self._run(step_id, role, spec, environment, timed=True)
             return result, [result.run]
 
         result, _ = once()

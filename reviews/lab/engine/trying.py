@@ -1,5 +1,6 @@
 """Trying one command, in a sandbox that keeps the tool installed for the next."""
 
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -16,8 +17,10 @@ from reviews.lab.engine.preparing import Preparation
 from reviews.lab.engine.protocol import CommandSpec
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import TRY, Step
+from reviews.lab.engine.serving import Server
 from reviews.lab.engine.session import Session
 from reviews.lab.engine.settings import services_of
+from reviews.lab.engine.steps.registry import servers_of
 from reviews.lab.engine.surroundings import NOTHING_MORE, Surroundings
 from reviews.lab.engine.workspace import names_in
 
@@ -53,6 +56,8 @@ class WarmBench:
         """
         protocol = recipe.protocol.protocol
         services = services_of(protocol)
+        servers = servers_of(protocol)
+        spec = spec.model_copy(update={"server": _server_meant_by(spec.run, servers)})
         packet = recipe.packet and recipe.packet.sha256
         made_from = recipe.fixtures, protocol.setup, protocol.install, protocol.clean
         key = checkout, surroundings, settings, packet, made_from
@@ -67,7 +72,7 @@ class WarmBench:
                 self._key = key
             benches = self._benches
             benches.begin(services, listener.on_output)
-            session = Session(benches, Environment(protocol.verbs), listener)
+            session = Session(benches, Environment(protocol.verbs), listener, servers=servers)
             if is_new:
                 Preparation(session, benches, read).run(recipe)
             step, result = session.run_step(TRY, "Your command", spec)
@@ -75,6 +80,7 @@ class WarmBench:
                 "steps": [each.data() for each in session.steps],
                 "observations": [each.data() for each in benches.tool.observations],
                 "stdout": self._kept(result),
+                "server": spec.server,
                 "fixtures": list(names_in(benches.fixtures)),
             }
             if step.outcome == "hit" and not (control := session.control(step, spec)).lost:
@@ -106,6 +112,14 @@ class WarmBench:
         self._timer = timer = threading.Timer(KEPT_SECONDS, close_if_last)
         timer.daemon = True
         timer.start()
+
+
+def _server_meant_by(command: str, servers: list[Server]) -> str:
+    """A command that calls this machine gets the server on the port that it names, or the first."""
+    plain = [server for server in servers if not server.client]
+    if not plain or not re.search(r"localhost|127\.0\.0\.1|\$\{?PORT\b", command):
+        return ""
+    return next((each for each in plain if f":{each.port}" in command), plain[0]).name
 
 
 _kept: OrderedDict[object, WarmBench] = OrderedDict()

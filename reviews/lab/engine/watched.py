@@ -13,7 +13,7 @@ from reviews.execution.sandbox.network.log import Traffic
 from reviews.execution.sandbox.network.services import Services
 from reviews.execution.sandbox.settings import Settings
 from reviews.execution.sandbox.starting import open_sandbox
-from reviews.lab.engine import programs
+from reviews.lab.engine import mcp, programs
 from reviews.lab.engine.bench import Bench, Call
 from reviews.lab.engine.judging import CommandResult
 from reviews.lab.engine.report import Gap, Observation
@@ -28,6 +28,7 @@ from reviews.lab.engine.watch.observing import Observer, Sighting, hosts_asked_f
 from reviews.lab.engine.watch.trace import Trace
 
 GRACE_SECONDS = 5
+MCP_COMMANDS = ("mcp-tools", "mcp-call", "mcp-survey", "mcp-probe")
 HOW_TO_TRACE = (
     "The lab watches with strace 5.3 or later (on Debian and Ubuntu: apt-get install strace), "
     "which must be allowed to trace its own children."
@@ -80,6 +81,7 @@ class WatchedBench(Bench):
         run = result.run
         excused = self._asked_for_by_others(call, result)
         self._observer.note(step_id, run, result.trace, excused)
+        self._observer.note_returned(step_id, result.returned)
         if reason := self._why_incomplete(result):
             self.note_gap(reason, step_id)
         if call.tracing:  # A timed repeat has been traced once already.
@@ -88,7 +90,7 @@ class WatchedBench(Bench):
         for host, path in run.traffic.downloads:
             if host not in excused and not self._observer.is_expected(host):
                 downloads.add((host, path))
-        return replace(result, run=replace(run, traffic=Traffic(downloads=downloads)))
+        return replace(result, run=replace(run, traffic=Traffic(downloads=downloads)), returned=())
 
     def offer_a_script(self, step_id: str, call: Call, hosts: set[str]) -> None:
         """Run a command again with a script for each download, and see if it runs one."""
@@ -163,8 +165,10 @@ def open_watched(
     checkout: Path, settings: Settings, surroundings: Surroundings = NOTHING_MORE
 ) -> Iterator[WatchedBench]:
     """Start a sandbox, and check that it can be observed. Raises `SandboxUnavailable`."""
+    source = Path(mcp.__path__[0], "command.py").read_text(encoding="utf-8")
+    commands = dict.fromkeys(MCP_COMMANDS, source)
     tree = surroundings.whole or checkout
-    with open_sandbox(tree, settings, surroundings.history, is_watched=True) as sandbox:
+    with open_sandbox(tree, settings, surroundings.history, is_watched=True, programs=commands) as sandbox:
         surroundings.lay_out(sandbox)
         if not (strace := find_strace(settings)):
             raise SandboxUnavailable(HOW_TO_TRACE)

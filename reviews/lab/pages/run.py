@@ -1,5 +1,6 @@
 """A run, arranged for the desk and for readers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reviews.lab.engine import machine
@@ -14,15 +15,32 @@ from reviews.lab.engine.transcripts import TRANSCRIPT_CHARACTERS
 class RunView:
     recipe: Recipe
     report: Report
+    earlier: Mapping[str, str] | None = None
+    """The definitions of the version that was tested before."""
     transcript_characters = f"{TRANSCRIPT_CHARACTERS:,}"
 
     @property
     def groups(self) -> dict[StepGroup, list[Step]]:
         groups = {}
+        shown_anyway = {kind.group for kind in kinds() if kind.has_more_to_show(self.report)}
         for group in (PREPARATION, *(kind.group for kind in kinds())):
-            if steps := [step for step in self.report.steps if step.group == group]:
+            steps = [step for step in self.report.steps if step.group == group]
+            if steps or group in shown_anyway:
                 groups[group] = steps
         return groups
+
+    @property
+    def changed_definitions(self) -> dict[str, list[str]]:
+        """The names of those that were added, changed and removed since the earlier version."""
+        now = self.report.definitions
+        if not (self.earlier and now):
+            return {}
+        changes = {
+            "added": [name for name in now if name not in self.earlier],
+            "changed": [name for name in now if self.earlier.get(name, now[name]) != now[name]],
+            "removed": [name for name in self.earlier if name not in now],
+        }
+        return {change: names for change, names in changes.items() if names}
 
     @property
     def untested(self) -> list[Step]:

@@ -38,7 +38,7 @@ def lab_of(review: ReviewArticle) -> dict[str, Any]:
     counted |= {kind.group.key for kind in kinds() if kind.is_counted(from_the_lab, review.results)}
     return {
         "record": record,
-        "found": RunView(record.recipe, record.report),
+        "found": RunView(record.recipe, record.report, record.earlier),
         "counted": counted,
         "is_current": credits.is_of_the_snapshot(review.frozen),
     }

@@ -201,6 +201,32 @@ def add_fix(*, review_id: int, run: str, note: str, actor: User, now: datetime) 
             protocol.text = editing.put(protocol.text, ["install", "fixes"], [*present, fix])
 
 
+def add_server(*, review_id: int, start: str, actor: User, now: datetime) -> None:
+    """Add a server under a name of its own, unless one is started in that way."""
+    with _changing(review_id, "Protocol › servers", actor, now) as protocol:
+        present = editing.get(protocol.text, ["servers"]) or {}
+        if all(each.get("start") != start.strip() for each in present.values()):
+            names = ["web", *(f"web{number}" for number in range(2, len(present) + 2))]
+            name = next(each for each in names if each not in present)
+            protocol.text = editing.put(protocol.text, ["servers", name], {"start": start.strip()})
+
+
+def remove_server(*, review_id: int, name: str, actor: User, now: datetime) -> None:
+    with _changing(review_id, "Protocol › servers", actor, now) as protocol:
+        protocol.text = editing.put(protocol.text, ["servers", name], None)
+
+
+def add_example(
+    *, review_id: int, tool: str, arguments: dict[str, Any], actor: User, now: datetime
+) -> None:
+    """Have each run call one of the MCP server's tools, unless it does so already."""
+    example = {"tool": tool, "arguments": arguments}
+    with _changing(review_id, "Protocol › mcp › examples", actor, now) as protocol:
+        present = editing.get(protocol.text, ["mcp", "examples"]) or []
+        if example not in present:
+            protocol.text = editing.put(protocol.text, ["mcp", "examples"], [*present, example])
+
+
 def use_packet(*, review_id: int, name: str, actor: User, now: datetime) -> None:
     """Name a packet in the protocol, and give its category to a review that has none."""
     categories = packets.named(name).source.packet.categories

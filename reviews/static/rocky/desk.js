@@ -26,6 +26,9 @@ const buttons = {
     else blank(row);
     edited(form);
   },
+  reveals(button) {
+    document.getElementById(button.dataset.reveals).scrollIntoView();
+  },
   clearChoice(button, form) {
     for (const radio of form.querySelectorAll("[type=radio]")) radio.checked = false;
     edited(form);

@@ -117,6 +117,7 @@ class LabRecord(Subject):
     taken: f.Day
     recipe: dict[str, Any]
     report: dict[str, Any]
+    earlier: dict[str, str] | None = None
 
 
 class Maintainer(Format):

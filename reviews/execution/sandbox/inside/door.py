@@ -1,13 +1,40 @@
-"""Knocks on the ports that a step listens on, without ever waiting for an answer."""
+"""The ports that a step listens on, and knocking on them without ever waiting for an answer."""
 
+import re
 import socket
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 KNOCK_SECONDS = 0.2
 CONNECT_SECONDS = 0.05
+MAX_KNOCKS = 8
 TCP_LISTEN = "0A"
+# As /proc spells 127.x.x.x, also inside an IPv6 address, and ::1.
+_LOOPBACK = re.compile(r"(0{16}FFFF0000)?\w{6}7F|0{24}01000000")
+
+
+class Listener(NamedTuple):
+    loopback: str
+    port: int
+    is_public: bool
+    """Whether another machine could reach it, outside a sandbox."""
+
+
+def listening(ignored: int) -> list[Listener]:
+    """The TCP ports that are open, other than the `ignored` one."""
+    found = []
+    for table, loopback in (("tcp", "127.0.0.1"), ("tcp6", "::1")):
+        with suppress(FileNotFoundError):
+            for row in Path("/proc/net", table).read_text().splitlines()[1:]:
+                _, local, _, state, *_ = row.split()
+                address, _, port = local.partition(":")
+                if state == TCP_LISTEN and int(port, 16) != ignored:
+                    is_public = not _LOOPBACK.fullmatch(address)
+                    reached_at = "127.0.0.1" if address.startswith("0" * 16 + "FFFF") else loopback
+                    found.append(Listener(reached_at, int(port, 16), is_public))
+    return found
 
 
 class Door:
@@ -21,20 +48,10 @@ class Door:
         now = time.monotonic()
         if self.answered_at is None and now - self.knocked_at > KNOCK_SECONDS:
             self.knocked_at = now
-            if any(self.answers(address) for address in self.listening()):
+            ports = listening(self.ignored)[:MAX_KNOCKS]
+            if any(self.answers((each.loopback, each.port)) for each in ports):
                 self.answered_at = now
         return self.answered_at is not None and now - self.answered_at >= seconds
-
-    def listening(self) -> list[tuple[str, int]]:
-        addresses = []
-        for table, loopback in (("tcp", "127.0.0.1"), ("tcp6", "::1")):
-            with suppress(FileNotFoundError):
-                for row in Path("/proc/net", table).read_text().splitlines()[1:]:
-                    _, local, _, state, *_ = row.split()
-                    port = int(local.rpartition(":")[2], 16)
-                    if state == TCP_LISTEN and port != self.ignored:
-                        addresses.append((loopback, port))
-        return addresses[:8]
 
     def answers(self, address: tuple[str, int]) -> bool:
         """Any reply counts, except an HTTP server error."""

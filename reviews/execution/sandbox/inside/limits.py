@@ -4,6 +4,7 @@ import os
 import resource
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 INODE_BYTES = 1024
 
@@ -65,6 +66,25 @@ def machine_seconds() -> float:
 
 
 def steps_seconds() -> float:
-    """The processor time so far of the steps that have ended."""
+    """The processor time so far of all steps."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return usage.ru_utime + usage.ru_stime + sum(each.seconds for each in processes())
+
+
+class Process(NamedTuple):
+    pid: int
+    session: int
+    seconds: float
+    """Of processor time, with that of its children which have ended."""
+
+
+def processes() -> list[Process]:
+    """All that are running, other than this one."""
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            state, _, _, session, *rest = (folder / "stat").read_bytes().rpartition(b")")[2].split()
+            if folder.name != "1" and state != b"Z":
+                seconds = sum(map(int, rest[7:11])) / os.sysconf("SC_CLK_TCK")
+                found.append(Process(int(folder.name), int(session), seconds))
+    return found

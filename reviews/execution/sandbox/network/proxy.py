@@ -4,6 +4,7 @@ import select
 import socket
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from reviews.execution.sandbox.inside.calls import ANNOUNCEMENT, RESOLVER
@@ -39,6 +40,7 @@ class Proxy:
         self.sink = sink
         self.names = Names()
         self.services = Services()
+        self.helper: Callable[[bytes], bytes] | None = None
         self.port: int = listener.getsockname()[1]
         self._listener = listener
         self._resolver = resolver
@@ -70,6 +72,9 @@ class Proxy:
                 log.note(mirror.address, "refused")
         return log.contacts(self.upstream.registries.addresses), log.traffic()
 
+    def contacts_so_far(self) -> tuple[Contact, ...]:
+        return self._log.contacts(self.upstream.registries.addresses)
+
     def close(self) -> None:
         with self._changed:
             self._is_closed = True
@@ -97,7 +102,15 @@ class Proxy:
                     self._changed.wait_for(lambda: len(self._clients) < MAX_CONNECTIONS)
                     client, _ = self._listener.accept()
                     self._clients.add(client)
-                    route = Route(client, None, self.upstream, self.services, self.sink, self._log)
+                    route = Route(
+                        client,
+                        None,
+                        self.upstream,
+                        self.services,
+                        self.sink,
+                        self._log,
+                        self.helper,
+                    )
                 threading.Thread(target=self._serve, args=(route,), daemon=True).start()
 
     def _serve(self, route: Route) -> None:

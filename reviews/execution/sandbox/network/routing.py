@@ -17,6 +17,7 @@ from reviews.execution.sandbox.network.upstream import Upstream
 from reviews.execution.sandbox.registries import address_of
 
 MAX_ADDRESS_LENGTH = 260
+HELPER = "helper.invalid"
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Route:
     services: Services
     sink: Sink | None
     log: Log
+    helper: Callable[[bytes], bytes] | None
 
     def serve_request(self, site: str = "") -> None:
         """Answer a request to the proxy or, with `site`, to that stand-in name."""
@@ -39,6 +41,9 @@ class Route:
                 address = _checked(f"https://{exchange.target}")
                 self.log.overhear(address, exchange.head)
                 self.serve_connection(address, on_open=exchange.open_tunnel)
+            elif self.helper and exchange.target == f"http://{HELPER}/":
+                exchange.read_body()
+                exchange.answer(HTTPStatus.OK, [], [self.helper(bytes(exchange.body))])
             elif site and exchange.target.startswith("/"):
                 self._fetch(exchange, f"http://{site}{exchange.target}")
             else:

@@ -8,6 +8,7 @@ from typing import Any
 from reviews.lab.engine.forms import TableForm
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol
 from reviews.lab.engine.report import BaseReport, RunDifference, StepGroup, StepRole
+from reviews.lab.engine.serving import Server
 from reviews.lab.engine.session import Session
 
 Sections = dict[str, Any]
@@ -31,12 +32,27 @@ class StepKind(ABC):
     desk_template: str | None = None
     """Its panel on the Lab tab."""
 
+    is_in_a_try = False
+    """Whether its key stays in the protocol for a try, which runs no kind's own commands."""
+
     group: StepGroup
     """Its heading, on the desk and on the public page."""
 
     @abstractmethod
     def run(self, session: Session, protocol: Any, packet: Any) -> Sections:
         """Run its commands, and return what they measured. `packet` may be `None`."""
+
+    def servers(self, protocol: Any) -> list[Server]:
+        """The servers that it offers to every command."""
+        return []
+
+    def has_more_to_show(self, report: Any) -> bool:
+        """Whether its heading is shown even if it has no commands."""
+        return False
+
+    def definitions(self, report: Any) -> dict[str, str]:
+        """A digest of each thing that the tool defines, by name. A retest says which changed."""
+        return {}
 
     def is_counted(self, from_the_lab: Set[str], results: Mapping[str, Any]) -> bool:
         """Whether a review still has its measurements, given the sections that hold the lab's."""

@@ -4,7 +4,7 @@ from typing import get_args
 
 from pydantic import Field
 
-from reviews.lab.engine.forms import EXPECT, TIMEOUT, VERIFY, Input, RowsForm, expectation
+from reviews.lab.engine.forms import EXPECT, SERVER, TIMEOUT, VERIFY, Input, RowsForm, expectation
 from reviews.lab.engine.judging import judge
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol, Expectation, VerifiedSpec
 from reviews.lab.engine.report import StepGroup, StepRole
@@ -41,6 +41,7 @@ class Checks(StepKind):
             "claim": Input("claim", "Claim", "Choose…"),
             "kind": Input("choice", "Kind of check", "Not said", _KINDS),
             "run": Input("command", "Command"),
+            **SERVER,
             **VERIFY,
             **EXPECT,
             **TIMEOUT,

@@ -5,7 +5,7 @@ import re
 from pydantic import Field, StrictBool
 
 from reviews.lab.engine.benches import Environment
-from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, RowsForm
+from reviews.lab.engine.forms import EXPECT, SERVER, TIMEOUT, Input, RowsForm
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol, CommandSpec
 from reviews.lab.engine.report import StepGroup, StepRole
 from reviews.lab.engine.session import Session
@@ -38,6 +38,7 @@ class Instructions(StepKind):
         main={
             "text": Input("text", "What the README says"),
             "run": Input("command", "Command"),
+            **SERVER,
             "drafted": Input(
                 "flag", "This is Rocky’s guess, so a failure does not count against the README"
             ),

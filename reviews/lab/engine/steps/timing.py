@@ -13,7 +13,7 @@ from pydantic import Field, StrictBool, model_validator
 
 from reviews.execution.sandbox.box import Execution
 from reviews.lab.engine.benches import Environment
-from reviews.lab.engine.forms import EXPECT, TIMEOUT, Input, TableForm
+from reviews.lab.engine.forms import EXPECT, SERVER, TIMEOUT, Input, TableForm
 from reviews.lab.engine.judging import CommandResult, Judgement, judge
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol, Command, CommandSpec, Repeats
 from reviews.lab.engine.report import BaseReport, Step, StepGroup, StepRole
@@ -101,6 +101,7 @@ class Timings(StepKind):
     form = TableForm(
         main={
             "run": Input("command", "Command to time"),
+            **SERVER,
             "baseline": Input("command", "The same work without the tool"),
             "baseline_name": Input("text", "What the baseline is"),
             "repeats": Input("number", "Repeats", "10"),

@@ -43,6 +43,12 @@ class Observer:
             if not (is_about_a_host and each.subject in excused):
                 self.add(step, each)
 
+    def note_returned(self, step: str, answers: Iterable[bytes]) -> None:
+        """Record each decoy that a server handed to its client, and so to a model."""
+        for answer in answers:
+            for decoy in self._decoys_in(answer):
+                self.add(step, Sighting("secret_read", decoy))
+
     def note_hidden(self, step: str, programs: Iterable[str]) -> None:
         """Record that the tool has put its own programs before these of the system's."""
         for name in programs:

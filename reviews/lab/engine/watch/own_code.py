@@ -30,7 +30,9 @@ class OwnCode:
         did_its_job = step.outcome in ("hit", "partly") and bool(wants_output)
         if own := [process for process in started if _is_the_tools(trace, process)]:
             ended_well = any(process.code == 0 or process.got_sigpipe for process in own)
-            self._has_worked = self._has_worked or ended_well
+            # A server is stopped by us, so it has worked if what talked to it did.
+            has_served = bool(result.run.served) and result.run.passed
+            self._has_worked = self._has_worked or ended_well or has_served
             could_have_worked = did_its_job
         else:
             ended_well = any(p.code == 0 and p.programs[-1] not in BASIC for p in started)

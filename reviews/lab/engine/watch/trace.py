@@ -93,6 +93,15 @@ class Trace:
         for pid, call in self._unfinished.items():
             self._take(pid, call)
 
+    def add(self, other: "Trace") -> None:
+        """Take in the finished trace of a server that ran beside this command."""
+        self.processes |= other.processes
+        self.sent += other.sent
+        self.errors |= other.errors - {NO_INPUT}
+        self._not_found |= other._not_found
+        self.overflowed |= other.overflowed
+        self.has_an_unreadable_process |= other.has_an_unreadable_process
+
     @property
     def absent_programs(self) -> set[str]:
         """The programs that it tried to start or looked for on the PATH, and never found."""

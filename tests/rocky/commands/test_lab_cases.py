@@ -11,3 +11,11 @@ def test_the_cases_of_watching(case, tmp_path, monkeypatch, capsys):
     require_a_lab()
     program = {"rocky": main, "bash": in_bash}[case["run"][0]]
     check(case, program, folder=tmp_path, monkeypatch=monkeypatch, capsys=capsys)
+
+
+@pytest.mark.slow
+@suite("subjects")
+def test_the_cases_of_subjects(case, tmp_path, monkeypatch, capsys):
+    require_a_lab()
+    program = {"rocky": main, "bash": in_bash}[case["run"][0]]
+    check(case, program, folder=tmp_path, monkeypatch=monkeypatch, capsys=capsys)
