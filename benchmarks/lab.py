@@ -96,7 +96,7 @@ def running(checkout: Path, rounds: int) -> Iterator[Figure]:
 
 def controls(checkout: Path, rounds: int) -> Iterator[Figure]:
     """The example packer's run, with the time that opening, `verify` and controls take of it."""
-    example = recipes.SHIPPED.parent / "example"
+    example = recipes.SHIPPED.parent / "examples/satchel"
     recipe, contents = recipes.load(example / "protocol.toml")
     spent: list[tuple[float, float]] = []
 

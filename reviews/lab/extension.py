@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from reviews.lab.content import lab_version_of
 from reviews.lab.desk import tab
 from reviews.lab.engine.report import LAB_VERSION
-from reviews.lab.verbs import example, following, running
+from reviews.lab.verbs import examples, following, running
 from reviews.models import Document, Job, LabProtocol, LabRun, Listing, PacketVersion, Publication
 from reviews.publishing.kinds import JobType, Tab, register
 from reviews.publishing.verbs.deletion import holding
@@ -30,7 +30,7 @@ class Lab(ReviewExtension):
     after_category_changed = staticmethod(following.follow_category)
     after_retest = staticmethod(following.after_a_retest)
     changes_at = staticmethod(following.at_a_new_commit)
-    add_examples = staticmethod(example.add_example)
+    add_examples = staticmethod(examples.add_examples)
 
     def fill_listing(self, review: ReviewArticle, row: Listing, live: Publication) -> None:
         row.lab_version = lab_version_of(review.frozen)

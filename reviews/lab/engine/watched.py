@@ -168,7 +168,9 @@ def open_watched(
     source = Path(mcp.__path__[0], "command.py").read_text(encoding="utf-8")
     commands = dict.fromkeys(MCP_COMMANDS, source)
     tree = surroundings.whole or checkout
-    with open_sandbox(tree, settings, surroundings.history, is_watched=True, programs=commands) as sandbox:
+    with open_sandbox(
+        tree, settings, surroundings.history, is_watched=True, programs=commands
+    ) as sandbox:
         surroundings.lay_out(sandbox)
         if not (strace := find_strace(settings)):
             raise SandboxUnavailable(HOW_TO_TRACE)

@@ -10,7 +10,7 @@ import tomllib
 import pytest
 from playwright.sync_api import expect
 
-from reviews.lab.verbs.example import FOLDER
+from reviews.lab.verbs.examples import FOLDER
 from tests.support.browser import (
     api,
     new_page,
@@ -93,7 +93,7 @@ def test_the_example_goes_from_forms_to_a_page_that_replays(site, browser):
     expect(approver.get_by_role("link", name="Run in the lab")).to_have_count(7)
     assert violations + serious_violations(approver) == []
     line = approver.get_by_label("Command that replays").input_value().split()
-    assert "The same" in site.rocky(*line[1:-1], FOLDER / "tool")
+    assert "The same" in site.rocky(*line[1:-1], FOLDER / "satchel/tool")
 
     approver.get_by_role("link", name="With all of").click()
     approver.get_by_role("row", name="with a slash in it").get_by_role("button").click()

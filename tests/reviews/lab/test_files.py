@@ -18,7 +18,9 @@ def test_a_link_among_fixtures_is_refused_wherever_it_leads(target):
     ("encoding", "end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
 )
 def test_a_protocol_and_its_packet_read_alike_however_they_were_saved(tmp_path, encoding, end):
-    protocol = (recipe.SHIPPED.with_name("example") / "protocol.toml").read_text("utf-8")
+    protocol = (recipe.SHIPPED.with_name("examples") / "satchel" / "protocol.toml").read_text(
+        "utf-8"
+    )
     texts = {
         "protocol.toml": protocol.replace('"packers"', '"./own"'),
         "own/packet.toml": (recipe.SHIPPED / "packers" / "packet.toml").read_text("utf-8"),

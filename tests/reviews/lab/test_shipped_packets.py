@@ -16,7 +16,7 @@ from tests.support.projects import sandbox_settings
 
 pytestmark = pytest.mark.slow
 
-EXAMPLE = recipes.SHIPPED.parent / "example"
+EXAMPLE = recipes.SHIPPED.parent / "examples/satchel"
 
 CAREFUL_PACKER = r"""
 cd "$1" && git init -q

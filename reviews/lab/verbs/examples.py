@@ -1,4 +1,4 @@
-"""An example review that is ready for its first run: a made-up tool, its claims and a protocol."""
+"""Example reviews that are ready for a first run: a made-up tool, its claims and a protocol."""
 
 from datetime import datetime
 from importlib.resources import files
@@ -10,16 +10,20 @@ from reviews.models import LabProtocol, Review
 from reviews.tool_reviews.verbs import editing, snapshots
 from scoring.formats import jsontext
 
-FOLDER = Path(str(files("reviews.lab") / "example"))
+FOLDER = Path(str(files("reviews.lab") / "examples"))
 
 
-def add_example(now: datetime) -> int:
-    content = jsontext.loads((FOLDER / "review.json").read_text(encoding="utf-8"))
+def add_examples(now: datetime) -> int:
+    return sum(_add(review.parent, now) for review in sorted(FOLDER.glob("*/review.json")))
+
+
+def _add(folder: Path, now: datetime) -> int:
+    content = jsontext.loads((folder / "review.json").read_text(encoding="utf-8"))
     if Review.objects.filter(slug=content["slug"]).exists():
         return 0
     review = editing.add_review(content | {"example": True}, actor=None, now=now)
-    with open_snapshot(FOLDER / "tool") as snapshot:
+    with open_snapshot(folder / "tool") as snapshot:
         snapshots.pin_from_this_machine(slug=review.slug, snapshot=snapshot, now=now)
-    source = Source(text=(FOLDER / "protocol.toml").read_text(encoding="utf-8"))
+    source = Source(text=(folder / "protocol.toml").read_text(encoding="utf-8"))
     LabProtocol.objects.create(review=review, text=source.text, packet=source.protocol.packet)
     return 1
