@@ -44,7 +44,8 @@ def of(review: Review) -> LabProtocol:
     name = packets.for_category(review.category)
     packet = packets.named(name).source if name else None
     text = _drafted(pin and pin["archive"], packet and packet.text)
-    return LabProtocol(review_id=review.pk, text=text, packet=name)
+    # With no packet for the category, the draft may have picked one.
+    return LabProtocol(review_id=review.pk, text=text, packet=editing.get(text, ["packet"]) or "")
 
 
 def source_of(protocol: LabProtocol) -> Source:

@@ -15,7 +15,8 @@ MAX_SOURCES = 50
 # wait for a person, or never end.
 _CANNOT_BE_TRIED = re.compile(
     r"['\"]~|expanduser|homedir|\.home\(|\binput\(|\.(listen|serve\w*|run_forever|mainloop)\("
-    r"|app\.run\(|while True|setInterval|\b(document|window)\.\w|subprocess|child_process"
+    r"|(app|mcp|server|uvicorn)\.(run|start)\(|StdioServerTransport|run_app\("
+    r"|while True|setInterval|\b(document|window)\.\w|subprocess|child_process"
 )
 _USES_A_NETWORK = re.compile(
     r"\b(requests|httpx|aiohttp|urllib3|urlopen|http\.client|socket|subprocess|axios|undici|fetch)\b"

@@ -17,6 +17,8 @@ def summary(project: Project) -> str:
     """The manifest's description."""
     manifest = project.text(project.package.path) if project.package else ""
     described = re.search(r"""\bdescription["']? *[=:] *\(?\s*["'](.*)["']""", manifest)
+    # A wheel has it in a header.
+    described = re.match(r"(?s:Metadata-Version: .*?)\nSummary: (.*)", manifest) or described
     return described[1] if described else ""
 
 

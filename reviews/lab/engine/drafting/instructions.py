@@ -17,6 +17,7 @@ from reviews.lab.engine.drafting import code, files
 from reviews.lab.engine.drafting.files import ShownFile
 from reviews.lab.engine.drafting.install import in_checkout
 from reviews.lab.engine.drafting.sample_paths import SAMPLE_PATH, in_the_fixtures, sample_for
+from reviews.lab.engine.drafting.server_signs import ServerSigns
 
 MAX_COMMANDS = 8
 MAX_SNIPPETS = 5
@@ -44,8 +45,10 @@ _AS_ITS_PROJECT = 'ln -sf "$SCRATCH"/{package.json,node_modules} .'
 ASKS_FOR_HELP = re.compile(r" (--help|-h|help|--version|-V)\)?\Z")
 
 
-def draft_instructions(project: Project, told: list[Instruction], install: list[str]) -> list[Row]:
-    """Each row has a `text` and a `run`.
+def draft_instructions(
+    project: Project, told: list[Instruction], install: list[str], signs: ServerSigns
+) -> list[Row]:
+    """Each row has a `text` and a `run`. None is of a command that keeps running.
 
     Only if no example runs as written are blanks filled in, and then a page of `docs/` and the
     commands within the README's sentences are tried.
@@ -57,7 +60,7 @@ def draft_instructions(project: Project, told: list[Instruction], install: list[
     for blocks, fills_blanks in (
         (examples, False), (examples, True), (introduction, True), (readme, True)
     ):  # fmt: skip
-        found = _Reader(project, told, install, fills_blanks).read(blocks)
+        found = _Reader(project, told, install, signs, fills_blanks).read(blocks)
         if not all(ASKS_FOR_HELP.search(row["run"]) for row in found):
             return found
         rows = rows or found
@@ -84,6 +87,7 @@ class _Reader:
     project: Project
     told: list[Instruction]
     install: list[str]
+    signs: ServerSigns
     fills_blanks: bool
 
     _commands: int = 0
@@ -187,6 +191,8 @@ class _Reader:
         if self.fills_blanks:
             own = replace(own, command=OPTIONAL.sub("", own.command))
         if self._commands == MAX_COMMANDS or not self._can_be_tried(own):
+            return
+        if self.signs.keeps_running(own):
             return
         blanks = [word for word in own.placeholders if not SAMPLE_PATH.match(word)]
         needs_checkout = False

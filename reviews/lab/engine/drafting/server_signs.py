@@ -28,7 +28,7 @@ _SAYS_IT_LISTENS = re.compile(
     r"(?is)\b(listen(s|ing)?|serv(es|ed|ing)|running|started|starts|available|visit|open|browse"
     rf"|go to|navigate)\b.{{0,80}}?({LOOPBACK}:\d|\bport `?\d)"
 )
-_CALLS_ITSELF_ONE = re.compile(r"(?i)(?<!sql )(?<!language )server\b|\bserv(es?|ing)\b")
+_CALLS_ITSELF_ONE = re.compile(r"(?i)(?<!sql )(?<!language )server\b|\bserv(es?|ing)\b(?! as)")
 _IS_SOMETHING_ELSE = re.compile(r"(?i)\bclient\b|\b(to|from|against) (an?|any|your) (\w+ )?server")
 _LISTENS = re.compile(
     r"\.listen\(|\bcreateServer\(|serve_forever\(|uvicorn\.run\(|\brun_app\(|\bapp\.run\("
@@ -47,7 +47,8 @@ class ServerSigns:
         project = self._project
         readme = project.text(project.readme)
         name = project.package.name if project.package else ""
-        opening = f"{name} {self_description(project)[:300]}"
+        prose = self_description(project).partition("```")[0]
+        opening = f"{name} {prose[:300]}"
         if _CALLS_ITSELF_ONE.search(opening) and not _IS_SOMETHING_ELSE.search(opening):
             return bool(re.search(rf"(?i)\bport\b|{LOOPBACK}", readme)) or self._has_listening_code
         has_a_command_for_it = any(_SERVES.search(" ".join(each.words)) for each in self._uses)

@@ -63,7 +63,7 @@ def drafted(folder, files, readme):
         (fenced("$ tally x\nError: no x\n$ tally y\n$ echo $?\n2\n$ tally z\nok"), ["tally z"]),
         ("This fails:" + fenced("tally x") + "Do:" + fenced("echo 1 | tally"), ["echo 1 | tally"]),
         (
-            fenced("tally ~/.ssh\ntally serve\ntally example.org\ntally [file|glob*]\ntally a"),
+            fenced("tally ~/.ssh\ntally watch\ntally example.org\ntally [file|glob*]\ntally a"),
             ["tally a"],
         ),
         (
