@@ -106,7 +106,7 @@ class Timings(StepKind):
             "baseline_name": Input("text", "What the baseline is"),
             "repeats": Input("number", "Repeats", "10"),
             "claim": Input("claim", "Claim that it tests", "None"),
-            "times_faster": Input("number", "Times faster, as claimed"),
+            "times_faster": Input("number", "Times faster"),
             "printed": Input("flag", "Each command prints its own seconds, as its last number"),
         },
         more=EXPECT | TIMEOUT,
@@ -200,7 +200,7 @@ def _printed_seconds(result: CommandResult) -> Decimal | None:
     number = result.number
     if number is None or number <= 0 or not _IN_SECONDS.search(result.text.rstrip()[-200:]):
         return None
-    return Context(prec=9).plus(number)
+    return Context(prec=6).plus(number)
 
 
 class _ToolUntested(Exception):
