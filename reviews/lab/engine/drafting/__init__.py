@@ -20,7 +20,9 @@ from scoring.findings.tree import Tree
 __all__ = ["draft", "draft_verbs", "suggest_packet", "what_it_is"]
 
 
-def draft(tree: Tree, name: str = "", packet: Packet | None = None, subject: Subject | None = None) -> str:
+def draft(
+    tree: Tree, name: str = "", packet: Packet | None = None, subject: Subject | None = None
+) -> str:
     """A protocol that names a packet. Given the `packet` itself, it has the verbs that are sure.
 
     With no `name`, an MCP server gets the packet for those.

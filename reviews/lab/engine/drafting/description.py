@@ -7,9 +7,10 @@ from reviews.execution.reading.project import Project
 OPENING = 600
 
 _MARKUP = re.compile(r"<[^<>]*>|\]\([^()]*\)|!\[[^\[\]]*|(?m:^\[.*\]: .*)")
-_SPEAKS_OF_A_KEY = re.compile(
+_SPEAKS_OF_A_NEED = re.compile(
     r"(?i:api[ _-]?(key|token)|access[ _-]token|credentials|oauth|(?<![\w.])\.env\b)"
     r"|\b[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET|PASSWORD)\b"
+    r"|(?i:\bprerequisites?\b|\b(be|and) running\b|\b(an?|your) (\w+ )?account\b)"
 )
 
 
@@ -29,6 +30,6 @@ def self_description(project: Project) -> str:
     return f"{summary(project)}\n\n{opening}"
 
 
-def may_need_a_key(project: Project) -> bool:
-    """A correct server may refuse to start without one."""
-    return bool(_SPEAKS_OF_A_KEY.search(project.text(project.readme)))
+def may_need_more(project: Project) -> bool:
+    """A correct server may refuse to start without a key, an account or another program."""
+    return bool(_SPEAKS_OF_A_NEED.search(project.text(project.readme)))

@@ -130,6 +130,9 @@ class _Reader:
         is_idle = snippet.only_imports or snippet.only_defines
         if is_idle or len(self._rows) - self._commands == MAX_SNIPPETS:
             return
+        # The code examples of such a tool start it, in ways too many to list.
+        if self.signs.is_a_server or self.signs.is_a_watcher:
+            return
         if not (command := code.command_for(self.project, snippet)):
             return
         for step in self._for_importing():
@@ -192,7 +195,7 @@ class _Reader:
             own = replace(own, command=OPTIONAL.sub("", own.command))
         if self._commands == MAX_COMMANDS or not self._can_be_tried(own):
             return
-        if self.signs.keeps_running(own):
+        if self.signs.keeps_running(own) or self.signs.waits_for_events(own):
             return
         blanks = [word for word in own.placeholders if not SAMPLE_PATH.match(word)]
         needs_checkout = False

@@ -8,7 +8,7 @@ from typing import Any
 
 from reviews.execution.planning.plan import MAX_COMMAND
 from reviews.execution.reading.project import Project
-from reviews.lab.engine.drafting.description import may_need_a_key, self_description, summary
+from reviews.lab.engine.drafting.description import may_need_more, self_description, summary
 from reviews.lab.engine.drafting.mcp_blanks import WORK_FOLDER, filled
 from reviews.lab.engine.drafting.mcp_settings import Launch, launches
 
@@ -64,7 +64,7 @@ def draft_mcp(project: Project, install: dict[str, Any]) -> dict[str, Any] | Non
     if not found:
         return None
     command, is_a_guess = min(found, key=lambda each: each[1])
-    if is_a_guess or may_need_a_key(project) or install.get("drafted"):
+    if is_a_guess or may_need_more(project) or install.get("drafted"):
         return {"start": command, "drafted": True}
     return {"start": command}
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from reviews.execution.reading.instructions import Instruction
 from reviews.execution.reading.project import Project
-from reviews.lab.engine.drafting.description import self_description
+from reviews.lab.engine.drafting.description import self_description, summary
 
 MAX_SOURCES = 200
 LINES_AFTER = 8
@@ -30,8 +30,11 @@ _SAYS_IT_LISTENS = re.compile(
 )
 _CALLS_ITSELF_ONE = re.compile(r"(?i)(?<!sql )(?<!language )server\b|\bserv(es?|ing)\b(?! as)")
 _IS_SOMETHING_ELSE = re.compile(r"(?i)\bclient\b|\b(to|from|against) (an?|any|your) (\w+ )?server")
+_WAITS = re.compile(
+    r"(?i)\b(watch(es|er|ing)?|monitor(s|ing)?|daemon|tunnels?|webhooks?|prox(y|ies))\b"
+)
 _LISTENS = re.compile(
-    r"\.listen\(|\bcreateServer\(|serve_forever\(|uvicorn\.run\(|\brun_app\(|\bapp\.run\("
+    r"\.listen\(|\bcreateServer\(|serve_forever\(|uvicorn\.run\(|\brun_app\(|\bapp\.run\(|\(Flask\)"
 )
 
 
@@ -60,11 +63,16 @@ class ServerSigns:
         command = " ".join(told.words)
         if _ENDS.search(command):
             return False
-        if self.is_a_server or _SERVES.search(command) or self.is_said_to_listen(told):
+        if self.is_a_server or _SERVES.search(command) or self._is_said_to_listen(told):
             return True
-        return bool(_MAY_SERVE.search(command)) and self._has_listening_code
+        may_serve = len(told.words) == 1 or _MAY_SERVE.search(command)
+        return bool(may_serve) and self._has_listening_code
 
-    def is_said_to_listen(self, told: Instruction) -> bool:
+    def waits_for_events(self, told: Instruction) -> bool:
+        """Whether it keeps running with no port to ask, as a watcher or a relay does."""
+        return self.is_a_watcher and not _ENDS.search(" ".join(told.words))
+
+    def _is_said_to_listen(self, told: Instruction) -> bool:
         return bool(_SAYS_IT_LISTENS.search(self._text_after(told)))
 
     def port_in(self, command: str) -> int | None:
@@ -87,6 +95,10 @@ class ServerSigns:
         text = "\n".join(self._lines[block.path][told.line - 1 : end])
         # The first fence closes its own block.
         return "".join(re.split(r"```", re.split(r"\n#{2,6} ", text)[0])[:2])[:2000]
+
+    @cached_property
+    def is_a_watcher(self) -> bool:
+        return bool(_WAITS.search(summary(self._project)))
 
     @cached_property
     def _has_listening_code(self) -> bool:

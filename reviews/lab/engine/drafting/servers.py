@@ -12,7 +12,7 @@ from reviews.execution.reading.instructions import HOST, Instruction
 from reviews.execution.reading.project import Project
 from reviews.execution.reading.shell import commands
 from reviews.lab.engine.drafting import code, files
-from reviews.lab.engine.drafting.description import may_need_a_key, self_description
+from reviews.lab.engine.drafting.description import may_need_more, self_description, summary
 from reviews.lab.engine.drafting.files import ShownFile
 from reviews.lab.engine.drafting.install import in_checkout
 from reviews.lab.engine.drafting.instructions import MAX_BLOCKS, OPTIONAL, Row, on_the_snapshot
@@ -28,10 +28,11 @@ _CANNOT_BE_SERVED = re.compile(
     rf"{_ELSEWHERE}|\||^(sudo|make)\b|\bnpx |\.pem\b|\s--(ssl|tls|https|http2|cert|daemon|proxy)"
 )
 _NOT_NEEDED = re.compile(r" +--open(?!\S)| *&\Z")
+_IN_THE_HOME = re.compile(r"(?<=\s)~/[\w./-]*")
 _REQUEST = re.compile(rf"(?s)(?:curl|wget) .*?(?<!https://){LOOPBACK}:(\d{{4,5}})\b")
 _PLAIN_PIPE = re.compile(r"[^|]*(\| *(grep|head|tail|wc|python3? -m json\.tool)\b[^|]*)*")
 _UPLOAD = re.compile(r"(?<=[\s='\"]@)[\w./-]+")
-_SPEAKS_HTTP = re.compile(r"(?i)http|\b(web|static|rest|api|browser|html|site)")
+_SPEAKS_HTTP = re.compile(r"(?i)http(?!s?://)|\b(web|serve\b|static|rest|api|browser|html|site)")
 _FETCH = 'curl -sS --dump-header - --output /dev/null "http://localhost:$PORT/"'
 _CONNECT = ': < "/dev/tcp/localhost/$PORT"'
 
@@ -42,7 +43,8 @@ class _Server:
     start: str
     port: int | None = None
     is_sure: bool = False
-    is_filled_in: bool = False
+    has_a_made_up_file: bool = False
+    is_in_a_sentence: bool = False
     requests: list[Row] = field(default_factory=list)
 
     def takes(self, port: int) -> bool:
@@ -59,7 +61,7 @@ def draft_servers(
         found = [_Server(program, program)]
     chosen = [server for server in found if server.requests][:MAX_SERVERS]
     if found and not chosen:
-        first = min(found, key=lambda server: server.is_filled_in)
+        first = min(found, key=lambda server: (server.is_in_a_sentence, server.has_a_made_up_file))
         # A README may give the same command twice, and name its port only once.
         twins = [server for server in found if server.start == first.start and server.port]
         chosen = twins[:1] or [first]
@@ -71,7 +73,7 @@ def draft_servers(
         tables[name] = {"start": server.start}
         if server.port:
             tables[name]["port"] = server.port
-        if not server.is_sure or may_need_a_key(project):
+        if not server.is_sure or may_need_more(project):
             tables[name]["drafted"] = True
         rows += [row | {"server": name} for row in server.requests or [_visit(project, server)]]
     return tables, rows
@@ -100,7 +102,9 @@ def _server_for(
     project: Project, told: Instruction, shown: dict[str, ShownFile], signs: ServerSigns
 ) -> _Server | None:
     written = on_the_snapshot(project, _NOT_NEEDED.sub("", told.command))
-    own = replace(told, command=OPTIONAL.sub("", written))
+    # The home folder has the decoys, and must not be served.
+    without_home = _IN_THE_HOME.sub(lambda path: sample_for(path[0]) or "path/to/folder", written)
+    own = replace(told, command=OPTIONAL.sub("", without_home))
     if not own.words or _CANNOT_BE_SERVED.search(own.command):
         return None
     port = signs.port_in(own.command) or signs.port_named_after(told)
@@ -116,7 +120,8 @@ def _server_for(
         if not (sample := sample_for(blank)):
             return None
         command = command.replace(blank, sample)
-    is_filled_in = command != own.command
+    # Any folder can be served, but a made-up file is seldom what a server wants.
+    has_a_made_up_file = "path/to/sample." in command
 
     if in_the_tree or re.match(r"(npm|yarn|pnpm|bun|cargo|go) |\./", command):
         command = f"cd {in_checkout(told.folder)} && {command}"
@@ -130,7 +135,9 @@ def _server_for(
     # Any argument may name a folder or a setting that only the reader has.
     is_plain = all(re.fullmatch(r"-.*|[\d.:]+|serve|server|localhost", w) for w in own.words[1:])
     is_sure = bool(port) and is_plain and command == written
-    return _Server(_on_one_line(own.command), command, port, is_sure, is_filled_in)
+    return _Server(
+        _on_one_line(own.command), command, port, is_sure, has_a_made_up_file, told.block.inline
+    )
 
 
 def _add_request(server: _Server, command: str, line: int, block: Block) -> None:
@@ -157,7 +164,8 @@ def _add_request(server: _Server, command: str, line: int, block: Block) -> None
 def _visit(project: Project, server: _Server) -> Row:
     """The least that shows a server to work. Any answer will do, as it may have no page at `/`."""
     has_an_address = re.search(f"http://{LOOPBACK}", project.text(project.readme))
-    if has_an_address or _SPEAKS_HTTP.search(self_description(project)):
+    described = f"{server.written} {summary(project) or self_description(project)}"
+    if has_an_address or _SPEAKS_HTTP.search(described):
         return {"text": f"Start {server.written[:150]}, and ask it for a page", "run": _FETCH}
     return {"text": f"Start {server.written[:150]}, and connect to it", "run": _CONNECT}
 

@@ -144,3 +144,12 @@ def test_any_settings_give_a_protocol_that_can_be_read(tmp_path):
         files = NODE | {"server.json": {"packages": packages}}
         text = drafting.draft(tree(tmp_path / str(number), files, readme))
         assert Source(text=text).protocol, tomllib.loads(text)
+
+
+def test_code_and_a_summary_tell_of_what_the_readme_does_not(tmp_path):
+    readme = NPM + fenced("tally\ntally --version")
+    listens = drafted(tmp_path / "a", NODE | {"cli.js": "server.listen(3000)"}, readme)
+    assert listens["servers"] == {"main": {"start": "tally", "drafted": True}}
+    manifest = NODE["package.json"] | {"description": "Watches a folder"}
+    watches = drafted(tmp_path / "b", NODE | {"package.json": manifest}, readme)
+    assert [row["run"] for row in watches["instructions"]] == ["tally --version"]
