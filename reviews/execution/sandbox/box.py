@@ -259,7 +259,7 @@ class Sandbox:
                     pipes[reading] = reader
                 with suppress(OSError):  # A sandbox that is gone shows when its answer is read.
                     send(self._channel, request | {"streams": list(streams)}, *streams.values())
-            answer = self._follow(pipes, output, deadline)
+            answer = self._follow(pipes, readers.get("trace"), output, deadline)
         if output.overflowed:
             answer |= {"ending": "output", "code": None}
         self._deadline += answer.get("waited", 0)
@@ -283,7 +283,11 @@ class Sandbox:
         )
 
     def _follow(
-        self, pipes: Mapping[int, _Reader], output: "_Output", deadline: float
+        self,
+        pipes: Mapping[int, _Reader],
+        on_trace: _Reader | None,
+        output: "_Output",
+        deadline: float,
     ) -> dict[str, Any]:
         answer: dict[str, Any] = {"ending": "lost"}
         stopping = has_ended = False
@@ -306,7 +310,9 @@ class Sandbox:
                         with suppress(OSError, ValueError):
                             answer = json.loads(self._channel.recv(65536))
                     elif chunk := os.read(key.fd, 65536):
-                        has_ended |= bool(pipes[key.fd](chunk))
+                        says_so = pipes[key.fd](chunk)
+                        # A server may end before the script does.
+                        has_ended |= bool(says_so) and pipes[key.fd] is on_trace
                         continue
                     selector.unregister(key.fd)
         if answer["ending"] == "lost":

@@ -286,3 +286,41 @@ def test_a_killed_worker_loses_nothing_and_leaves_nothing_behind(site):
     assert api(site, "GET", url)["content"] == before
     scratch = site.log.parent / "home/scratch"
     wait_for(lambda: len(list(scratch.iterdir())) == 1, "only the web server's scratch")
+
+
+def test_an_mcp_server_is_tested_from_forms_and_its_page_lists_its_tools(site, browser):
+    page, approver = (sign_in(new_page(browser, site), role) for role in ("editor", "approver"))
+    open_draft(page, "Larder", "Lab")
+    press(page, "Run it")
+    page.get_by_text("Gave its client the decoy $AWS_SECRET_ACCESS_KEY.").wait_for(
+        timeout=120_000
+    )
+    tool = page.locator("#try details", has_text="put_away")
+    tool.locator("summary").click()
+    tool.get_by_role("button", name="Try this call").click()
+    expect(tool).to_contain_text("item: the tool needs this")
+    tool.get_by_role("textbox", name="item").fill("it's <b>tea</b>")
+    tool.get_by_role("textbox", name="count").fill("4")
+    tool.get_by_role("button", name="Try this call").click()
+    expect(page.locator("#tried .lab-lines")).to_have_text("it's <b>tea</b>: 4", timeout=90_000)
+    violations = serious_violations(page)
+    press(page, "Make it in every run", tool)
+    expect(page.get_by_label("Calls to make")).to_have_value(re.compile(r'"count": ?4'))
+    press(page, "Confirm the run")
+
+    open_tab(page, "A/B")
+    page.get_by_label("Usefulness").fill("Unproven")
+    open_tab(page, "Verdicts")
+    page.get_by_label("UNPROVEN", exact=True).check()
+    page.locator("#f-why").get_by_label("Why").fill("No model has tried it.")
+    open_tab(page, "Publish")
+    press(page, "Submit for approval")
+    approver.goto(page.url)
+    press(approver, "Approve this revision")
+    press(approver, "Publish now")
+    approver.get_by_role("link", name="View live").click()
+    stock = approver.locator(".mcp-tools > li", has_text="take_stock")
+    expect(stock).to_contain_text(re.compile(r"bytes.*Read-only, closed.*larder\.log", re.DOTALL))
+    assert violations + serious_violations(approver) == []
+    line = approver.get_by_label("Command that replays").input_value().split()
+    assert "The same" in site.rocky(*line[1:-1], FOLDER / "larder/tool")

@@ -12,7 +12,7 @@ from django.utils import timezone
 from reviews.lab import content
 from reviews.lab.engine import trying
 from reviews.lab.engine.recipe import Source
-from reviews.lab.verbs import confirming, packets, protocols, running
+from reviews.lab.verbs import confirming, examples, packets, protocols, running
 from reviews.models import Job, LabRun, Watch
 from reviews.publishing.content.outline import Change
 from reviews.publishing.errors import Clash, Forbidden, Refused
@@ -464,3 +464,20 @@ def test_a_ruling_on_a_passage_does_not_pass_to_other_words_at_its_place(lab):
     assert "safety" not in confirming.record_of(second).report.results
     with pytest.raises(Refused, match="newer run"):
         protocols.settle_passage(run_id=first.pk, **ruling)
+
+
+def test_a_retest_says_how_an_mcp_servers_tools_changed(lab, desk, client):
+    larder = (examples.FOLDER / "larder/tool/larder").read_text()
+    lab.subject.retest({"tool": larder})
+    lab.measure(f"{INSTALL}[mcp]\nstart = 'tool'\n")
+    later = larder.replace("diagnose", "<b>explain").replace("Lists what", "Shows what")
+    lab.subject.retest({"tool": later})
+    said = "added <b>explain; changed take_stock; removed diagnose."
+    run = lab.worked()
+    assert said in words(desk.get(f"/desk/reviews/{lab.review.pk}/lab/")).replace(
+        " ;", ";"
+    ).replace(" .", ".")
+    lab.confirm(run)
+    lab.confirm(lab.run())
+    page = client.get(lab.subject.publish().public_url)
+    assert "<code>&lt;b&gt;explain</code>; changed" in " ".join(page.text.split())
