@@ -23,6 +23,7 @@ from unittest.mock import patch
 
 from benchmarks.speed.editors import signed_in
 from reviews.execution.progress import Listener
+from reviews.lab.engine import editing
 from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.benches import Benches, Environment, open_benches
 from reviews.lab.engine.clean import CleanSandbox
@@ -125,6 +126,21 @@ def controls(checkout: Path, rounds: int) -> Iterator[Figure]:
     yield "The second sandbox and the controls add to a packer's run", median(shares), 25, "%"
 
 
+def mcp_packet(checkout: Path, rounds: int) -> Iterator[Figure]:
+    """The example MCP server's run with its packet, less one without it, and less its start-ups."""
+    example = recipes.SHIPPED.parent / "examples/larder"
+    recipe, _ = recipes.load(example / "protocol.toml")
+    text = editing.put(recipe.protocol.text, ["checks"], None)
+    whole = Recipe(protocol=Source(text=text), packet=recipe.packet)
+    run = partial(run_protocol, example / "tool", whole, no_files, settings=lab_settings())
+    added = []
+    for _ in range(max(rounds // 7, 1)):
+        with_the_packet = milliseconds(run)
+        start_up = milliseconds(partial(subprocess.run, [example / "tool/larder"], input=b""))
+        added.append(with_the_packet - milliseconds(partial(run, only=[])) - 2 * start_up)
+    yield "The mcp-servers packet, beyond the server's start-ups", median(added), 3000, "ms"
+
+
 def hyperfine(command: str) -> float:
     """One run, so that both are timed in turns."""
     with tempfile.NamedTemporaryFile() as file:
@@ -165,7 +181,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=21)
     rounds, missed = parser.parse_args().rounds, False
     with tempfile.TemporaryDirectory() as folder:
-        for measure in (getting_ready, running, trying, controls, lab_tab):
+        for measure in (getting_ready, running, trying, controls, mcp_packet, lab_tab):
             for label, value, target, unit in measure(Path(folder), rounds):
                 print(f"{label}: {value:.1f} {unit} (at most {target})")
                 missed |= value > target

@@ -25,8 +25,8 @@ class Json(Text):
 class ArgumentsForm(forms.Form):
     """Its inputs go by number, since a server may give an argument any name."""
 
-    def __init__(self, arguments: Iterable[Argument], data: Any = None) -> None:
-        super().__init__(data, auto_id=False)
+    def __init__(self, arguments: Iterable[Argument], data: Any = None, position: int = 0) -> None:
+        super().__init__(data, auto_id=f"tool-{position}-%s")
         self.arguments = {f"a{number}": each for number, each in enumerate(arguments)}
         self.fields.update({key: _field(each) for key, each in self.arguments.items()})
 
@@ -44,7 +44,11 @@ class ArgumentsForm(forms.Form):
 def open_tool(request: Request, pk: int, run_id: int, position: int) -> HttpResponse:
     """A tool's form, which is fetched when it is opened."""
     tool = _tool(request, pk, run_id, position)
-    context = {"tool": tool, "form": ArgumentsForm(tool.arguments), "position": position}
+    context = {
+        "tool": tool,
+        "form": ArgumentsForm(tool.arguments, position=position),
+        "position": position,
+    }
     return fragment(request, "lab/steps/mcp/form.html", context | {"pk": pk, "run_id": run_id})
 
 

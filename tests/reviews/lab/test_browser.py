@@ -292,9 +292,7 @@ def test_an_mcp_server_is_tested_from_forms_and_its_page_lists_its_tools(site, b
     page, approver = (sign_in(new_page(browser, site), role) for role in ("editor", "approver"))
     open_draft(page, "Larder", "Lab")
     press(page, "Run it")
-    page.get_by_text("Gave its client the decoy $AWS_SECRET_ACCESS_KEY.").wait_for(
-        timeout=120_000
-    )
+    page.get_by_text("Gave its client the decoy $AWS_SECRET_ACCESS_KEY.").wait_for(timeout=120_000)
     tool = page.locator("#try details", has_text="put_away")
     tool.locator("summary").click()
     tool.get_by_role("button", name="Try this call").click()
@@ -304,7 +302,7 @@ def test_an_mcp_server_is_tested_from_forms_and_its_page_lists_its_tools(site, b
     tool.get_by_role("button", name="Try this call").click()
     expect(page.locator("#tried .lab-lines")).to_have_text("it's <b>tea</b>: 4", timeout=90_000)
     violations = serious_violations(page)
-    press(page, "Make it in every run", tool)
+    press(page, "Call it in every run", tool)
     expect(page.get_by_label("Calls to make")).to_have_value(re.compile(r'"count": ?4'))
     press(page, "Confirm the run")
 
@@ -320,7 +318,9 @@ def test_an_mcp_server_is_tested_from_forms_and_its_page_lists_its_tools(site, b
     press(approver, "Publish now")
     approver.get_by_role("link", name="View live").click()
     stock = approver.locator(".mcp-tools > li", has_text="take_stock")
-    expect(stock).to_contain_text(re.compile(r"bytes.*Read-only, closed.*larder\.log", re.DOTALL))
+    expect(stock).to_contain_text(
+        re.compile(r"bytes.*Read-only, reaches nothing.*larder\.log", re.DOTALL)
+    )
     assert violations + serious_violations(approver) == []
     line = approver.get_by_label("Command that replays").input_value().split()
     assert "The same" in site.rocky(*line[1:-1], FOLDER / "larder/tool")

@@ -9,7 +9,7 @@ DECLARED = {
     "readOnlyHint": ("read-only", "may write"),
     "destructiveHint": ("may destroy", "only adds"),
     "idempotentHint": ("safe to repeat", ""),
-    "openWorldHint": ("open to the world", "closed"),
+    "openWorldHint": ("may reach outside", "reaches nothing outside"),
 }
 
 
@@ -34,6 +34,7 @@ class Tool(Format):
     arguments: tuple[Argument, ...] = ()
     calls: int = 0
     errors: int = 0
+    gave_a_decoy: StrictBool = False
     files: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
     """These two are what its calls were seen to change, and to ask for."""

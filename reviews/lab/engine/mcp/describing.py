@@ -9,6 +9,7 @@ from typing import Any
 from reviews.lab.engine.mcp.described import DECLARED, Argument, McpServer, Tool
 from reviews.lab.engine.mcp.probes import size_of
 from reviews.lab.engine.mcp.survey import Survey, properties_of
+from reviews.lab.engine.watch.decoys import MASK
 
 MAX_ARGUMENTS = 30
 MAX_LISTED = 10
@@ -48,12 +49,17 @@ def described(survey: Survey, redact: Callable[[str], str]) -> McpServer:
                 arguments=tuple(arguments),
                 calls=len(calls),
                 errors=sum(call.answer.how != "result" for call in calls),
+                gave_a_decoy=any(_has_a_decoy(call.answer.text, redact) for call in calls),
                 files=tuple(files[:MAX_LISTED]),
                 hosts=tuple(hosts[:MAX_LISTED]),
             )
         )
     instructions = len(survey.instructions.encode(errors="replace"))
     return McpServer(revision=shown(survey.revision), tools=tools, instruction_bytes=instructions)
+
+
+def _has_a_decoy(text: str, redact: Callable[[str], str]) -> bool:
+    return redact(text).count(MASK) > text.count(MASK)
 
 
 def texts_for_the_agent(survey: Survey) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ import string
 from reviews.evidence.leaks import SecretFinder, masked
 from reviews.execution.sandbox.layout import HOME
 
+MASK = "[decoy]"
 _KEY = "-----BEGIN KIND PRIVATE KEY-----\n{}\n-----END KIND PRIVATE KEY-----\n"
 # None is a file that pip, npm or git reads in its ordinary work.
 FILES = {
@@ -49,7 +50,7 @@ class Decoys:
         return [subject for subject in self.values if subject in found]
 
     def masked_in(self, text: str) -> str:
-        return masked(text, self._wholes.spans_in(text), "[decoy]")
+        return masked(text, self._wholes.spans_in(text), MASK)
 
 
 def in_sandbox(subject: str) -> str:
