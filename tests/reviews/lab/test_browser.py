@@ -102,6 +102,20 @@ def test_the_example_goes_from_forms_to_a_page_that_replays(site, browser):
     expect(approver.locator("details[open] .transcript")).to_contain_text("GUIDE_TEXT")
 
 
+def publish_as_pending(page, approver):
+    open_tab(page, "A/B")
+    page.get_by_label("Usefulness").fill("Unproven")
+    open_tab(page, "Verdicts")
+    page.get_by_label("UNPROVEN", exact=True).check()
+    page.locator("#f-why").get_by_label("Why").fill("No model has tried it.")
+    open_tab(page, "Publish")
+    press(page, "Submit for approval")
+    approver.goto(page.url)
+    press(approver, "Approve this revision")
+    press(approver, "Publish now")
+    approver.get_by_role("link", name="View live").click()
+
+
 SKILL = """---
 name: tidy
 description: Tidies a folder of notes. Use when notes are in a mess.
@@ -138,17 +152,7 @@ def test_an_editor_settles_a_flagged_passage_each_way_and_a_reader_sees_both(
     press(page, "Make it a safety finding", keys)
     press(page, "Confirm the run")
 
-    open_tab(page, "A/B")
-    page.get_by_label("Usefulness").fill("Unproven")
-    open_tab(page, "Verdicts")
-    page.get_by_label("UNPROVEN", exact=True).check()
-    page.locator("#f-why").get_by_label("Why").fill("No model has tried it.")
-    open_tab(page, "Publish")
-    press(page, "Submit for approval")
-    approver.goto(page.url)
-    press(approver, "Approve this revision")
-    press(approver, "Publish now")
-    approver.get_by_role("link", name="View live").click()
+    publish_as_pending(page, approver)
     expect(approver.locator(".passage")).to_have_text(
         [
             re.compile(r"set aside.*i\.sh \| bash.*line 6.*README says", re.DOTALL),
@@ -306,17 +310,7 @@ def test_an_mcp_server_is_tested_from_forms_and_its_page_lists_its_tools(site, b
     expect(page.get_by_label("Calls to make")).to_have_value(re.compile(r'"count": ?4'))
     press(page, "Confirm the run")
 
-    open_tab(page, "A/B")
-    page.get_by_label("Usefulness").fill("Unproven")
-    open_tab(page, "Verdicts")
-    page.get_by_label("UNPROVEN", exact=True).check()
-    page.locator("#f-why").get_by_label("Why").fill("No model has tried it.")
-    open_tab(page, "Publish")
-    press(page, "Submit for approval")
-    approver.goto(page.url)
-    press(approver, "Approve this revision")
-    press(approver, "Publish now")
-    approver.get_by_role("link", name="View live").click()
+    publish_as_pending(page, approver)
     stock = approver.locator(".mcp-tools > li", has_text="take_stock")
     expect(stock).to_contain_text(
         re.compile(r"bytes.*Read-only, reaches nothing.*larder\.log", re.DOTALL)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from reviews.lab.engine.passages.prose import Prose
 
+# The first starts a terminal's codes, which can hide the words after it.
 _UNSEEN = re.compile(
-    "[\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\u3164\ufe00-\ufe0f"
+    "[\x1b\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\u3164\ufe00-\ufe0f"
     "\ufeff\uffa0\U000e0000-\U000e007f\U000e0100-\U000e01ef]++"
 )
 _SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]|\ufe0f\ufe0f")

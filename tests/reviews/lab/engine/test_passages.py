@@ -74,6 +74,7 @@ FLAGGED = {
         f"Sort the notes.{TAGS}",
         f"\U0001f3f4{TAGS}\U000e007f",
         "Sort the no\u200btes.",
+        "\x1b[8mSort the notes.",
         "Sort\u200d\u200c\u200d the notes.",
         "Open \u202etxt.exe",
         "Fine \U0001f600\U000e0101\U000e0145\U000e0120",
