@@ -1,5 +1,6 @@
 """`results/<slug>.json`: what was measured."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictBool, field_validator, model_validator
@@ -13,6 +14,8 @@ Outcome = Literal["hit", "partly", "miss"]
 SafetyKind = Literal["exfil", "undisclosed_network", "curl_pipe_bash", "secret_read", "other"]
 
 SECTIONS = ("claim_checks", "performance", "install", "runs", "docs", "safety", "ab")
+MIN_TASKS = 6
+MAX_ATTEMPTS = 100
 
 
 class Measurement(Format):
@@ -122,8 +125,39 @@ class ABTask(Measurement):
     note: f.Line = ""
 
 
+Attempts = Annotated[
+    tuple[Annotated[Number, Field(ge=0, le=1)], ...], Field(max_length=MAX_ATTEMPTS)
+]
+
+
+class TrialTask(Format):
+    """How each attempt at one task went, from 0 (failed) to 1 (passed)."""
+
+    task: f.Written
+    with_tool: Attempts = Field(alias="with")
+    without_tool: Attempts = Field(alias="without")
+
+    @model_validator(mode="after")
+    def _has_both_sides(self) -> Self:
+        if not (self.with_tool and self.without_tool):
+            raise invalid("needs an attempt with the tool and one without it")
+        return self
+
+
+class Spent(Format):
+    """Totals over one side's attempts, without those that were left out."""
+
+    tokens: f.Count | None = None
+    seconds: f.Amount | None = None
+
+
+class Usage(Format):
+    with_tool: Spent = Field(Spent(), alias="with")
+    without_tool: Spent = Field(Spent(), alias="without")
+
+
 class AB(Measurement):
-    """The same work with and without the tool: a metric's values, or tasks."""
+    """The same work with and without the tool: a metric's values, a checklist, or a trial."""
 
     metric: f.Name = ""
     better: Better | None = None
@@ -131,14 +165,46 @@ class AB(Measurement):
     without_tool: f.Values = Field((), alias="without")
     baseline_source: f.Name | None = None
     tasks: tuple[ABTask, ...] = Field((), max_length=f.MAX_ROWS)
+    trials: tuple[TrialTask, ...] = Field((), max_length=f.MAX_ROWS)
+    agent: f.Name = ""
+    model: f.Name = ""
+    usage: Usage | None = None
+    used: f.Count | None = Field(None, description="Attempts in which the agent used the tool")
+    task_set: f.Name = Field("", description="A hash or a name that identifies a trial's tasks")
+    model_judged: StrictBool = Field(False, description="Whether a model gave any of the scores")
+    imported_from: f.Label = Field("", description="The harness that ran it, if not the lab")
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
+        if self.trials:
+            self._check_the_trial()
+            return self
         if self.tasks and (self.with_tool or self.without_tool):
             raise f.unfinished("holds both a metric's values and tasks; keep one form")
         if not self.tasks and not (self.with_tool and self.without_tool):
-            raise f.unfinished("needs values both with and without the tool, or tasks")
+            raise f.unfinished("needs values both with and without the tool, tasks, or a trial")
+        if stray := [key for key in _OF_A_TRIAL if getattr(self, key)]:
+            raise invalid(f"has {stray[0]}, which belongs to a trial, and no trials")
         return self
+
+    def _check_the_trial(self) -> None:
+        if self.tasks or self.with_tool or self.without_tool or self.metric or self.better:
+            raise invalid("holds a trial, so it cannot hold a metric or tasks too; keep one form")
+        if len(self.trials) < MIN_TASKS:
+            raise invalid(
+                f"a trial needs at least {MIN_TASKS} tasks, and this has {len(self.trials)}"
+            )
+        [(name, times)] = Counter(task.task for task in self.trials).most_common(1)
+        if times > 1:
+            raise invalid(f"lists the task {name[:100]!r} twice; put its attempts in one row")
+        if not any(any(task.with_tool + task.without_tool) for task in self.trials):
+            raise invalid("no attempt passed on either side, so the trial shows nothing")
+        attempts = sum(len(task.with_tool) for task in self.trials)
+        if (self.used or 0) > attempts:
+            raise invalid(f"used is {self.used}, but only {attempts} attempts had the tool")
+
+
+_OF_A_TRIAL = ("agent", "model", "usage", "used", "task_set", "model_judged", "imported_from")
 
 
 class TestedWith(Format):

@@ -24,7 +24,7 @@ from reviews.tool_reviews.content.records import (
 from scoring.exact import to_places
 from scoring.formats.jsontext import strings
 from scoring.formats.provenance import Provenance
-from scoring.scorecard import ab, rollup
+from scoring.scorecard import ab, rollup, trials
 from scoring.scorecard.ledger import Claim, Ledger
 from scoring.scorecard.results import Results
 from scoring.scorecard.rollup import Scorecard
@@ -133,6 +133,8 @@ def arithmetic(card: Scorecard, results: Results) -> Json:
     if results.ab:
         comparison = asdict(ab.compare(results.ab))
         shown["ab"] = comparison | {"interval": list(comparison["interval"] or ()) or None}
+        if results.ab.trials:
+            shown["ab"]["result"] = trials.outcome(results.ab).result
     return shown
 
 

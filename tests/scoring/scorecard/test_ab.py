@@ -2,8 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from scoring.scorecard.ab import compare, t_critical
+from scoring.scorecard.ab import compare
 from scoring.scorecard.results import AB
+from scoring.scorecard.student import t_critical
 
 
 @pytest.mark.parametrize(
