@@ -16,6 +16,8 @@ Reason = Literal[
     "system_call", "service_failed", "never_worked", "left_running", "unreadable_process",
     "too_much_to_watch", "control_failed", "open_passage", "not_all_run",
     "not_ready", "missing_server", "unconfirmed_server", "bad_mcp_command",
+    "passes_unaided", "solution_fails", "too_few_tasks", "too_hard", "no_skills",
+    "agent_not_installed", "agent_failed", "service_refused",
     "not_seconds", "baseline_failed",
 ]  # fmt: skip
 
@@ -111,6 +113,14 @@ REASONS: dict[Reason, Wording] = {
     ),
     "unconfirmed_server": Wording(lab="Rocky guessed how to start its server, and that failed"),
     "bad_mcp_command": Wording(lab="it does not name an MCP tool and a JSON object of arguments"),
+    "passes_unaided": Wording(lab="its check passes with nothing done"),
+    "solution_fails": Wording(lab="its own solution does not pass its check"),
+    "too_few_tasks": Wording(lab="fewer than six tasks could be judged"),
+    "too_hard": Wording(lab="no attempt passed on either side"),
+    "no_skills": Wording(lab="no folder that it names holds a SKILL.md"),
+    "agent_not_installed": Wording(lab="the agent could not be installed"),
+    "agent_failed": Wording(lab="the agent ended without asking the model"),
+    "service_refused": Wording(lab="the service refused the agent’s requests"),
     "never_worked": Wording(lab="the tool’s own code was never seen to work"),
     "left_running": Wording(lab="a process that it left behind had to be stopped"),
     "unreadable_process": Wording(lab="one of its processes could not be read"),

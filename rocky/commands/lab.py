@@ -13,7 +13,10 @@ from reviews.lab.content import Record
 from reviews.lab.engine import drafting, packet_check
 from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.formats import Report
-from reviews.lab.engine.recipe import Contents, Recipe
+from reviews.lab.engine.recipe import Contents, Recipe, Source
+from reviews.execution.sandbox.network.services import Services
+from reviews.lab.engine.steps.trial import trial_of
+from reviews.lab.engine.trials.recordings import Recording, Store
 from reviews.lab.engine.replay import LIMITS, Replay
 from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol
@@ -44,17 +47,28 @@ def draft(args: argparse.Namespace) -> None:
 @argument("--repo", **_REPO)
 @argument("--ref", help="the branch, tag or commit to test")
 @argument("--folder", help=subjects.FOLDER_HELP)
+@argument("--recordings", type=Path, metavar="DIR", help="where to write a trial's conversations")
 def run(args: argparse.Namespace) -> None:
     recipe, contents = recipes.load(args.protocol)
+    store = Store()
     with subjects.open_subject(
         args.repo, ref=args.ref, folder=args.folder, to_run=True
     ) as snapshot:
-        print_json(_run(snapshot, recipe, contents).data())
+        report = _run(snapshot, recipe, contents, store)
+    if args.recordings:
+        args.recordings.mkdir(parents=True, exist_ok=True)
+        for sha256, data in store.files.items():
+            (args.recordings / f"{sha256}.json").write_bytes(data)
+    print_json(report.data())
 
 
 @argument("packet", metavar="PACKET", help="a shipped packet's name, a folder or its packet.toml")
 def check(args: argparse.Namespace) -> int:
     path = Path(args.packet)
+    if args.packet in recipes.shipped_task_sets() and not path.exists():
+        path = recipes.TASK_SETS / args.packet
+    if path.exists() and packet_check.is_for_trials(folder := path.parent if path.is_file() else path):
+        return _check_tasks(recipes.load_task_set(folder))
     if args.packet in recipes.shipped() and not path.exists():
         path = recipes.SHIPPED / args.packet
     source, contents = recipes.load_packet(path.parent if path.is_file() else path)
@@ -69,13 +83,31 @@ def check(args: argparse.Namespace) -> int:
     return 1 if faults else 0
 
 
+def _check_tasks(source: Source) -> int:
+    try:
+        faults = packet_check.faults_of_tasks(source.task_set.tasks, lab_settings())
+    except SandboxUnavailable as error:
+        raise InputError(str(error)) from None
+    for line in faults or ["Each task fails with nothing done, and passes with its solution."]:
+        print(printable(line))
+    return 1 if faults else 0
+
+
 @argument("receipt", metavar="RECEIPT_OR_URL", help="a file, or a review's address")
 @argument("--repo", **_REPO)
 @argument("--folder", help="the folder that was reviewed, which the receipt also names")
-@argument("--files", type=Path, metavar="DIR", help="the review's fixture files, under any names")
+@argument("--files", type=Path, metavar="DIR", help="the review's fixtures and recordings, under any names")
+@argument("--live", action="store_true", help="ask your own service, and not a trial's recordings")
 def replay(args: argparse.Namespace) -> int:
     record = _published(args.receipt)
-    contents = _fixtures(record.recipe, args.receipt, args.files)
+    trial = None if args.live else trial_of(record.report)
+    wanted = {each.sha256: f"the fixture {each.path!r}" for each in record.recipe.fixtures}
+    attempts = trial.attempts if trial else ()
+    wanted |= {each.recording: "a recording of the trial" for each in attempts}
+    contents = _public_files(wanted, args.receipt, args.files)
+    recordings = {each.name: Recording.from_bytes(contents[each.recording]) for each in attempts}
+    store = Store(recordings if trial else None)
+    services = trial.stand_in(record.recipe.protocol.protocol) if trial else None
     subjects.check_folder_of(record, args.folder)
     with subjects.open_reviewed(
         args.repo,
@@ -90,7 +122,7 @@ def replay(args: argparse.Namespace) -> int:
             print(f"The tested file is for other machines. This one gets {snapshot.package.file}.")
         # Version 1 counted a verb that nobody had filled in as one that the tool lacks.
         asks = record.report.lab_version > 1
-        report = _run(snapshot, record.recipe, contents, asks_about_verbs=asks)
+        report = _run(snapshot, record.recipe, contents, store, services, asks_about_verbs=asks)
     replayed = Replay(record.report, report)
     for line in (*replayed.lines(), "", LIMITS):
         print(printable(line))
@@ -106,25 +138,24 @@ def _published(where: str) -> Record:
     return Record.published_in(data["revision"])
 
 
-def _fixtures(recipe: Recipe, where: str, folder: Path | None) -> Contents:
+def _public_files(wanted: dict[str, str], where: str, folder: Path | None) -> Contents:
+    """`wanted` has what each file is, by its hash."""
     contents = recipes.read_fixtures(folder)[1] if folder else {}
     review = re.match(r"https?://.*/reviews/[^/]+", where)
-    for each in recipe.fixtures:
-        if each.sha256 in contents:
+    for sha256, what in wanted.items():
+        if sha256 in contents:
             continue
         if not review:
             cure = "give the review's address, or its files in --files"
-            raise InputError(f"{where}: the fixture {each.path!r} is not in a receipt; {cure}")
-        contents[each.sha256] = downloads.read(
-            f"{review[0]}/files/{each.sha256}", limit=verify.MAX_BYTES
-        )
-        if hashlib.sha256(contents[each.sha256]).hexdigest() != each.sha256:
-            raise InputError(f"{where}: the site's copy of the fixture {each.path!r} has changed")
+            raise InputError(f"{where}: {what} is not in a receipt; {cure}")
+        contents[sha256] = downloads.read(f"{review[0]}/files/{sha256}", limit=verify.MAX_BYTES)
+        if hashlib.sha256(contents[sha256]).hexdigest() != sha256:
+            raise InputError(f"{where}: the site's copy of {what} has changed")
     return contents
 
 
 def _run(
-    snapshot: Snapshot, recipe: Recipe, contents: Contents, *, asks_about_verbs: bool = False
+    snapshot: Snapshot, recipe: Recipe, contents: Contents, store: Store, services: Services | None = None, *, asks_about_verbs: bool = False
 ) -> Report:
     listener = Listener[Step](on_step=lambda step: say(f"{step.label}: {step.fate}"))
     read = contents.__getitem__
@@ -137,6 +168,8 @@ def _run(
             listener=listener,
             surroundings=Surroundings.of(snapshot),
             asks_about_verbs=asks_about_verbs,
+            store=store,
+            services=services,
         )
     except SandboxUnavailable as error:
         raise InputError(str(error)) from None

@@ -22,6 +22,7 @@ TOOLS = f"{HOME}/.tools"
 CERTIFICATES = "/etc/sandbox-certificates.pem"
 # Python packages of Rocky's own, on no search path, for the sandbox itself and for packets.
 LIBRARIES = "/opt/rocky"
+IMAGE = f"{LIBRARIES}/image"
 PROGRAMS = f"{LIBRARIES}/bin"
 # A link to the folder that Node is installed in, whose headers node-gyp would otherwise download.
 NODE_FOLDER = "/tmp/.node"
@@ -83,7 +84,7 @@ def generated_files(certificates: str, *, is_watched: bool) -> dict[str, str]:
     return files
 
 
-def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> list[str]:
+def command(bubblewrap: str, settings: Settings, files: Mapping[str, int], image: Path | None) -> list[str]:
     """The command that starts a sandbox. `files` maps paths inside to descriptors of content."""
     shown = list(_read_only(settings))
     generated = []
@@ -91,7 +92,12 @@ def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> li
         mode = "0755" if path.startswith(PROGRAMS) else "0644"
         generated += ["--perms", mode, "--ro-bind-data", str(descriptor), path]
     is_root = os.geteuid() == 0
-    parser = f"{LIBRARIES}/yaml"
+    ours = {f"{LIBRARIES}/yaml": yaml.__path__[0]} | ({IMAGE: str(image)} if image else {})
+    from_the_host = []
+    as_laid_out = []
+    for path, source in ours.items():
+        from_the_host += ["--ro-bind", source, path]
+        as_laid_out += ["--ro-bind", path, path]
     sandbox = [
         *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
         *("--new-session", "--as-pid-1", "--clearenv"),
@@ -99,7 +105,7 @@ def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> li
         *("--size", str(settings.disk_mb * MEGABYTE), "--tmpfs", "/tmp"),
         *("--symlink", "/tmp", "/var/tmp"),
         *shown,
-        *("--ro-bind", parser if is_root else yaml.__path__[0], parser),
+        *(as_laid_out if is_root else from_the_host),
         *generated,
         *("--proc", "/proc", "--dev", "/dev", "--size", str(SHARED_MEMORY), "--tmpfs", "/dev/shm"),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
@@ -111,7 +117,7 @@ def command(bubblewrap: str, settings: Settings, files: Mapping[str, int]) -> li
     # So root only lays the folders out where nobody can reach them, and nobody makes the sandbox.
     return [
         *(bubblewrap, "--dir", "/tmp", *shown, "--ro-bind", bubblewrap, "/bwrap"),
-        *("--dir", "/opt", "--dir", LIBRARIES, "--ro-bind", yaml.__path__[0], parser),
+        *("--dir", "/opt", "--dir", LIBRARIES, *from_the_host),
         *("--bind", "/proc", "/proc", "--dev", "/dev"),
         *("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"),
         *("setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups", "--inh-caps=-all"),

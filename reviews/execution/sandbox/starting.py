@@ -43,11 +43,13 @@ def open_sandbox(
     *,
     is_watched: bool = False,
     programs: Mapping[str, str] = MappingProxyType({}),
+    image: Path | None = None,
 ) -> Iterator[Sandbox]:
     """A sandbox with a copy of `checkout`, and `history` in place of any `.git` that it has.
 
     If it `is_watched`, a sink plays every host that it may not reach. `programs` are Python
-    sources by name, to be in `layout.PROGRAMS`. Raises `SandboxUnavailable`.
+    sources by name, to be in `layout.PROGRAMS`, and `image` is a folder to show at
+    `layout.IMAGE`. Raises `SandboxUnavailable`.
     """
     bubblewrap = shutil.which(settings.bubblewrap)
     if not bubblewrap:
@@ -65,7 +67,7 @@ def open_sandbox(
         errors = stack.enter_context(tempfile.TemporaryFile())
         channel, inner = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with inner:
-            process = _start(bubblewrap, settings, files, channel=inner, errors=errors)
+            process = _start(bubblewrap, settings, files, image, channel=inner, errors=errors)
         stack.callback(_end, process, channel)
         descriptors: list[int] = []
         channel.settimeout(PATIENCE_SECONDS)
@@ -148,6 +150,7 @@ def _start(
     bubblewrap: str,
     settings: Settings,
     files: dict[str, str],
+    image: Path | None,
     *,
     channel: socket.socket,
     errors: IO[bytes],
@@ -160,7 +163,7 @@ def _start(
             content.seek(0)
             descriptors[path] = content.fileno()
         return subprocess.Popen(
-            layout.command(bubblewrap, settings, descriptors),
+            layout.command(bubblewrap, settings, descriptors, image),
             env={"PATH": "/usr/bin:/bin"},
             stdin=channel.fileno(),
             stdout=errors,

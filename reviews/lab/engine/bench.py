@@ -71,6 +71,14 @@ class Bench:
         self._sandbox.offer(services)
         self._sandbox.renew_budget()
 
+    def begin_a_budget(self) -> None:
+        self._sandbox.renew_budget()
+
+    @property
+    def files(self) -> int:
+        """See `Sandbox.files`."""
+        return self._sandbox.files
+
     @property
     def seconds_left(self) -> float:
         return self._sandbox.seconds_left

@@ -23,7 +23,7 @@ from reviews.lab.engine.surroundings import NOTHING_MORE, Surroundings
 from reviews.lab.engine.terminal import Terminal
 from reviews.lab.engine.watch.trace import Trace
 from reviews.lab.engine.watched import WatchedBench, open_watched
-from reviews.lab.engine.workspace import WORK
+from reviews.lab.engine.workspace import WORK, Files
 
 MAX_DOWNLOADERS = 10
 
@@ -54,11 +54,15 @@ class _Downloader(NamedTuple):
 class Benches:
     """Made by `open_benches`."""
 
-    def __init__(self, tool: WatchedBench, clean: CleanSandbox) -> None:
+    def __init__(self, tool: WatchedBench, clean: CleanSandbox, settings: Settings) -> None:
+        self.settings = settings
+        self.services = Services()
         self.tool = tool
         self.clean = clean
         self.fixtures: Saved = None
         self.packet_fixtures: Saved = None
+        self.hidden: Files = {}
+        """Files that join a folder only to be verified, in a trial."""
         self.obstacle: str | None = None
         """Why no further command can be judged."""
         self.clean_obstacle: str | None = None
@@ -69,6 +73,7 @@ class Benches:
 
     def begin(self, services: Services, on_output: Callable[[str], None]) -> None:
         """Start again with no observations, a new budget and these services."""
+        self.services = services
         self.tool.begin(services)
         self.clean.begin(services)
         self.tool.on_output = self.clean.on_output = on_output
@@ -259,7 +264,7 @@ def open_benches(
         open_watched(checkout, settings, surroundings) as tool,
         closing(CleanSandbox(settings)) as clean,
     ):
-        benches = Benches(tool, clean)
+        benches = Benches(tool, clean, settings)
         try:
             yield benches
         finally:

@@ -3,8 +3,8 @@
 import shlex
 import tempfile
 import time
-from collections.abc import Callable, Collection
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -76,7 +76,7 @@ class CleanSandbox:
         """Run a command on what a tool left in the work folder, with `$FIXTURES` as they were."""
         if "FIXTURES" in call.command:
             self.bench.workspace.restore(fixtures, FIXTURES)
-        return self._run_and_check(call, Taps(variables=_SAFE_IMPORTS | {"FIXTURES": FIXTURES}))
+        return self.run(call, Taps(variables=_SAFE_IMPORTS | {"FIXTURES": FIXTURES}))
 
     def control(self, call: Call, programs: Collection[str]) -> CommandResult:
         """Run a command for which each of these programs does nothing, and exits with 0."""
@@ -88,9 +88,9 @@ class CleanSandbox:
         first = f"PATH={_IDLE}:$PATH\n"
         if call.server and call.server.start:
             call = replace(call, server=replace(call.server, start=first + call.server.start))
-        return self._run_and_check(replace(call, command=first + call.command))
+        return self.run(replace(call, command=first + call.command))
 
-    def _run_and_check(self, call: Call, taps: Taps | None = None) -> CommandResult:
+    def run(self, call: Call, taps: Taps | None = None) -> CommandResult:
         """Run a command, and discard the sandbox if it changed what later ones would find.
 
         A `verify` may run code that the tool wrote, and a control is the tool's own command.
@@ -107,14 +107,19 @@ class CleanSandbox:
     def _open(self) -> Bench:
         seconds_left = max(self._deadline - turns.clock(), 1)
         settings = replace(self._settings, budget_seconds=seconds_left)
-        nothing = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
-        sandbox = self._stack.enter_context(open_sandbox(nothing, settings))
-        strace = find_strace(settings) or "strace"
-        bench = Bench(sandbox, Project(FolderTree(nothing)), strace)
+        bench = self._stack.enter_context(open_bare(settings))
         bench.begin(self._services)
-        bench.workspace.create({})
         bench.run_script(_SEARCH_LAST)
         return bench
+
+
+@contextmanager
+def open_bare(settings: Settings) -> Iterator[Bench]:
+    """A sandbox with a virtualenv, and no file of any tool."""
+    with tempfile.TemporaryDirectory() as nothing, open_sandbox(Path(nothing), settings) as sandbox:
+        bench = Bench(sandbox, Project(FolderTree(Path(nothing))), find_strace(settings) or "strace")
+        bench.workspace.create({})
+        yield bench
 
 
 def _install(bench: Bench, call: Call, fixtures: IO[bytes] | None) -> CommandResult:

@@ -1,12 +1,20 @@
 """A packet's control: a tool that does nothing must do none of its tasks."""
 
+import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox.settings import Settings
+from reviews.execution.reasons import LAB_REASONS
 from reviews.lab.engine import editing
+from reviews.lab.engine.clean import CleanSandbox
+from reviews.lab.engine.protocol import parse, read_text
+from reviews.lab.engine.trials.judge import Judge
+from reviews.lab.engine.trials.spec import Task
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
@@ -53,3 +61,31 @@ def faults(report: Report) -> list[str]:
             if step.reason in ("setup_failed", "clean_failed"):
                 break
     return found
+
+
+def is_for_trials(folder: Path) -> bool:
+    """Whether a packet's tasks are for an agent."""
+    path = folder / "packet.toml"
+    tasks = parse(read_text(path), name=str(path)).get("tasks")
+    return isinstance(tasks, list) and any(isinstance(t, dict) and "prompt" in t for t in tasks)
+
+
+def faults_of_tasks(listed: Sequence[Task], settings: Settings) -> list[str]:
+    """Why any of a trial's tasks cannot be used. Raises `SandboxUnavailable`."""
+
+    def prove(share: Sequence[Task]) -> list[str]:
+        found = []
+        with closing(CleanSandbox(settings)) as clean:
+            for task in share:
+                proof = Judge(clean, None, {}).prove(task)
+                if proof.reason:
+                    said = f"“{task.task}” cannot be used, as {LAB_REASONS[proof.reason]}."
+                    found.append(f"{said} {proof.result.run.output[-300:]}".strip())
+                elif not task.solution.strip():
+                    found.append(f"“{task.task}” has no solution.")
+        return found
+
+    cores = min(os.cpu_count() or 1, settings.cores)
+    with ThreadPoolExecutor(cores) as pool:
+        shares = pool.map(prove, [listed[start::cores] for start in range(cores)])
+        return [fault for share in shares for fault in share]

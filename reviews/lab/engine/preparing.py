@@ -14,6 +14,7 @@ from reviews.lab.engine.protocol import Clean, CommandSpec, Install
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import BUILD, CLEAN, FIX, INSTALL, SETUP, STARTS, Step, StepRole
 from reviews.lab.engine.session import Session
+from reviews.lab.engine.trials.spec import HIDDEN
 from scoring.exact import to_places
 
 
@@ -48,6 +49,8 @@ class Preparation:
             return self.benches.packet_fixtures
         session.announce(label)
         files = {each.path: (self.read(each.sha256), each.executable) for each in source.fixtures}
+        hidden = {path: files.pop(path) for path in list(files) if path.startswith(HIDDEN)}
+        self.benches.hidden = {path.removeprefix(HIDDEN): each for path, each in hidden.items()}
         is_built = bench.workspace.add(files)
         if setup.strip():
             result = bench.run(Call(STOP_AT_A_FAILURE + setup, Decimal(120)))

@@ -1,7 +1,7 @@
 """All that a run is made from, apart from the tool: a protocol, a packet, and their fixtures."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, StrictBool, StringConstraints
 
 from reviews.lab.engine.formats import Packet, Protocol
 from reviews.lab.engine.protocol import read, read_text
+from reviews.lab.engine.trials.spec import HIDDEN, TaskSet
 from scoring.formats import InputError, jsontext
 from scoring.formats.schema import Format, invalid
 
@@ -19,6 +20,7 @@ MAX_FIXTURE_BYTES = 50 * 1024**2
 TOO_MANY_FIXTURES = "The fixtures may be at most 1,000 files and 50 MB."
 PLAIN_FIXTURES = "a fixture must be a plain file; make links in `setup`"
 SHIPPED = Path(str(files("reviews.lab") / "packets"))
+TASK_SETS = SHIPPED.with_name("task_sets")
 
 Contents = dict[str, bytes]
 """Fixture files, by their SHA-256."""
@@ -56,10 +58,16 @@ class Source(Format):
     def packet(self) -> Packet:
         return read(Packet, self.text, name="The packet")
 
+    @cached_property
+    def task_set(self) -> TaskSet:
+        return read(TaskSet, self.text, name="The packet of tasks")
+
 
 class Recipe(Format):
     protocol: Source
     packet: Source | None = None
+    task_set: Source | None = None
+    """The packet of tasks that its trial names."""
 
     @property
     def fixtures(self) -> tuple[Fixture, ...]:
@@ -69,13 +77,15 @@ class Recipe(Format):
 def load(path: Path) -> tuple[Recipe, Contents]:
     """A protocol file, the fixtures beside it, and the packet that it names."""
     source, contents = _load(path)
-    if not (name := read(Protocol, source.text, name=str(path)).packet):
-        return Recipe(protocol=source), contents
+    protocol = read(Protocol, source.text, name=str(path))
+    task_set = task_set_of(protocol, beside=path.parent)
+    if not (name := protocol.packet):
+        return Recipe(protocol=source, task_set=task_set), contents
     if "/" not in name and name not in shipped():
         known = ", ".join(shipped())
         raise InputError(f"{path}: packet: {name!r} is not one of {known}; a folder starts with ./")
     packet, more = load_packet(path.parent / name if "/" in name else SHIPPED / name)
-    return Recipe(protocol=source, packet=packet), contents | more
+    return Recipe(protocol=source, packet=packet, task_set=task_set), contents | more
 
 
 def load_packet(folder: Path) -> tuple[Source, Contents]:
@@ -89,6 +99,29 @@ def load_packet(folder: Path) -> tuple[Source, Contents]:
             source = Source(text=text, fixtures=source.fixtures)
     read(Packet, source.text, name=str(path))
     return source, contents
+
+
+def task_set_of(protocol: Protocol, beside: Path | None = None) -> Source | None:
+    """The packet of tasks that a protocol's trial names. Only a file's may be a folder `beside` it."""
+    trial = getattr(protocol, "trial", None)
+    if not (name := trial and trial.packet):
+        return None
+    if beside and "/" in name:
+        return load_task_set(beside / name)
+    if name not in shipped_task_sets():
+        raise InputError(f"trial: packet: {name!r} is not one of {', '.join(shipped_task_sets())}")
+    return load_task_set(TASK_SETS / name)
+
+
+def load_task_set(folder: Path) -> Source:
+    path = folder / "packet.toml"
+    source = Source(text=read_text(path))
+    read(TaskSet, source.text, name=str(path))
+    return source
+
+
+def shipped_task_sets() -> list[str]:
+    return sorted(path.parent.name for path in TASK_SETS.glob("*/packet.toml"))
 
 
 def shipped() -> list[str]:
@@ -116,7 +149,12 @@ def read_fixtures(folder: Path) -> tuple[tuple[Fixture, ...], Contents]:
 def _load(path: Path) -> tuple[Source, Contents]:
     text = read_text(path)
     fixtures, contents = read_fixtures(path.parent / "fixtures")
-    return Source(text=text, fixtures=fixtures), contents
+    hidden, more = read_fixtures(path.parent / "hidden")
+    return Source(text=text, fixtures=(*fixtures, *as_hidden(hidden))), contents | more
+
+
+def as_hidden(files: Iterable[Fixture]) -> list[Fixture]:
+    return [each.model_copy(update={"path": HIDDEN + each.path}) for each in files]
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

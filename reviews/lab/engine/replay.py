@@ -49,6 +49,8 @@ class Replay:
         for step in self.replayed.steps:
             if step.reason == "busy":
                 yield f"Not compared, as this machine was too busy: {step.label}"
+        for kind in kinds():
+            yield from kind.remarks(self.replayed)
         if not self.differences:
             outcomes = count(len(self.published.steps), "outcome")
             observations = count(len(self.published.observations), "observation")

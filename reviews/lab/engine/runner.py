@@ -16,7 +16,9 @@ from reviews.lab.engine.passages.search import in_order
 from reviews.lab.engine.preparing import Preparation
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import INSTALL, LAB_VERSION, PREPARATION, Gap, Step, StepGroup
-from reviews.lab.engine.session import Session
+from reviews.lab.engine.session import Given, Session
+from reviews.execution.sandbox.network.services import Services
+from reviews.lab.engine.trials.recordings import Store
 from reviews.lab.engine.settings import services_of
 from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.base import Sections
@@ -39,17 +41,22 @@ def run_protocol(
     surroundings: Surroundings = NOTHING_MORE,
     asks_about_verbs: bool = False,
     only: Collection[StepGroup] | None = None,
+    store: Store | None = None,
+    services: Services | None = None,
 ) -> Report:
     """Raises `SandboxUnavailable` and `InputError`.
 
     `read` gives a fixture file by its hash. With
     `asks_about_verbs`, a task is untested if the protocol neither has its verb nor lists it under
-    `cannot`. With `only`, the other kinds of step are left out.
+    `cannot`. With `only`, the other kinds of step are left out. `store` keeps a trial's recordings, and
+    `services` stand in for the operator's.
     """
     protocol = recipe.protocol.protocol
     packet = recipe.packet.packet if recipe.packet else None
     listener = listener or Listener()
-    services = services_of(protocol)
+    services = services or services_of(protocol)
+    shared_tasks = recipe.task_set.task_set.tasks if recipe.task_set else ()
+    given = Given(FolderTree(checkout), shared_tasks, store or Store(), is_a_try=only is not None)
     package = Project(FolderTree(checkout)).package
     with open_benches(checkout, settings, surroundings) as benches:
         benches.begin(services, listener.on_output)
@@ -59,6 +66,7 @@ def run_protocol(
             environment,
             listener,
             servers=servers_of(protocol),
+            given=given,
             asks_about_verbs=asks_about_verbs,
         )
         results = {"install": Preparation(session, benches, read).run(recipe)}

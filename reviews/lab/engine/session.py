@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 from typing import Any, TypeVar
 
+from reviews.evidence.tree import FolderTree
+from reviews.lab.engine.trials.recordings import Store
+from reviews.lab.engine.trials.spec import Task
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.box import Execution, Served
@@ -29,6 +32,16 @@ MOST_SLOWDOWN = 10
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class Given:
+    """What a run has, besides its protocol and its packet, for a trial."""
+
+    tree: FolderTree
+    shared_tasks: Sequence[Task]
+    store: Store
+    is_a_try: bool = False
+
+
 class Session:
     """The steps of one run. Kinds of step use the methods from `run_step` to `while_quiet`."""
 
@@ -39,6 +52,7 @@ class Session:
         listener: Listener[Step],
         *,
         servers: Iterable[Server] = (),
+        given: Given | None = None,
         asks_about_verbs: bool = False,
     ) -> None:
         self.steps: list[Step] = []
@@ -46,6 +60,7 @@ class Session:
         """The values of the keys that kinds of step add to the report."""
         self.flagged: list[Passage] = []
         """The passages that kinds of step have found outside the checkout."""
+        self.given = given
         self.own_code = OwnCode()
         self.servers = {server.name: server for server in servers}
         self.served: dict[str, tuple[Server, Served]] = {}
@@ -55,7 +70,7 @@ class Session:
         """With the protocol's verbs."""
         self.asks_about_verbs = asks_about_verbs
         """Whether a verb that the protocol leaves out is untested, and not one that it lacks."""
-        self._benches = benches
+        self.benches = benches
         self._listener = listener
         self._counts: Counter[StepRole] = Counter()
         on_wait = partial(self.announce, "Waiting for the machine to be quiet")
@@ -64,7 +79,7 @@ class Session:
     @property
     def obstacle(self) -> str | None:
         """Why no further command can be judged."""
-        return self._benches.obstacle
+        return self.benches.obstacle
 
     def run_step(
         self,
@@ -130,7 +145,7 @@ class Session:
         # A command may wait for ever for what such a tool never does.
         timeout = min(spec.timeout, 3 * Decimal(step.seconds or 0) + 10)
         spec = spec.model_copy(update={"timeout": timeout})
-        return self._benches.control(
+        return self.benches.control(
             spec, self.environment, self.server_for(spec, self.environment)
         )
 
@@ -183,7 +198,7 @@ class Session:
         """Add a step to the list, redacted. `facts` are its other fields."""
         facts |= vars(judgement) | self._outputs(result)
         if judgement.observed:
-            facts["observed"] = self._benches.redact(judgement.observed)
+            facts["observed"] = self.benches.redact(judgement.observed)
         if result and result.seconds:
             facts["seconds"] = to_places(result.seconds, 3)
         role = step_id.rpartition("-")[0]
@@ -205,12 +220,12 @@ class Session:
         wants_one = spec.server or re.match(r"\s*mcp-(call|tools|probe)\b", spec.run)
         if role.is_the_tool and wants_one and not (server or self.obstacle):
             return not_run("missing_server")
-        return self._benches.run(step_id, role, spec, environment, server, timed=timed)
+        return self.benches.run(step_id, role, spec, environment, server, timed=timed)
 
     def _outputs(self, result: CommandResult | None) -> dict[str, Any]:
         if not (result and result.seconds):
             return {}
-        output = transcript(result.run.output, self._benches.redact)
+        output = transcript(result.run.output, self.benches.redact)
         return {"output": output, "exit_code": result.run.code}
 
     def _time(

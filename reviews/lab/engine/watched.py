@@ -1,6 +1,7 @@
 """The tool's sandbox, which has decoys, and in which every command of the tool is observed."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
@@ -63,6 +64,10 @@ class WatchedBench(Bench):
     @property
     def observations(self) -> list[Observation]:
         return self._observer.observations
+
+    def add_sighting(self, step_id: str, sighting: Sighting) -> None:
+        """Record what the tool was seen to do in another sandbox."""
+        self._observer.add(step_id, sighting)
 
     def note_gap(self, reason: str, step_id: str | None = None) -> None:
         self.gap = self.gap or Gap(reason=reason, step=step_id)
@@ -165,11 +170,9 @@ def open_watched(
     checkout: Path, settings: Settings, surroundings: Surroundings = NOTHING_MORE
 ) -> Iterator[WatchedBench]:
     """Start a sandbox, and check that it can be observed. Raises `SandboxUnavailable`."""
-    source = Path(mcp.__path__[0], "command.py").read_text(encoding="utf-8")
-    commands = dict.fromkeys(MCP_COMMANDS, source)
     tree = surroundings.whole or checkout
     with open_sandbox(
-        tree, settings, surroundings.history, is_watched=True, programs=commands
+        tree, settings, surroundings.history, is_watched=True, programs=_mcp_commands()
     ) as sandbox:
         surroundings.lay_out(sandbox)
         if not (strace := find_strace(settings)):
@@ -179,3 +182,21 @@ def open_watched(
         bench.workspace.create(files)
         bench.run_control()
         yield bench
+
+
+@contextmanager
+def open_from_an_image(
+    image: Path, settings: Settings, more_programs: Mapping[str, str]
+) -> Iterator[WatchedBench]:
+    """Start a sandbox with an empty home, to be filled from `image`. Raises `SandboxUnavailable`."""
+    commands = _mcp_commands() | dict(more_programs)
+    with (
+        tempfile.TemporaryDirectory() as nothing,
+        open_sandbox(Path(nothing), settings, is_watched=True, programs=commands, image=image) as box,
+    ):
+        yield WatchedBench(box, Project(FolderTree(Path(nothing))), find_strace(settings) or "strace")
+
+
+def _mcp_commands() -> dict[str, str]:
+    source = Path(mcp.__path__[0], "command.py").read_text(encoding="utf-8")
+    return dict.fromkeys(MCP_COMMANDS, source)

@@ -29,10 +29,10 @@ class Workspace:
         if not run.passed:
             raise SandboxUnavailable(f"The sandbox has no virtualenv: {run.output.strip()[-300:]}")
 
-    def add(self, files: Files) -> bool:
-        """Put files in the work folder, over those that are there. Returns whether it worked."""
+    def add(self, files: Files, folder: str = WORK) -> bool:
+        """Put files in a folder, over those that are there. Returns whether it worked."""
         with _archive(files) as archive:
-            return self._run(f"tar -xC {WORK}", Taps(stdin=archive)).passed
+            return self._run(f"tar -xC {folder}", Taps(stdin=archive)).passed
 
     def save(self) -> IO[bytes] | None:
         """Copy the work folder out of the sandbox, where no tool can change it.

@@ -11,7 +11,7 @@ from django.core.files import File
 from reviews.lab.engine import amending, drafting, editing, rows
 from reviews.lab.engine.formats import Protocol, Report
 from reviews.lab.engine.protocol import Fix, read
-from reviews.lab.engine.recipe import Fixture, Recipe, Source
+from reviews.lab.engine.recipe import Fixture, Recipe, Source, task_set_of
 from reviews.lab.verbs import fixtures, packets
 from reviews.models import LabProtocol, LabRun, Review, Role, User
 from reviews.publishing import blobs
@@ -57,7 +57,8 @@ def recipe_of(protocol: LabProtocol) -> Recipe:
     if lacking := editing.unfinished(protocol.text):
         raise Refused(f"The protocol is unfinished. {'; '.join(lacking[:5])}.")
     packet = packets.named(protocol.packet).source if protocol.packet else None
-    return Recipe(protocol=source_of(protocol), packet=packet)
+    source = source_of(protocol)
+    return Recipe(protocol=source, packet=packet, task_set=task_set_of(source.protocol))
 
 
 def edit_protocol(*, review_id: int, change: Change, actor: User, now: datetime) -> str:

@@ -5,10 +5,12 @@ import re
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
-from typing import Annotated
+from typing import Annotated, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+import h11
 import requests
 import urllib3
 from pydantic import Field, SecretStr, StringConstraints
@@ -20,6 +22,7 @@ from scoring.formats.schema import Format
 
 ANSWER_SECONDS = 300
 MAX_ANSWER_BYTES = 64 * 1024 * 1024
+_DOMAIN = ".service.invalid"
 _NOT_PASSED_ON = re.compile(
     "host|authorization|accept-encoding|connection|content-length|expect|keep-alive|proxy-.*|range"
     "|te|transfer-encoding|upgrade"
@@ -39,13 +42,21 @@ class Service(Format):
     variables: dict[Variable, str] = {}
 
 
+class Answered(NamedTuple):
+    """A whole answer that was no failure of the service's, without the key."""
+
+    status: int
+    content_type: str
+    body: bytes
+
+
 class Services:
     """The services of one run, under stand-in names, with one allowance of requests."""
 
     def __init__(
         self, services: Mapping[str, Service] | None = None, max_requests: int = 0
     ) -> None:
-        self.by_host = {f"{name}.service.invalid": each for name, each in (services or {}).items()}
+        self.by_host = {name + _DOMAIN: each for name, each in (services or {}).items()}
         self._allowance = threading.Semaphore(max_requests)
         self._failures: dict[bytes, str] = {}
         """The address of each request that has had no good answer yet, by what it asked."""
@@ -54,10 +65,15 @@ class Services:
     def variables(self) -> dict[str, str]:
         variables = {}
         for host, service in self.by_host.items():
-            url = f"http://{host}{urlsplit(service.url).path.rstrip('/')}"
+            url = self.url_of(host.removesuffix(_DOMAIN))
             for name, value in service.variables.items():
                 variables[name] = value.replace("{url}", url)
         return variables
+
+    def url_of(self, name: str) -> str:
+        """The address by which a step calls a service."""
+        host = name + _DOMAIN
+        return f"http://{host}{urlsplit(self.by_host[host].url).path.rstrip('/')}"
 
     def admit(self, url: str) -> None:
         """Count a request. Raises `ValueError`, and `PermissionError` past the allowance."""
@@ -69,7 +85,7 @@ class Services:
         if not self._allowance.acquire(blocking=False):
             raise PermissionError(url)
 
-    def relay(self, exchange: Exchange, url: str) -> None:
+    def relay(self, exchange: Exchange, url: str) -> Answered | None:
         """Make a request that was admitted, and pass the answer on as it comes."""
         service = self.by_host[urlsplit(url).hostname or ""]
         # The same request again is taken for a retry, and its success undoes the failure.
@@ -82,14 +98,16 @@ class Services:
             headers = [each for each in response.headers.items() if _PASSED_BACK.fullmatch(each[0])]
             # A service may repeat the key, as in an error.
             key = service.key.get_secret_value().split()[-1].encode()
-            try:
+            # A client that stops reading has not been failed.
+            with suppress(OSError, h11.ProtocolError):
                 exchange.answer(response.status_code, headers, _without(key, answer))
-            finally:
-                # A client that stops reading has not been failed.
-                if answer.is_broken or is_a_failure(response.status_code, bytes(answer.body)):
-                    failures[request] = address_of(url)
-                else:
-                    failures.pop(request, None)
+        body = bytes(answer.body)
+        if answer.is_broken or is_a_failure(response.status_code, body):
+            failures[request] = address_of(url)
+            return None
+        failures.pop(request, None)
+        content_type = response.headers.get("Content-Type", "")
+        return Answered(response.status_code, content_type, body.replace(key, b"[key]"))
 
     def take_failures(self) -> set[str]:
         """The addresses that have failed a request since the last call, and not made up for it."""

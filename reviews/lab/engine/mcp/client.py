@@ -89,8 +89,8 @@ class McpClient:
 
     def _do(self, words: list[str], surveyor: Surveyor, attendance: Attendance) -> Printed:
         match words:
-            case ["mcp-tools"]:
-                return _list_tools(surveyor.connection)
+            case ["mcp-tools", *option] if option in ([], ["--json"]):
+                return _list_tools(surveyor.connection, as_json=bool(option))
             case ["mcp-call", name, *given] if len(given) < 2:
                 with suppress(ValueError, RecursionError):
                     if isinstance(arguments := json.loads(given[0] if given else "{}"), dict):
@@ -137,11 +137,12 @@ class Prober:
         yield attendance
 
 
-def _list_tools(connection: Connection) -> Printed:
+def _list_tools(connection: Connection, *, as_json: bool) -> Printed:
     try:
-        return 0, "\n".join(tool["name"] for tool in connection.tools())
+        tools = connection.tools()
     except NoAnswer as failure:
         return 1, str(failure)
+    return 0, json.dumps(tools) if as_json else "\n".join(tool["name"] for tool in tools)
 
 
 def _has_exited(trace: Trace) -> bool:

@@ -67,5 +67,9 @@ class StepKind(ABC):
         return {}
 
     def misreadings(self, published: Any, replayed: Any) -> list[RunDifference]:
-        """The figures that an earlier version of the lab got wrong."""
+        """What differs that `outcomes` cannot show, such as a figure that an earlier lab misread."""
+        return []
+
+    def remarks(self, replayed: Any) -> list[str]:
+        """What else a replay tells its reader."""
         return []

@@ -18,6 +18,7 @@ MODULES = [
     "ab",
     "servers",
     "exercise",
+    "trial",
 ]
 
 
