@@ -9,19 +9,19 @@ from reviews.evidence.snapshots import Snapshot
 from reviews.evidence.tree import FolderTree
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox.box import SandboxUnavailable
+from reviews.execution.sandbox.network.services import Services
 from reviews.lab.content import Record
 from reviews.lab.engine import drafting, packet_check
 from reviews.lab.engine import recipe as recipes
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Contents, Recipe, Source
-from reviews.execution.sandbox.network.services import Services
-from reviews.lab.engine.steps.trial import trial_of
-from reviews.lab.engine.trials.recordings import Recording, Store
 from reviews.lab.engine.replay import LIMITS, Replay
 from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol
 from reviews.lab.engine.settings import lab_settings
+from reviews.lab.engine.steps.trial import trial_of
 from reviews.lab.engine.surroundings import Surroundings
+from reviews.lab.engine.trials.recordings import Recording, Store
 from reviews.tool_reviews.content import receipt
 from rocky.commands import downloads, subjects, verify
 from rocky.commands.console import argument, print_json, printable, say
@@ -67,7 +67,9 @@ def check(args: argparse.Namespace) -> int:
     path = Path(args.packet)
     if args.packet in recipes.shipped_task_sets() and not path.exists():
         path = recipes.TASK_SETS / args.packet
-    if path.exists() and packet_check.is_for_trials(folder := path.parent if path.is_file() else path):
+    if path.exists() and packet_check.is_for_trials(
+        folder := path.parent if path.is_file() else path
+    ):
         return _check_tasks(recipes.load_task_set(folder))
     if args.packet in recipes.shipped() and not path.exists():
         path = recipes.SHIPPED / args.packet
@@ -96,7 +98,12 @@ def _check_tasks(source: Source) -> int:
 @argument("receipt", metavar="RECEIPT_OR_URL", help="a file, or a review's address")
 @argument("--repo", **_REPO)
 @argument("--folder", help="the folder that was reviewed, which the receipt also names")
-@argument("--files", type=Path, metavar="DIR", help="the review's fixtures and recordings, under any names")
+@argument(
+    "--files",
+    type=Path,
+    metavar="DIR",
+    help="the review's fixtures and recordings, under any names",
+)
 @argument("--live", action="store_true", help="ask your own service, and not a trial's recordings")
 def replay(args: argparse.Namespace) -> int:
     record = _published(args.receipt)
@@ -155,7 +162,13 @@ def _public_files(wanted: dict[str, str], where: str, folder: Path | None) -> Co
 
 
 def _run(
-    snapshot: Snapshot, recipe: Recipe, contents: Contents, store: Store, services: Services | None = None, *, asks_about_verbs: bool = False
+    snapshot: Snapshot,
+    recipe: Recipe,
+    contents: Contents,
+    store: Store,
+    services: Services | None = None,
+    *,
+    asks_about_verbs: bool = False,
 ) -> Report:
     listener = Listener[Step](on_step=lambda step: say(f"{step.label}: {step.fate}"))
     read = contents.__getitem__

@@ -84,7 +84,9 @@ def generated_files(certificates: str, *, is_watched: bool) -> dict[str, str]:
     return files
 
 
-def command(bubblewrap: str, settings: Settings, files: Mapping[str, int], image: Path | None) -> list[str]:
+def command(
+    bubblewrap: str, settings: Settings, files: Mapping[str, int], image: Path | None
+) -> list[str]:
     """The command that starts a sandbox. `files` maps paths inside to descriptors of content."""
     shown = list(_read_only(settings))
     generated = []

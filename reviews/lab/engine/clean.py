@@ -117,7 +117,9 @@ class CleanSandbox:
 def open_bare(settings: Settings) -> Iterator[Bench]:
     """A sandbox with a virtualenv, and no file of any tool."""
     with tempfile.TemporaryDirectory() as nothing, open_sandbox(Path(nothing), settings) as sandbox:
-        bench = Bench(sandbox, Project(FolderTree(Path(nothing))), find_strace(settings) or "strace")
+        bench = Bench(
+            sandbox, Project(FolderTree(Path(nothing))), find_strace(settings) or "strace"
+        )
         bench.workspace.create({})
         yield bench
 

@@ -8,18 +8,18 @@ from contextlib import closing
 from pathlib import Path
 
 from reviews.execution.progress import Listener
-from reviews.execution.sandbox.settings import Settings
 from reviews.execution.reasons import LAB_REASONS
+from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine import editing
 from reviews.lab.engine.clean import CleanSandbox
-from reviews.lab.engine.protocol import parse, read_text
-from reviews.lab.engine.trials.judge import Judge
-from reviews.lab.engine.trials.spec import Task
 from reviews.lab.engine.formats import Report
+from reviews.lab.engine.protocol import parse, read_text
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol
 from reviews.lab.engine.steps import tasks
+from reviews.lab.engine.trials.judge import Judge
+from reviews.lab.engine.trials.spec import Task
 
 
 def with_no_tool(packet: Source) -> Recipe:

@@ -102,7 +102,7 @@ def load_packet(folder: Path) -> tuple[Source, Contents]:
 
 
 def task_set_of(protocol: Protocol, beside: Path | None = None) -> Source | None:
-    """The packet of tasks that a protocol's trial names. Only a file's may be a folder `beside` it."""
+    """The packet of tasks that a trial names: a shipped one, or a folder `beside` a file."""
     trial = getattr(protocol, "trial", None)
     if not (name := trial and trial.packet):
         return None

@@ -7,6 +7,7 @@ from reviews.evidence.snapshots.histories import tags_in
 from reviews.evidence.tree import FolderTree
 from reviews.execution.progress import Listener
 from reviews.execution.reading.project import Project
+from reviews.execution.sandbox.network.services import Services
 from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine import machine
 from reviews.lab.engine.benches import Environment, open_benches
@@ -17,14 +18,13 @@ from reviews.lab.engine.preparing import Preparation
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import INSTALL, LAB_VERSION, PREPARATION, Gap, Step, StepGroup
 from reviews.lab.engine.session import Given, Session
-from reviews.execution.sandbox.network.services import Services
-from reviews.lab.engine.trials.recordings import Store
 from reviews.lab.engine.settings import services_of
 from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.base import Sections
 from reviews.lab.engine.steps.exercise import EXERCISE
 from reviews.lab.engine.steps.registry import kinds, servers_of
 from reviews.lab.engine.surroundings import NOTHING_MORE, Surroundings
+from reviews.lab.engine.trials.recordings import Store
 from reviews.lab.engine.watch.flagged import MAX_FLAGGED
 from reviews.lab.engine.workspace import names_in
 
@@ -46,10 +46,9 @@ def run_protocol(
 ) -> Report:
     """Raises `SandboxUnavailable` and `InputError`.
 
-    `read` gives a fixture file by its hash. With
-    `asks_about_verbs`, a task is untested if the protocol neither has its verb nor lists it under
-    `cannot`. With `only`, the other kinds of step are left out. `store` keeps a trial's recordings, and
-    `services` stand in for the operator's.
+    `read` gives a fixture file by its hash. With `asks_about_verbs`, a task is untested if the
+    protocol neither has its verb nor lists it under `cannot`. With `only`, the other kinds of step
+    are left out. `store` keeps a trial's recordings, and `services` stand in for the operator's.
     """
     protocol = recipe.protocol.protocol
     packet = recipe.packet.packet if recipe.packet else None

@@ -9,8 +9,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from reviews.evidence.tree import FolderTree
-from reviews.lab.engine.trials.recordings import Store
-from reviews.lab.engine.trials.spec import Task
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.box import Execution, Served
@@ -23,6 +21,8 @@ from reviews.lab.engine.report import Step, StepRole, role_named
 from reviews.lab.engine.serving import Server
 from reviews.lab.engine.settings import Patience
 from reviews.lab.engine.transcripts import transcript
+from reviews.lab.engine.trials.recordings import Store
+from reviews.lab.engine.trials.spec import Task
 from reviews.lab.engine.watch.own_code import OwnCode
 from scoring.exact import to_places
 
@@ -145,9 +145,7 @@ class Session:
         # A command may wait for ever for what such a tool never does.
         timeout = min(spec.timeout, 3 * Decimal(step.seconds or 0) + 10)
         spec = spec.model_copy(update={"timeout": timeout})
-        return self.benches.control(
-            spec, self.environment, self.server_for(spec, self.environment)
-        )
+        return self.benches.control(spec, self.environment, self.server_for(spec, self.environment))
 
     def server_for(self, spec: CommandSpec, environment: Environment) -> Server | None:
         """The server that a command names, or else the one whose client it calls."""

@@ -188,13 +188,17 @@ def open_watched(
 def open_from_an_image(
     image: Path, settings: Settings, more_programs: Mapping[str, str]
 ) -> Iterator[WatchedBench]:
-    """Start a sandbox with an empty home, to be filled from `image`. Raises `SandboxUnavailable`."""
+    """Start a sandbox whose home is to be filled from `image`. Raises `SandboxUnavailable`."""
     commands = _mcp_commands() | dict(more_programs)
     with (
         tempfile.TemporaryDirectory() as nothing,
-        open_sandbox(Path(nothing), settings, is_watched=True, programs=commands, image=image) as box,
+        open_sandbox(
+            Path(nothing), settings, is_watched=True, programs=commands, image=image
+        ) as box,
     ):
-        yield WatchedBench(box, Project(FolderTree(Path(nothing))), find_strace(settings) or "strace")
+        yield WatchedBench(
+            box, Project(FolderTree(Path(nothing))), find_strace(settings) or "strace"
+        )
 
 
 def _mcp_commands() -> dict[str, str]:

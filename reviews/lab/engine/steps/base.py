@@ -67,7 +67,7 @@ class StepKind(ABC):
         return {}
 
     def misreadings(self, published: Any, replayed: Any) -> list[RunDifference]:
-        """What differs that `outcomes` cannot show, such as a figure that an earlier lab misread."""
+        """Differences that `outcomes` cannot show, such as a figure that a lab misread."""
         return []
 
     def remarks(self, replayed: Any) -> list[str]:

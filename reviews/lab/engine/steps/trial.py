@@ -174,7 +174,9 @@ def _make_attempts(
         proof = judge.prove(task)
         if proof.reason:
             judgement = Judgement(reason=proof.reason)
-            session.record(session.next_id(PROOF), task.task, proof.command, judgement, proof.result)
+            session.record(
+                session.next_id(PROOF), task.task, proof.command, judgement, proof.result
+            )
         else:
             sound.append((task, proof.start))
     # Nothing is paid for that could give no result.
@@ -217,7 +219,7 @@ def _charge_the_tool(session: Session, attempts: Attempts, step_id: str) -> None
 
 def _section(tasks: list[Task], attempts: list[Attempt]) -> dict[str, Any]:
     rows: list[dict[str, Any]] = [{"task": t.task, "with": [], "without": []} for t in tasks]
-    usage = {side: {"tokens": 0, "seconds": Decimal(0)} for side in SIDES}
+    usage: dict[str, Any] = {side: {"tokens": 0, "seconds": Decimal(0)} for side in SIDES}
     for attempt in attempts:
         rows[attempt.task - 1][attempt.side].append(int(attempt.passed))
         usage[attempt.side]["tokens"] += attempt.tokens

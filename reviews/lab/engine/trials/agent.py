@@ -63,7 +63,9 @@ def main() -> None:
         reply = ask(orders["url"], request)
         text = reply.get("content") or ""
         calls = reply.get("tool_calls") or []
-        messages.append({"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {}))
+        messages.append(
+            {"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})
+        )
         for call in calls:
             result = use(call["function"], servers_tools)
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
@@ -77,7 +79,7 @@ def main() -> None:
 
 
 def ask(url: str, request: Json) -> Json:
-    proxy = os.environ["http_proxy"].removeprefix("http://")  # noqa: SIM112
+    proxy = os.environ["http_proxy"].removeprefix("http://")
     for tries in range(RETRIES + 1):
         connection = http.client.HTTPConnection(proxy)
         body = json.dumps(request)

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import os.path
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import StrictBool
+from rapidfuzz.distance import Postfix, Prefix
 
 from scoring.formats import InputError
 from scoring.formats.schema import Format, Number
@@ -18,7 +18,7 @@ MAX_RECORDING_BYTES = 2 * 1024**2
 
 
 class Turn(Format):
-    """One request and its answer. A request repeats most of the one before, and that is left out."""
+    """One request and its answer. What the request repeats of the one before is left out."""
 
     path: str
     kept: int = 0
@@ -30,9 +30,11 @@ class Turn(Format):
 
     @classmethod
     def after(cls, previous: str, request: str, **rest: Any) -> "Turn":
-        kept = len(os.path.commonprefix([previous, request]))
-        at_end = len(os.path.commonprefix([previous[kept:][::-1], request[kept:][::-1]]))
-        return cls(kept=kept, kept_at_end=at_end, added=request[kept : len(request) - at_end], **rest)
+        kept = Prefix.similarity(previous, request)
+        at_end = Postfix.similarity(previous[kept:], request[kept:])
+        return cls(
+            kept=kept, kept_at_end=at_end, added=request[kept : len(request) - at_end], **rest
+        )
 
     @property
     def tokens(self) -> int:

@@ -137,7 +137,9 @@ class Attempts:
         if ran.folder:
             with ran.folder, as_file(job.start) as start:
                 if not failure:
-                    judgement, verified = self.judge.verify(job.task, ran.folder, result.stdout, start)
+                    judgement, verified = self.judge.verify(
+                        job.task, ran.folder, result.stdout, start
+                    )
                     passed = judgement.outcome == "hit"
                     verify_output = transcript(verified.run.output, ran.redact)
         recording = Recording(

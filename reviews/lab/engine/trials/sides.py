@@ -119,7 +119,9 @@ class Stage:
             return Ran(result, folder, taped, bench.observations, bench.gap, bench.redact, used)
 
     def _lay_out(self) -> str:
-        script = f"{images.LAY_OUT}mkdir {WORK} && tar -xC {WORK} && mkdir -p {self.skills_folder}\n"
+        script = (
+            f"{images.LAY_OUT}mkdir {WORK} && tar -xC {WORK} && mkdir -p {self.skills_folder}\n"
+        )
         checkout = self.terminal.variables.get("CHECKOUT", "")
         for skill in self.skills:
             paths = f"{checkout}/{skill.folder}/.", f"{self.skills_folder}/{skill.name}"

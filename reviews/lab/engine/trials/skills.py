@@ -56,7 +56,9 @@ def skills_in(tree: FolderTree, patterns: Iterable[str]) -> list[Skill]:
 def system_prompt(spec: TrialSpec, skills: Sequence[Skill], folder: str) -> str:
     parts = [_WITH_FUNCTIONS if spec.tool_calls else _WITHOUT_FUNCTIONS]
     if spec.load == "always":
-        parts += [f"Skill {s.name}, whose files are in {folder}/{s.name}:\n{s.body}" for s in skills]
+        parts += [
+            f"Skill {s.name}, whose files are in {folder}/{s.name}:\n{s.body}" for s in skills
+        ]
     elif skills:
         lines = [f"- {s.name}: {s.description} ({folder}/{s.name}/SKILL.md)" for s in skills]
         advice = "You have these skills. If one fits the task, read its file first, and follow it."

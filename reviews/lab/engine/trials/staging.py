@@ -53,4 +53,6 @@ def _prepared(bench: Bench, spec: TrialSpec, image: Path, benches: Benches) -> T
     copy_home(bench.files, image)
     # Each attempt has a proxy and decoys of its own.
     own = [name for name in terminal.variables if not re.fullmatch(r"(?i)\w+_proxy", name)]
-    return Terminal({name: terminal.variables[name] for name in own if name not in decoys.VARIABLES})
+    return Terminal(
+        {name: terminal.variables[name] for name in own if name not in decoys.VARIABLES}
+    )

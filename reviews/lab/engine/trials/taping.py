@@ -4,8 +4,9 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
-from os.path import commonprefix
 from urllib.parse import urlsplit
+
+from rapidfuzz.distance import Prefix
 
 from reviews.execution.sandbox.network.exchange import Exchange
 from reviews.execution.sandbox.network.services import Answered, Services
@@ -84,7 +85,7 @@ class TapedServices(Services):
             return None
         recorded, turn = next((each for each in alike if each[0] == request), alike[0])
         if recorded != request and not self.parted:
-            at = max(len(commonprefix([recorded, request])) - 20, 0)
+            at = max(Prefix.similarity(recorded, request) - 20, 0)
             self.parted = (
                 f"Request {self.turns.index(turn) + 1} had “{recorded[at : at + 100]}”, "
                 f"and now has “{request[at : at + 100]}”."
