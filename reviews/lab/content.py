@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any, Self
 
+from reviews.evidence.snapshots import Subject
 from reviews.lab.engine import machine
 from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Recipe
@@ -45,7 +46,11 @@ class Record(LabRecord):
         """Read a revision's run, with each check labelled by its claim's text."""
         record = cls.read(frozen["lab"], name="lab")
         claims = {claim["id"]: claim["text"] for claim in frozen.get("claims", [])}
-        return record.model_copy(update={"report": record.report.with_claims(claims)})
+        update: dict[str, Any] = {"report": record.report.with_claims(claims)}
+        pin = frozen.get("snapshot", {})
+        if pin.get("sha256") == record.snapshot:  # It may have been given an address since the run.
+            update |= dict(Subject.within(pin))
+        return record.model_copy(update=update)
 
 
 def lab_version_of(frozen: ReviewRevision) -> int | None:

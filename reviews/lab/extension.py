@@ -4,10 +4,11 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from reviews.evidence.snapshots import Subject
 from reviews.lab.content import lab_version_of
 from reviews.lab.desk import tab
 from reviews.lab.engine.report import LAB_VERSION
-from reviews.lab.verbs import examples, following, running
+from reviews.lab.verbs import examples, following, recognising, running
 from reviews.models import Document, Job, LabProtocol, LabRun, Listing, PacketVersion, Publication
 from reviews.publishing.kinds import JobType, Tab, register
 from reviews.publishing.verbs.deletion import holding
@@ -28,6 +29,8 @@ class Lab(ReviewExtension):
     checked_claims = staticmethod(following.checked_claims)
     after_claims_removed = staticmethod(following.remove_checks)
     after_category_changed = staticmethod(following.follow_category)
+    sort_of = staticmethod(recognising.sort_of)
+    after_subject_changed = staticmethod(following.redraft_install)
     after_retest = staticmethod(following.after_a_retest)
     changes_at = staticmethod(following.at_a_new_commit)
     add_examples = staticmethod(examples.add_examples)
@@ -44,7 +47,9 @@ class Lab(ReviewExtension):
         for protocol in LabProtocol.objects.filter(pk=document.pk):
             files.update(fixture["sha256"] for fixture in protocol.fixtures)
         for run in LabRun.objects.filter(review=document.pk).defer("report"):
-            files.update([run.archive, run.history])
+            files.update([run.archive, run.history, run.subject.get("whole", "")])
+            if installable := Subject.within(run.subject).installable:
+                files.add(installable.sha256)
             for source in run.recipe.values():
                 files.update(fixture["sha256"] for fixture in source["fixtures"])
         return files
@@ -54,6 +59,7 @@ class Lab(ReviewExtension):
             holding(LabProtocol, "fixtures", sha256).exists()
             or holding(PacketVersion, "fixtures", sha256).exists()
             or holding(LabRun, "recipe", sha256).exists()
+            or holding(LabRun, "subject", sha256).exists()
             or LabRun.objects.filter(Q(archive=sha256) | Q(history=sha256)).exists()
         )
 

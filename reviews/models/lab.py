@@ -59,6 +59,7 @@ class LabRun(models.Model):
     history = models.CharField(max_length=64, blank=True, help_text="Its stored git folder.")
     snapshot = models.CharField(max_length=64, blank=True, help_text="The hash of its files.")
     commit = models.CharField(max_length=64, blank=True)
+    subject = ExactJSONField(default=dict, help_text="What else its pin says of those files.")
     recipe = ExactJSONField()
     command = models.TextField(blank=True)
     live = ExactJSONField(default=dict, help_text="How far it has got, while it runs.")

@@ -1,5 +1,6 @@
 """A review's working copy."""
 
+import re
 from typing import get_args
 
 from django.db import models
@@ -135,10 +136,15 @@ class Watch(models.Model):
 
     review = models.OneToOneField(Review, models.CASCADE, primary_key=True, related_name="watch")
     publication = models.ForeignKey(Publication, models.CASCADE, related_name="+")
-    commit = models.CharField(max_length=64)
+    commit = models.CharField(max_length=64)  # or a package's version
     checked_at = models.DateTimeField()
     stale = models.BooleanField(db_index=True)
     drift = ExactJSONField(default=list)
 
     def __str__(self) -> str:
         return f"Watch at {self.commit[:12]}"
+
+    @property
+    def short_name(self) -> str:
+        """A version whole, and a commit by its first characters."""
+        return self.commit[:7] if re.fullmatch(r"[0-9a-f]{40}", self.commit) else self.commit

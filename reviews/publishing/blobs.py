@@ -72,9 +72,10 @@ def read(sha256: str) -> bytes:
 
 
 def remove(sha256: str) -> None:
-    """Delete a stored file, and this machine's unpacked copy if it is a tree."""
+    """Delete a stored file, and this machine's copy of it."""
     default_storage.delete(blob_name(sha256))
-    shutil.rmtree(_cache() / sha256, ignore_errors=True)
+    for name in (sha256, f"{sha256}.file"):
+        shutil.rmtree(_cache() / name, ignore_errors=True)
 
 
 def put_tree(folder: Path) -> str:
@@ -95,6 +96,19 @@ def tree(sha256: str) -> FolderTree:
                 (work / "tree").rename(folder)
     os.utime(folder)
     return FolderTree(folder)
+
+
+def local_file(sha256: str) -> Path:
+    """A stored file, copied once to each machine. Nothing may write to it."""
+    folder = _cache() / f"{sha256}.file"
+    if not folder.is_dir():
+        with scratch() as work:
+            (work / "copy").mkdir()
+            copy_out(sha256, work / "copy")
+            with suppress(OSError):  # As for a tree
+                (work / "copy").rename(folder)
+    os.utime(folder)
+    return folder / sha256
 
 
 def no_tree() -> FolderTree:

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db.models import QuerySet
 
 from reviews.evidence.snapshots import Snapshot
+from reviews.evidence.tree import FolderTree
 from reviews.models import Document, Listing, Publication, Review, User
 from reviews.publishing.kinds import REGISTERED, Feature, Tab
 from reviews.tool_reviews.content.quotes.drift import Drift
@@ -15,6 +16,13 @@ from scoring.scorecard.locks import Notice
 if TYPE_CHECKING:
     from reviews.tool_reviews.pages.article import ReviewArticle
     from reviews.tool_reviews.verbs.working_copy import WorkingReview
+
+
+class Sort(NamedTuple):
+    words: str
+    """Such as "an MCP server"."""
+    category: str
+    """The one that a new review of such a tool gets, if it is sure."""
 
 
 class ReviewExtension(Feature):
@@ -38,11 +46,18 @@ class ReviewExtension(Feature):
     ) -> None:
         """Called under the review's lock, with the category that it had."""
 
+    def sort_of(self, tree: FolderTree) -> Sort | None:
+        """What sort of tool a new snapshot holds, if it can tell."""
+        return None
+
+    def after_subject_changed(self, review: Review, actor: User | None, now: datetime) -> None:
+        """Called under the review's lock, once it is of another package, folder or program."""
+
     def after_retest(self, copy: "WorkingReview", actor: User | None, now: datetime) -> None:
         """Called under the review's lock, once it has moved to other files."""
 
     def changes_at(self, document: Document, newest: Snapshot) -> list[Drift]:
-        """What else is known to have changed at a new commit of a published review's tool."""
+        """What else has changed at a new commit or version of a published review's tool."""
         return []
 
     def stale_reviews(self) -> list[QuerySet[Any]]:

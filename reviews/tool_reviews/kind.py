@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db.models import Q
 
+from reviews.evidence.snapshots import Subject
 from reviews.models import Answer, Attachment, Document, Finding, Job, Review, Upload, User, Watch
 from reviews.publishing.content.outline import Change
 from reviews.publishing.kinds import Context, JobType, Kind, Tab, register
@@ -97,10 +98,13 @@ class Reviews(Kind):
         if not (review := Review.objects.filter(pk=document.pk).first()):
             return set()
         pin = review.fields.get("snapshot", {})
+        installable = Subject.within(pin).installable
         return {
             pin.get("archive", ""),
             pin.get("diff", ""),
             pin.get("history", ""),
+            pin.get("whole", ""),
+            installable.sha256 if installable else "",
             *review.attachments.values_list("sha256", flat=True),
             *review.uploads.values_list("sha256", flat=True),
             *(job.args.get("archive", "") for job in review.jobs.all()),

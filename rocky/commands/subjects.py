@@ -1,6 +1,5 @@
 """What `--repo` names: a repository, a folder, an archive, a program or a published package."""
 
-import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from reviews.evidence import scratch
 from reviews.evidence.snapshots import LIMITS, Snapshot, open_snapshot
+from reviews.evidence.snapshots.clones import remove_submodules
 from reviews.evidence.snapshots.given import sha256_of, take_file
 from reviews.evidence.snapshots.local import is_repository
 from reviews.evidence.snapshots.parts import check_folder
@@ -81,10 +81,11 @@ def open_reviewed(
     ) as snapshot:
         if snapshot.content_hash != content_hash:
             raise InputError(f"{source}: these are not the files that were tested")
+        # What a published run lacked could itself change an outcome.
         if tags is None:
             snapshot = replace(snapshot, history=None)
         if not submodules:
-            _remove_submodules(snapshot)
+            remove_submodules(snapshot)
         yield snapshot
 
 
@@ -93,13 +94,6 @@ def check_folder_of(subject: Subject, folder: str | None) -> None:
     if folder and check_folder(folder) != subject.folder:
         reviewed = f"the folder {subject.folder!r}" if subject.folder else "no single folder"
         raise InputError(f"--folder: the review is of {reviewed}")
-
-
-def _remove_submodules(snapshot: Snapshot) -> None:
-    """What a published run lacked could itself change an outcome."""
-    for path in snapshot.fetched_submodules:
-        assert snapshot.whole
-        shutil.rmtree(snapshot.whole / path)
 
 
 def _package(source: str, package: Package, into: Path, *, to_run: bool) -> Snapshot:

@@ -22,4 +22,9 @@ def audit_offers(review: Document, content: ReviewContent) -> dict[str, Any]:
     """The audit of a review's commit, and what it offers, in one query."""
     audit = offers.audit_of(review.pk, content)
     found = list(offers.offers(audit, content)) if audit else []
-    return {"pin": starting.pin_of(content), "audit": audit, "offers": found}
+    return {
+        "is_possible": starting.can_be_audited(content),
+        "pin": starting.pin_of(content),
+        "audit": audit,
+        "offers": found,
+    }

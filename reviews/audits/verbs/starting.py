@@ -40,6 +40,8 @@ def audit_review(*, review_id: int, actor: User, now: datetime) -> Audit:
     """Audit the very files that a review is of, unless they have an audit already."""
     require(actor, Role.EDITOR)
     with WorkingReview.locked(review_id) as copy:
+        if not can_be_audited(copy.content):
+            raise Refused("An audit is of a whole repository. Use the lab for this review.")
         if not (pin := pin_of(copy.content)):
             raise Refused("Pin a snapshot first, or give the repository and commit under Details.")
         if audit := copy.review.audits.filter(ref=pin).first():
@@ -52,8 +54,16 @@ def audit_review(*, review_id: int, actor: User, now: datetime) -> Audit:
         return _add(title, source | {"ref": pin, "subject": copy.review}, {}, actor=actor, now=now)
 
 
+def can_be_audited(content: ReviewContent) -> bool:
+    """An audit of a repository says nothing of a package, a program or a single folder."""
+    subject = snapshots.Subject.within(content.get("snapshot", {}))
+    return not (subject.installable or subject.folder or (subject.given and subject.given.program))
+
+
 def pin_of(content: ReviewContent) -> str:
     """The commit that a review is of, or the hash of its upload. Empty if it names neither."""
+    if not can_be_audited(content):
+        return ""
     if snapshot := content.get("snapshot"):
         return str(snapshot.get("commit") or snapshot["sha256"])
     return str(content.get("commit", "")) if content.get("repo") else ""

@@ -1,6 +1,7 @@
 """Copies to run: a commit's files with its submodules, and beside them its history and tags."""
 
 import re
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -78,6 +79,13 @@ def take_clone(
     )
     url = remote.location if remote.location.startswith("https://") else None
     return Clone(into / "files", commit, url, into / "history", place)
+
+
+def remove_submodules(snapshot: Snapshot) -> None:
+    """Take them out of the tree that the lab would get."""
+    if snapshot.whole:
+        for path in snapshot.fetched_submodules:
+            shutil.rmtree(snapshot.whole / path)
 
 
 class TreeWriter:

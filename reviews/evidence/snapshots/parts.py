@@ -3,11 +3,18 @@
 import hashlib
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Self
 
 from reviews.evidence.snapshots.folders import folder_entries
 from reviews.evidence.snapshots.limits import Meter
 from reviews.evidence.snapshots.writer import MAX_PATH_BYTES, Snapshot, write_snapshot
 from scoring.formats import InputError
+
+
+class NoSuchFolder(InputError):
+    @classmethod
+    def named(cls, folder: str) -> Self:
+        return cls(f"it has no folder {folder[:200]!r}")
 
 
 def check_folder(folder: str | None) -> str | None:
@@ -29,7 +36,7 @@ def narrowed(snapshot: Snapshot, folder: str, meter: Meter) -> Snapshot:
     except (OSError, RuntimeError):  # A name that is too long, or links that form a loop
         is_there = False
     if not is_there:
-        raise InputError(f"it has no folder {folder[:200]!r}")
+        raise NoSuchFolder.named(folder)
     part = write_snapshot(folder_entries(place), whole.with_name(f"{whole.name}.part"), meter)
     # What lies around a folder can change what it does, so the hash covers that too.
     content_hash = hashlib.sha256(f"{snapshot.content_hash}\0{folder}".encode()).hexdigest()

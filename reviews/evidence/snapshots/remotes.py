@@ -127,7 +127,7 @@ def open_remote(
                 path = str(Path(source).resolve())
                 yield Remote(git, path, _refs(git.run("ls-remote", "--", path)))
     except InputError as error:
-        raise InputError(f"{address.url if address else source}: {error}") from None
+        raise type(error)(f"{address.url if address else source}: {error}") from None
 
 
 def _follow(git: Git, url: str, hosts: Collection[str] | None) -> tuple[str, dict[str, str]]:

@@ -11,7 +11,7 @@ from reviews.evidence.snapshots.clones import TreeWriter
 from reviews.evidence.snapshots.git import GitError
 from reviews.evidence.snapshots.histories import write_history
 from reviews.evidence.snapshots.limits import LIMITS, Limits, Meter, Progress
-from reviews.evidence.snapshots.parts import check_folder, narrowed
+from reviews.evidence.snapshots.parts import NoSuchFolder, check_folder, narrowed
 from reviews.evidence.snapshots.remotes import Remote, Target, open_remote
 from reviews.evidence.snapshots.writer import Snapshot, write_snapshot
 from scoring.formats import InputError
@@ -39,7 +39,7 @@ def fetch(
     snapshot has the diff from the merge base. With `since`, it has the renames after that commit,
     or `None` if the server no longer has it. `history=False` downloads less and leaves provenance
     without figures. A snapshot `to_run` has a git folder and its submodules, beside `into`.
-    One of a `folder` is beside it too. That wins over a folder in the URL, and "." is the top.
+    One of a `folder` is beside it too. The URL may name that instead, and "." is the top.
     """
     with open_remote(str(url), hosts, Meter(limits, progress)) as remote:
         return take_snapshot(
@@ -135,13 +135,17 @@ def take_snapshot(
 
 def _folder_in(tree: list[commits.TreeItem], remote: Remote, given: str | None) -> str | None:
     """The folder that was given, or else the one that the pasted URL shows."""
-    folder = check_folder(given or remote.pasted_path)
+    shown = check_folder(remote.pasted_path)
     # On some forges a file's page looks as a folder's does, and it means the whole repository.
-    is_a_file = any(item.path == folder and not item.is_submodule for item in tree)
-    if not folder or (is_a_file and not given):
+    if any(item.path == shown and not item.is_submodule for item in tree):
+        shown = None
+    folder = check_folder(given) if given else shown
+    if not folder:
         return None
+    if shown not in (None, folder):
+        raise InputError(f"the address is of the folder {shown!r}, and not of {folder!r}")
     if not any(item.path.startswith(f"{folder}/") for item in tree):
-        raise InputError(f"it has no folder {folder[:200]!r}")
+        raise NoSuchFolder.named(folder)
     return folder
 
 

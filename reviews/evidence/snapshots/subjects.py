@@ -1,7 +1,8 @@
 """What pins a subject besides its files: a folder's path, a package's version, a file's hash."""
 
 import re
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -17,6 +18,11 @@ PACKAGE_FILE = r"[A-Za-z0-9][A-Za-z0-9.+!_~-]{0,249}"
 _Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 _PackageFile = Annotated[str, StringConstraints(pattern=f"^{PACKAGE_FILE}$")]
 _Path = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
+
+
+class PinnedFile(NamedTuple):
+    name: str
+    sha256: str
 
 
 class Package(Format):
@@ -39,6 +45,10 @@ class Package(Format):
     @property
     def key(self) -> str:
         return package_key(self.registry, self.name)
+
+    @property
+    def registry_name(self) -> str:
+        return "PyPI" if self.registry == "pypi" else "npm"
 
     @property
     def written(self) -> str:
@@ -73,13 +83,29 @@ class Subject(Format):
     package: Package | None = None
     given: GivenFile | None = None
 
+    @classmethod
+    def within(cls, data: Mapping[str, Any]) -> Self:
+        """From a pin, or from anything else that has these keys among others."""
+        return cls.model_validate({key: data[key] for key in cls.model_fields if key in data})
+
     @property
-    def installable(self) -> tuple[str, str] | None:
-        """The name and the SHA-256 of the file that is `$PACKAGE`, if it comes ready made."""
+    def installed_as(self) -> tuple[str, ...]:
+        """What is installed. A new version or commit of the same thing has the same."""
         if self.package:
-            return self.package.file, self.package.sha256
+            return "package", self.package.key
+        if self.installable:
+            return ("wheel",)
+        if self.given and self.given.program:
+            return "program", self.given.program
+        return "source", self.folder or ""
+
+    @property
+    def installable(self) -> PinnedFile | None:
+        """The file that is `$PACKAGE`, if it comes ready made."""
+        if self.package:
+            return PinnedFile(self.package.file, self.package.sha256)
         if self.given and self.given.is_a_wheel:
-            return self.given.name, self.given.sha256
+            return PinnedFile(self.given.name, self.given.sha256)
         return None
 
 

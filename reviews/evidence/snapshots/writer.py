@@ -56,8 +56,15 @@ class Snapshot:
 
     @property
     def fetched_submodules(self) -> tuple[str, ...]:
+        """Those that `whole` holds. A hostile tree may name one by a link, or outside itself."""
+        if not self.whole:
+            return ()
+        top = self.whole.resolve()
+        places = {path: top / path for path in self.submodules if not path.startswith("/")}
         return tuple(
-            path for path in self.submodules if self.whole and (self.whole / path).is_dir()
+            path
+            for path, place in places.items()
+            if os.path.realpath(place) == str(place) and place != top and os.path.isdir(place)  # noqa: PTH112
         )
 
     @property

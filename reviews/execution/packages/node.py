@@ -23,7 +23,7 @@ def find(client: Client, name: str, version: str | None, *, is_pinned: bool = Fa
         raise InputError("this machine has no npm, and so no registry to ask")
     top = mirror.url.rstrip("/")
     try:
-        page = client.page(f"{top}/{name.replace('/', '%2f')}", _ACCEPT)
+        page = client.page(f"{top}/{name.replace('/', '%2F')}", _ACCEPT)
     except NotFound:
         raise InputError(releases.UNKNOWN) from None
     release = release_in(page, name, version, follows_tags=not is_pinned)

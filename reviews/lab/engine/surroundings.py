@@ -36,7 +36,7 @@ class Surroundings:
             folder=snapshot.subfolder,
             submodules=snapshot.fetched_submodules,
             package=snapshot.file if installable else None,
-            package_name=installable[0] if installable else "",
+            package_name=installable.name if installable else "",
         )
 
     def lay_out(self, sandbox: Sandbox) -> None:

@@ -1,6 +1,5 @@
 """Template tags that bring the lab into a review's page."""
 
-import shlex
 import statistics
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -17,11 +16,11 @@ from reviews.lab.pages.run import RunView
 from reviews.tool_reviews.content import ReviewRevision, origins
 from reviews.tool_reviews.pages import credits, plots
 from reviews.tool_reviews.pages.article import ReviewArticle
+from reviews.tool_reviews.pages.getting import Getting
 from scoring.findings.factors import times_faster
 from scoring.scorecard.results import SECTIONS
 
 register = template.Library()
-register.filter("shell_word", shlex.quote)
 register.filter("times_faster", times_faster)
 
 
@@ -40,6 +39,7 @@ def lab_of(review: ReviewArticle) -> dict[str, Any]:
         "record": record,
         "found": RunView(record.recipe, record.report, record.earlier),
         "counted": counted,
+        "getting": Getting(record, review.results.get("repo", "") if record.commit else ""),
         "is_current": credits.is_of_the_snapshot(review.frozen),
     }
 

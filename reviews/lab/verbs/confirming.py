@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from reviews.evidence.snapshots import Subject
 from reviews.lab import content
 from reviews.lab.content import Record
 from reviews.lab.engine import amending
@@ -31,6 +32,7 @@ def record_of(run: LabRun) -> Record:
         recipe, report = amending.amended(recipe, report, protocols.source_of(saved))
     taken = timezone.localdate(run.finished_at).isoformat()
     of = {"run": run.pk, "snapshot": run.snapshot, "commit": run.commit or None, "taken": taken}
+    of |= Subject.within(run.subject).data()
     return Record.model_validate(of | {"recipe": recipe, "report": report})
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
+from typing import cast
 
 from django.utils import timezone
 
 from reviews.evidence.snapshots import Snapshot
+from reviews.evidence.snapshots.clones import remove_submodules
 from reviews.lab.content import Record
 from reviews.lab.engine import editing
 from reviews.lab.engine.formats import Packet, Report
@@ -14,7 +17,7 @@ from reviews.lab.engine.protocol import parse
 from reviews.lab.engine.recipe import Source
 from reviews.lab.engine.report import Observation
 from reviews.lab.engine.watch.flagged import Flagged
-from reviews.lab.verbs import packets, running
+from reviews.lab.verbs import packets, protocols, running
 from reviews.models import Document, Job, LabProtocol, LabRun, Review, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
@@ -23,10 +26,10 @@ from reviews.publishing.verbs.common import locked, log
 from reviews.tool_reviews.content import Json, PinData
 from reviews.tool_reviews.content.quotes.drift import Drift
 from reviews.tool_reviews.content.vouching import has_busy_seconds
-from reviews.tool_reviews.verbs import watch
+from reviews.tool_reviews.verbs import taking, watch
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.tree import decode
-from scoring.formats import InputError
+from scoring.formats import InputError, jsontext
 from scoring.scorecard.locks import Notice
 from scoring.scorecard.wording import SUBSCORES, count
 
@@ -106,6 +109,20 @@ def follow_category(review: Review, before: str, actor: User | None, now: dateti
         log(review, "edited", "Protocol › packet", actor=actor, now=now)
 
 
+def redraft_install(review: Review, actor: User | None, now: datetime) -> None:
+    """An install that was written for another subject would fail, and the tool would be blamed."""
+    if not (protocol := LabProtocol.objects.filter(pk=review.pk).first()):
+        return
+    before = editing.get(protocol.text, ["install"])
+    install = editing.get(protocols.drafted(review).text, ["install"])
+    if install != before:
+        protocol.text = editing.put(protocol.text, ["install"], None)
+        protocol.text = editing.put(protocol.text, ["install"], install)
+        protocol.save(update_fields=["text"])
+        was = f"It was {jsontext.dumps(before)}"
+        log(review, "drafted the install again", was, actor=actor, now=now)
+
+
 def after_a_retest(copy: WorkingReview, actor: User | None, now: datetime) -> None:
     if "lab" in copy.content:
         with suppress(InputError, Refused):  # The Lab tab says what the protocol lacks.
@@ -123,12 +140,12 @@ def at_a_new_commit(document: Document, newest: Snapshot) -> list[Drift]:
     for run in runs.filter(job__state=Job.State.DONE):
         if run.recipe == published.recipe.data():
             return _changes(published, run)
-    pin = PinData(
-        archive=blobs.put_tree(newest.folder), sha256=newest.content_hash, commit=newest.pin
-    )
-    # A history that the published run lacked could itself change an outcome.
-    if newest.history and published.report.tags is not None:
-        pin["history"] = blobs.put_tree(newest.history)
+    # A history or a submodule that the published run lacked could itself change an outcome.
+    if published.report.tags is None:
+        newest = replace(newest, history=None)
+    if not published.report.submodules:
+        remove_submodules(newest)
+    pin = cast(PinData, taking.stored(newest, {}, timezone.now()).data() | {"commit": newest.pin})
     with locked(document.pk), suppress(InputError):
         review = Review.objects.get(pk=document.pk)
         running.queue(review, LabRun.Purpose.WATCH, pin, published.recipe, None, timezone.now())

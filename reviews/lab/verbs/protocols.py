@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.files import File
 
+from reviews.evidence.snapshots import Subject
 from reviews.lab.engine import amending, drafting, editing, rows
 from reviews.lab.engine.formats import Protocol, Report
 from reviews.lab.engine.protocol import Fix, read
@@ -20,7 +21,7 @@ from reviews.publishing.errors import Clash, Conflict, Refused
 from reviews.publishing.verbs.common import locked, log, require
 from reviews.tool_reviews.content import PinData
 from reviews.tool_reviews.verbs.editing import edit_review
-from scoring.formats import InputError
+from scoring.formats import InputError, jsontext
 
 PATH = "protocol"
 """The path of the whole text. A part's path goes on from it, as in `protocol.checks.0`."""
@@ -40,10 +41,16 @@ def of(review: Review) -> LabProtocol:
     """The saved protocol, or else a drafted one."""
     if saved := LabProtocol.objects.filter(review=review).first():
         return saved
+    return drafted(review)
+
+
+def drafted(review: Review) -> LabProtocol:
+    """A first protocol for its snapshot, which is not saved."""
     pin = pin_of(review)
     name = packets.for_category(review.category)
     packet = packets.named(name).source if name else None
-    text = _drafted(pin and pin["archive"], packet and packet.text)
+    subject = Subject.within(pin or {})
+    text = _drafted(pin and pin["archive"], packet and packet.text, jsontext.dumps(subject.data()))
     # With no packet for the category, the draft may have picked one.
     return LabProtocol(review_id=review.pk, text=text, packet=editing.get(text, ["packet"]) or "")
 
@@ -307,7 +314,8 @@ def _changing(
 
 
 @lru_cache(maxsize=64)
-def _drafted(archive: str | None, packet_text: str | None) -> str:
+def _drafted(archive: str | None, packet_text: str | None, subject_json: str) -> str:
     tree = blobs.tree(archive) if archive else blobs.no_tree()
     packet = Source(text=packet_text).packet if packet_text else None
-    return drafting.draft(tree, packet.name if packet else "", packet)
+    subject = Subject.model_validate(jsontext.loads(subject_json))
+    return drafting.draft(tree, packet.name if packet else "", packet, subject)

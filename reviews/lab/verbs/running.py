@@ -6,6 +6,7 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
+from reviews.evidence.snapshots import Subject
 from reviews.execution.progress import Progress
 from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.box import SandboxUnavailable
@@ -36,6 +37,7 @@ JOBS = {
     Purpose.WATCH: "lab_watch",
     Purpose.PACKET: "packet_trial",
 }
+_OF_THE_SUBJECT = (*Subject.model_fields, "whole", "submodules")
 
 
 def start_run(*, review_id: int, actor: User, now: datetime) -> LabRun:
@@ -166,6 +168,7 @@ def queue(
     services_of(recipe.protocol.protocol)  # A service that is not offered is refused at once.
     asked = {"archive": pin.get("archive", ""), "recipe": recipe.data(), "command": command}
     asked["history"] = pin.get("history", "")
+    asked["subject"] = {key: value for key, value in pin.items() if key in _OF_THE_SUBJECT}
     open_runs = LabRun.objects.filter(review=review, purpose=purpose, job__state__in=Job.OPEN)
     if purpose in (Purpose.COMMAND, Purpose.PACKET):
         open_runs = open_runs.filter(job__created_by=actor)
@@ -193,7 +196,7 @@ def carry_out(attempt: Attempt) -> LabRun:
     run = LabRun.objects.get(job=attempt.job)
     listener = Progress[Step](partial(_write_progress, attempt)).begin()
     checkout = (blobs.tree(run.archive) if run.archive else blobs.no_tree()).root
-    history = blobs.tree(run.history).root if run.history else None
+    surroundings = _surroundings(run)
     given = checkout, Recipe.model_validate(run.recipe), blobs.read
     settings = lab_settings()
     try:
@@ -204,7 +207,7 @@ def carry_out(attempt: Attempt) -> LabRun:
                 *given,
                 settings=settings,
                 listener=listener,
-                surroundings=Surroundings(history),
+                surroundings=surroundings,
             )
         else:
             retakes = attempt.job.args.get("retakes")
@@ -212,7 +215,7 @@ def carry_out(attempt: Attempt) -> LabRun:
                 *given,
                 settings=settings,
                 listener=listener,
-                surroundings=Surroundings(history),
+                surroundings=surroundings,
                 asks_about_verbs=True,
                 only=[timing.GROUP] if retakes else None,
             )
@@ -224,6 +227,19 @@ def carry_out(attempt: Attempt) -> LabRun:
     run.live = {}
     run.finished_at = timezone.now()
     return run
+
+
+def _surroundings(run: LabRun) -> Surroundings:
+    subject = Subject.within(run.subject)
+    installable = subject.installable
+    return Surroundings(
+        history=blobs.tree(run.history).root if run.history else None,
+        whole=blobs.tree(run.subject["whole"]).root if "whole" in run.subject else None,
+        folder=subject.folder,
+        submodules=tuple(run.subject.get("submodules", ())),
+        package=blobs.local_file(installable.sha256) if installable else None,
+        package_name=installable.name if installable else "",
+    )
 
 
 def _with_the_rest_of(earlier: LabRun, timed: Report) -> Report:

@@ -7,6 +7,7 @@ from itertools import combinations, product, starmap
 Filter = tuple[str, str]
 
 UNSCORED_RANK = 101
+SUBJECTS = ("package", "repository")
 
 _SPAN = 2**40
 
@@ -16,11 +17,13 @@ def facets(filters: Sequence[Filter]) -> list[Filter]:
 
     There is one for every combination of those that are not tags, the empty one too, so any choice
     of them is one index range. Tags may be many: each has a row, and one with each other filter.
+    A subject has few reviews, so its own row is enough.
     """
-    single = [facet for facet in filters if facet[0] != "tag"]
+    single = [facet for facet in filters if facet[0] not in ("tag", *SUBJECTS)]
+    subjects = [facet for facet in filters if facet[0] in SUBJECTS]
     tags = [facet for facet in filters if facet[0] == "tag"]
     chosen = (c for size in range(len(single) + 1) for c in combinations(single, size))
-    return [*map(combined, chosen), *tags, *starmap(paired, product(tags, single))]
+    return [*map(combined, chosen), *tags, *subjects, *starmap(paired, product(tags, single))]
 
 
 def paired(tag: Filter, other: Filter) -> Filter:

@@ -96,10 +96,15 @@ def _browse(query: Query, column: Column, size: int) -> Page:
 
 
 def _matching(query: Query, key: str) -> tuple[str, list[Any]]:
-    """The facet rows to walk. Only a tag beside two or more other filters needs more than one."""
+    """The facet rows to walk. Only a subject or a tag beside other filters needs more than one."""
+    where = "kind = %s AND value = %s"
+    if subject := next((facet for facet in query.filters if facet[0] in keys.SUBJECTS), None):
+        # It has few reviews, so each of them is simply checked against every other filter.
+        others = [facet for facet in query.filters if facet != subject]
+        check = f" AND EXISTS (SELECT 1 FROM reviews_facet WHERE {where} AND {key} = f.{key})"
+        return where + check * len(others), list(chain(subject, *others))
     tag = next((facet for facet in query.filters if facet[0] == "tag"), None)
     others = [facet for facet in query.filters if facet != tag]
-    where = "kind = %s AND value = %s"
     rest = keys.combined(others)
     if not (tag and others):
         return where, [*(tag or rest)]

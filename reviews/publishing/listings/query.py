@@ -9,7 +9,8 @@ from django.conf import settings
 from django.core.cache.backends.locmem import LocMemCache
 from rest_framework.throttling import SimpleRateThrottle
 
-from reviews.publishing.listings.keys import Filter
+from reviews.publishing.listings import subjects
+from reviews.publishing.listings.keys import SUBJECTS, Filter
 from scoring.formats import InputError
 from scoring.scorecard.rollup import GRADES, Confidence
 from scoring.scorecard.verdicts import Overall
@@ -46,10 +47,11 @@ class Query:
                 raise InputError(f"{name}: should be text of at most {MAX_TEXT} characters")
         if given[order_by] not in ORDERS:
             raise InputError(f"{order_by}: should be score, -score or newest")
+        names = (*FILTERS, *SUBJECTS)
         return cls(
             text=given["q"].strip(),
             order=ORDERS[given[order_by]],
-            filters=tuple(_filter(name, given[name]) for name in FILTERS if given[name].strip()),
+            filters=tuple(_filter(name, given[name]) for name in names if given[name].strip()),
             min_score=_whole("min_score", given["min_score"], 100),
             after=_whole("after", given["after"], 2**53),
         )
@@ -61,10 +63,14 @@ class Query:
         return {name: value for name, value in given.items() if value not in ("", None)}
 
 
-_PARAMETERS = ("q", "min_score", "after", *FILTERS)
+_PARAMETERS = ("q", "min_score", "after", *FILTERS, *SUBJECTS)
 
 
 def _filter(name: str, value: str) -> Filter:
+    if name == "package":
+        return name, subjects.package_value(value)
+    if name == "repository":
+        return name, subjects.repository_value(value)
     if name == "grade" and re.fullmatch("[A-Ca-c] ", value):
         # An unescaped "+" in an address arrives as a space.
         value = value[0] + "+"

@@ -65,7 +65,7 @@ class DraftViewSet(DocumentViewSet):
 
     @endpoint("post", shapes.GitSource, QUEUED)
     def snapshot(self, request: Request, slug: str) -> Response:
-        """Have a job fetch a git URL and pin the review to it."""
+        """Have a job pin the review to a repository, a folder of one or a published package."""
         review = self.get_object()
         asked = read(shapes.GitSource, request.data)
         job = snapshots.request_snapshot(
@@ -73,13 +73,14 @@ class DraftViewSet(DocumentViewSet):
         )
         return _queued(job)
 
-    @endpoint("post", shapes.File, QUEUED)
+    @endpoint("post", shapes.SubjectFile, QUEUED)
     def archive(self, request: Request, slug: str) -> Response:
-        """Have a job unpack a zip or tarball and pin the review to it."""
-        archive = read(shapes.File, request.data)["file"]
+        """Have a job pin the review to a program, or to the files of a zip or tarball."""
+        asked = read(shapes.SubjectFile, request.data)
+        archive = asked.pop("file")
         review = self.get_object()
         job = snapshots.request_snapshot(
-            archive=archive, review_id=review.pk, actor=self.actor, now=timezone.now()
+            archive=archive, **asked, review_id=review.pk, actor=self.actor, now=timezone.now()
         )
         return _queued(job)
 

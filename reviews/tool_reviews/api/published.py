@@ -25,6 +25,8 @@ PARAMETERS = [
     OpenApiParameter("q", {"type": "string", "maxLength": MAX_TEXT}, description="Search words"),
     OpenApiParameter("min_score", {"type": "integer", "minimum": 0, "maximum": 100}),
     OpenApiParameter("after", int, description="Follow `next`; do not make this up"),
+    OpenApiParameter("package", description="`pypi:NAME` or `npm:NAME`, with any `@VERSION`"),
+    OpenApiParameter("repository", description="Its address, or that of any page about it"),
     *(OpenApiParameter(name, enum=choices) for name, choices in FILTERS.items()),
 ]
 _list = partial(extend_schema, parameters=PARAMETERS)

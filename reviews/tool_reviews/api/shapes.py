@@ -20,13 +20,19 @@ class JobState(Shape):
 
 @example(url="https://github.com/owner/name")
 class GitSource(Shape):
-    url = s.CharField()
+    url = s.CharField(help_text="A git URL, or `pypi:NAME` or `npm:NAME` with any `@VERSION`")
+    folder = s.CharField(required=False, help_text="The folder that is the subject")
     ref = s.CharField(required=False, help_text="A branch, tag or commit")
     base = s.CharField(required=False, help_text="For a pull request or branch: what it changes")
 
 
 class File(Shape):
     file = Upload()
+
+
+class SubjectFile(File):
+    address = s.CharField(required=False, help_text="Where readers can get the same file")
+    folder = s.CharField(required=False, help_text="The folder of an archive that is the subject")
 
 
 class Choices(Shape):
@@ -71,8 +77,17 @@ class Drift(Shape):
     drift = s.ListField(child=Object())
 
 
+class Tested(Shape):
+    package = s.CharField(required=False, help_text="Such as `pypi:NAME`")
+    version = s.CharField(required=False)
+    repository = s.CharField(required=False)
+    folder = s.CharField(required=False)
+    commit = s.CharField(required=False)
+
+
 class Graded(Shape):
     slug = s.CharField()
+    subject = Tested(required=False, help_text="In a published review of a package or a folder")
     score = s.IntegerField(allow_null=True)
     grade = s.ChoiceField(list(rollup.GRADES), allow_null=True)
     confidence = s.ChoiceField(get_args(rollup.Confidence))

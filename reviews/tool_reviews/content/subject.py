@@ -28,6 +28,10 @@ class Facts(TypedDict, total=False):
     was: dict[str, str]
     tags: dict[str, str]
     omissions: str
+    sort: str
+    """In words, such as "an MCP server"."""
+    package: str
+    """The published package that its README installs."""
 
 
 def description_of(about: About, commit: str | None, tags: Mapping[str, str]) -> dict[str, str]:
@@ -66,6 +70,10 @@ def warnings(draft: Draft, known: Facts) -> Iterator[Notice]:
     tested = _tested(draft)
     if omissions := known.get("omissions"):
         yield Notice(omissions, "snapshot")
+    given = draft.snapshot.given if draft.snapshot else None
+    if given and not given.address and (given.program or draft.lab):
+        cure = "Pin it again, and say where they can."
+        yield Notice(f"Readers are not told where to get {given.name}. {cure}", "snapshot")
     stated = {
         "name": draft.title,
         "description": draft.description,

@@ -6,14 +6,17 @@ from reviews.publishing.desk.fields import Passage
 
 
 class SnapshotForm(forms.Form):
-    url = forms.CharField(label="Git URL", required=False)
+    url = forms.CharField(label="Repository or package", required=False)
     ref = forms.CharField(label="Branch, tag or commit", required=False, max_length=300)
     base = forms.CharField(label="Base", required=False, max_length=300)
+    folder = forms.CharField(required=False, max_length=1000)
     archive = forms.FileField(required=False)
+    address = forms.CharField(label="Where readers can get that file", required=False)
 
 
 class PinForm(SnapshotForm):
     as_tested = forms.BooleanField(required=False)
+    instead_of = forms.CharField(required=False)
 
 
 class NewReviewForm(SnapshotForm):

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from django.core.paginator import Page, Paginator
 
+from reviews.execution import packages
 from reviews.models import Job
 from reviews.publishing import blobs
 from reviews.publishing.desk import history
@@ -20,7 +21,7 @@ from reviews.tool_reviews.desk import browsing, replies
 from reviews.tool_reviews.imports.registry import FORMATS, NEVER_PUBLIC
 from reviews.tool_reviews.pages.article import ReviewArticle
 from reviews.tool_reviews.verbs import watch
-from reviews.tool_reviews.verbs.snapshots import reviews_of
+from reviews.tool_reviews.verbs.cautions import twins_of
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.claims import SuggestedClaim, suggest_claims, uncovered
 
@@ -41,7 +42,10 @@ def details(copy: WorkingReview, params: Params) -> Context:
     quoted = drift.published(live.revision.data) if live else []
     return {
         "unwatched": sum(not drift.watched_name(place) for _, _, place in quoted),
-        "twins": reviews_of(copy.draft.repo).exclude(pk=copy.review.pk),
+        "twins": twins_of(copy.review),
+        "pinned": copy.draft.snapshot,
+        "sort": copy.facts.get("sort"),
+        "offered": packages.asked_for(copy.facts.get("package", "")),
         "tag": subject.tested_tag(copy.draft, copy.facts),
         "failed": last if last and last.state == Job.State.FAILED else None,
         "categories": sorted({*copy.weight_set.table.category_names, *lookup.categories()}),

@@ -36,7 +36,7 @@ check_for_changes = step(watch.request_watch, Review, edits=False)
 
 @page()
 def new(request: Request) -> HttpResponse:
-    """While a URL is typed, this answers with the reviews that its repository already has."""
+    """While a URL is typed, this answers with the reviews that its subject already has."""
     if request.htmx:
         jsontext.check_storable(url := request.GET.get("url", ""))
         return fragment(

@@ -9,14 +9,16 @@ from typing import Any
 from django.db.models import Model
 from django.utils.text import Truncator
 
+from reviews.evidence.snapshots import Subject
 from reviews.models import Facet, Listing, Publication
-from reviews.publishing.listings import keys
+from reviews.publishing.listings import keys, subjects
 from reviews.publishing.pages import prose
 from reviews.publishing.pages.article import Article
 from reviews.tool_reviews.content import Json, ReviewRevision, origins
 from reviews.tool_reviews.content.vouching import has_busy_seconds
 from reviews.tool_reviews.extensions import extensions
 from reviews.tool_reviews.pages import credits, plots, sayings
+from reviews.tool_reviews.pages.getting import Getting
 from reviews.tool_reviews.pages.quotes import QuotesView
 from scoring.formats import jsontext
 from scoring.scorecard import beyond, wording
@@ -174,6 +176,23 @@ class ReviewArticle(Article):
         """The review's JSON in any form, with `earlier` if some of it is of an earlier commit."""
         return data | {"earlier": self.earlier} if self.earlier else data
 
+    @cached_property
+    def getting(self) -> Getting:
+        pin = self.frozen.get("snapshot", {})
+        return Getting(Subject.within(pin), self.results.get("repo", "") if "commit" in pin else "")
+
+    @property
+    def _tested(self) -> Json:
+        """The key `subject`, for a review that is of something other than a whole repository."""
+        subject = self.getting.subject
+        if package := subject.package:
+            return {"subject": {"package": package.key, "version": package.version}}
+        if not subject.folder:
+            return {}
+        place = {"repository": self.results.get("repo"), "commit": self.results.get("commit")}
+        known = {key: value for key, value in place.items() if value}
+        return {"subject": known | {"folder": subject.folder}}
+
     @property
     def pictures(self) -> dict[str, str]:
         """The hashes of the images that its write-up may show, by name."""
@@ -266,6 +285,7 @@ class ReviewArticle(Article):
             "prelim": self.prelim,
             "range": self.score_range,
             "ab": self.ab_result,
+            **self._tested,
         }
 
     def texts_by_heading(self) -> dict[str, str]:
@@ -294,7 +314,7 @@ class ReviewArticle(Article):
             row.score_json = whole
             row.badge = plots.badge("Rocky Score", "retracted", "unknown")
         else:
-            row.score_json = jsontext.dumps(self.marked(self.score))
+            row.score_json = jsontext.dumps(self.marked(self.score) | self._tested)
             label = "Rocky Score example" if self.frozen.get("example") else "Rocky Score"
             message = f"unsafe · {self.standing}" if self.unsafe else self.standing
             row.badge = plots.badge(label, message, self.band)
@@ -336,6 +356,7 @@ class ReviewArticle(Article):
         return [
             *((kind, value.lower()) for kind, value in values.items() if value),
             *(("tag", tag) for tag in self.tags),
+            *subjects.filters_of(self.getting.subject.package, self.results.get("repo", "")),
         ]
 
 

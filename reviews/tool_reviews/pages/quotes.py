@@ -1,5 +1,6 @@
 """A frozen review's quotes and findings, arranged for its page."""
 
+import posixpath
 from functools import cached_property
 
 from reviews.evidence.snapshots import permalink
@@ -71,5 +72,6 @@ class QuotesView:
         if not ({"url", "commit"} <= self.pin.keys() and {"path", "first_line"} <= place.keys()):
             return dict(place)
         lines = place["first_line"], place["last_line"]
-        link = permalink(self.pin["url"], self.pin["commit"], place["path"], *lines)
+        path = posixpath.join(self.pin.get("folder", ""), place["path"])
+        link = permalink(self.pin["url"], self.pin["commit"], path, *lines)
         return {**place, "link": link}

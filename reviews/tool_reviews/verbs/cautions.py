@@ -92,11 +92,23 @@ def _mixed_commits(copy: "WorkingReview") -> Iterator[Notice]:
 
 
 def _same_repository(copy: "WorkingReview") -> Iterator[Notice]:
-    review = copy.review
-    if review.repository and not review.live_id:
-        others = Review.objects.filter(repository=review.repository).exclude(pk=review.pk)
-        if other := others.exclude(state=Document.State.SHELVED).first():
-            yield Notice(f"This repository already has a review: “{other}”.", "snapshot")
+    what = "repository" if copy.draft.repo else "package"
+    if not copy.review.live_id:
+        for other in twins_of(copy.review):
+            if other.state != Document.State.SHELVED:
+                yield Notice(f"This {what} already has a review: “{other}”.", "snapshot")
+                return
+
+
+def twins_of(review: Review) -> list[Review]:
+    """The other reviews of the same package, or of the same folder of the same repository."""
+    others = Review.objects.filter(repository=review.repository).exclude(pk=review.pk)
+    folder = _folder_of(review)
+    return [other for other in others.exclude(repository="") if _folder_of(other) == folder]
+
+
+def _folder_of(review: Review) -> str:
+    return str(review.fields.get("snapshot", {}).get("folder", ""))
 
 
 def _images(copy: "WorkingReview") -> Iterator[Notice]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
-from reviews.evidence.snapshots import identity
+from reviews.evidence.snapshots import Subject, identity
 from reviews.models import Attachment, Claim, Finding, Review, Verdict
 from reviews.models.reviews import Row
 from reviews.publishing.verbs.common import change_slug
@@ -36,7 +36,8 @@ def store(review: Review, before: ReviewContent, after: ReviewContent) -> None:
         setattr(review, name, after.get(name, Review._meta.get_field(name).get_default()))  # type: ignore[union-attr]
     elsewhere = {*COLUMNS, *TABLES, *VERDICT_KEYS}
     review.fields = {key: value for key, value in after.items() if key not in elsewhere}
-    review.repository = identity(after.get("repo", ""))
+    package = Subject.within(after.get("snapshot", {})).package
+    review.repository = identity(after.get("repo", "")) or (package.key if package else "")
     if review.pk is None:
         review.save()
     for name, model in TABLES.items():

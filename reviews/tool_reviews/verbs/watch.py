@@ -5,7 +5,10 @@ from datetime import datetime
 from django.utils import timezone
 
 from reviews.evidence import snapshots
+from reviews.evidence.snapshots import Subject
+from reviews.evidence.snapshots.parts import NoSuchFolder
 from reviews.evidence.tree import FolderTree
+from reviews.execution import packages
 from reviews.models import Document, Job, Review, Role, User, Watch
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
@@ -15,8 +18,9 @@ from reviews.publishing.verbs.common import git_hosts, locked, log, require
 from reviews.tool_reviews.content import PinData, ReviewRevision, subject
 from reviews.tool_reviews.content.quotes.drift import Drift, drift
 from reviews.tool_reviews.extensions import extensions
-from reviews.tool_reviews.verbs import checking
-from reviews.tool_reviews.verbs.snapshots import Wanted, queue_snapshot
+from reviews.tool_reviews.verbs import checking, taking
+from reviews.tool_reviews.verbs.snapshots import queue_snapshot
+from reviews.tool_reviews.verbs.taking import Wanted
 
 
 def watch_all(*, now: datetime) -> None:
@@ -28,33 +32,33 @@ def request_watch(*, review_id: int, actor: User, now: datetime) -> Job:
     require(actor, Role.EDITOR)
     with locked(review_id) as document:
         if not watched_pin(document):
-            raise Refused("Only a published review of a git URL can be watched.")
+            raise Refused("Only a published review of a git URL or a package can be watched.")
         return _queue(document, actor, now)
 
 
 def start_retest(*, review_id: int, actor: User, now: datetime) -> Job:
-    """Move the working copy to the commit that the last watch saw."""
+    """Move the working copy to the commit or the version that the last watch saw."""
     require(actor, Role.EDITOR)
     with locked(review_id) as document:
         pin = watched_pin(document)
         watch = current_watch(document)
-        if not (pin and watch) or watch.commit == pin["commit"]:
-            raise Refused("No newer commit is known. Check for changes first.")
-        wanted: Wanted = {
-            "url": pin["url"],
-            "ref": watch.commit,
-            "base": pin.get("base", ""),
-            "retest": _branch(pin) or "",
-        }
+        if not (pin and watch) or watch.commit == point_of(pin):
+            raise Refused("No newer commit or version is known. Check for changes first.")
+        wanted = _wanted_at(pin, watch.commit) | {"retest": _branch(pin) or ""}
         return queue_snapshot(document, wanted, actor=actor, now=now)
 
 
 def watched_pin(document: Document) -> PinData | None:
-    """The published snapshot, if it came from a URL that can be asked again."""
+    """The published snapshot, if it came from a URL or a registry that can be asked again."""
     if not (document.live and document.live.approval):
         return None
     pin: PinData = document.live.approval.revision.data.get("snapshot", {})
-    return pin if {"url", "commit"} <= pin.keys() else None
+    return pin if {"url", "commit"} <= pin.keys() or "package" in pin else None
+
+
+def point_of(pin: PinData) -> str:
+    """Its package's version, or its commit. A watch holds either as its `commit`."""
+    return str(pin["package"]["version"]) if "package" in pin else pin.get("commit", "")
 
 
 def current_watch(document: Document) -> Watch | None:
@@ -70,28 +74,53 @@ def run_watch(attempt: Attempt) -> None:
     last = current_watch(document)
     if not (pin and document.live and document.live.approval):
         raise Refused("It is no longer published.")
-    commit = snapshots.newest_commit(pin["url"], ref=_branch(pin), hosts=git_hosts())
+    if package := Subject.within(pin).package:
+        commit = packages.newest_version(package)
+    else:
+        commit = snapshots.newest_commit(pin["url"], ref=_branch(pin), hosts=git_hosts())
     changes: list[Drift] = []
     is_known = last and (last.commit, last.publication_id) == (commit, document.live_id)
     if last and is_known and not attempt.job.created_by_id:
         changes = last.drift
-    elif commit != pin["commit"]:
-        with blobs.scratch() as work:
-            newest = snapshots.fetch(
-                pin["url"],
-                work / "tree",
-                ref=commit,
-                base=pin.get("base"),
-                since=pin["commit"],
-                to_run="lab" in document.live.approval.revision.data,
-                hosts=git_hosts(),
-                progress=attempt.report,
-            )
-            changes = _changes(document.live.approval.revision.data, newest)
-            for extension in extensions():
-                changes += extension.changes_at(document, newest)
+    elif commit != point_of(pin):
+        changes = _changes_at(commit, document, document.live.approval.revision.data, attempt)
     with attempt.finishing():
         _record(document, commit, changes, last, timezone.now())
+
+
+def _wanted_at(pin: PinData, point: str) -> Wanted:
+    """The same subject, at another commit or version."""
+    if package := Subject.within(pin).package:
+        return {"url": str(packages.Asked(package.registry, package.name, point))}
+    wanted: Wanted = {"url": pin["url"], "ref": point, "base": pin.get("base", "")}
+    return wanted | {"folder": pin["folder"]} if "folder" in pin else wanted
+
+
+def _changes_at(
+    point: str, document: Document, frozen: ReviewRevision, attempt: Attempt
+) -> list[Drift]:
+    pin = frozen["snapshot"]
+    with blobs.scratch() as work:
+        try:
+            newest = taking.take(
+                _wanted_at(pin, point),
+                work,
+                since=pin.get("commit"),
+                to_run="lab" in frozen,
+                progress=attempt.report,
+            )
+        except NoSuchFolder:
+            return [_changed_fact("folder", pin["folder"], "")]
+        changes = _changes(frozen, newest)
+        for extension in extensions():
+            changes += extension.changes_at(document, newest)
+    return changes
+
+
+def _changed_fact(what: str, before: str, after: str) -> Drift:
+    return Drift(
+        what=what, title="", fate="changed", path="", new_path="", before=before, after=after
+    )
 
 
 def _changes(frozen: ReviewRevision, newest: snapshots.Snapshot) -> list[Drift]:
@@ -99,15 +128,14 @@ def _changes(frozen: ReviewRevision, newest: snapshots.Snapshot) -> list[Drift]:
     tags = newest.tags or {}
     old = checking.pinned_tree(pin)
     before = (
-        subject.description_of(snapshots.describe(old.root), pin["commit"], tags) if old else {}
+        subject.description_of(snapshots.describe(old.root), pin.get("commit"), tags) if old else {}
     )
     after = subject.description_of(snapshots.describe(newest.folder), newest.commit, tags)
-    facts = [
-        Drift(
-            what=key, title="", fate="changed", path="", new_path="", before=was, after=after[key]
-        )
-        for key, was in subject.changed(before, after).items()
-    ]
+    changed = subject.changed(before, after)
+    if newest.package:  # An imported review has no files to compare with.
+        changed["version"] = point_of(pin)
+        after["version"] = newest.package.version
+    facts = [_changed_fact(key, was, after[key]) for key, was in changed.items()]
     return facts + drift(
         frozen, FolderTree(newest.folder), newest.renames or {}, old, newest.diff or ""
     )
@@ -129,7 +157,7 @@ def _record(
     found = {"publication": document.live, "commit": commit, "stale": stale, "drift": changes}
     Watch.objects.update_or_create(review_id=document.pk, defaults=found | {"checked_at": now})
     if stale and not (last and last.drift == changes):
-        log(document, "found it stale", f"At commit {commit}", actor=None, now=now)
+        log(document, "found it stale", f"At {commit}", actor=None, now=now)
         notify.authors(document, "found changes in the subject of", actor=None, now=now)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from reviews.evidence.leaks import SecretFinder
+from reviews.evidence.snapshots import Subject
 from reviews.tool_reviews.content import ReviewRevision, origins
 from reviews.tool_reviews.content.quotes.places import hint_in, spans_naming
 from reviews.tool_reviews.content.quotes.published import marks_a_hidden_line
@@ -42,6 +43,8 @@ class Secrets:
         said = origins.bare(frozen)
         said["snapshot"] = said["score"]["slug"] = ""
         said["results"] |= {"slug": "", "repo": ""}
+        if "lab" in said:
+            said["lab"] |= dict.fromkeys(Subject.model_fields, "")
         text = "\n".join(strings(said))
         if "lab" in frozen and any(map(self.finder.spans_in, _transcripts(frozen))):
             return True

@@ -126,7 +126,7 @@ def test_from_a_git_url_to_a_page_of_verified_findings(window, forge):
     commit = forge.create("acme/pack").commit(FILES)
     page, approver = window("editor"), window("approver")
     page.get_by_role("link", name="New review").click()
-    page.get_by_label("Git URL").fill(forge.url("acme/pack"))
+    page.get_by_label("Repository or package").fill(forge.url("acme/pack"))
     press(page, "Start the review")
     expect(page.locator("#f-snapshot")).to_contain_text(commit[:12])
 

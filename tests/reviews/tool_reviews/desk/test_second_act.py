@@ -66,14 +66,14 @@ def test_a_double_click_starts_one_review_and_a_second_is_warned_of(window, site
     forge.create("acme/twice").commit(FILES)
     page = window("editor")
     page.goto("/desk/reviews/new/")
-    page.get_by_label("Git URL").fill(forge.url("acme/twice"))
+    page.get_by_label("Repository or package").fill(forge.url("acme/twice"))
     with page.expect_navigation():
         page.get_by_role("button", name="Start the review").dblclick()
     expect(page.locator("#f-snapshot")).to_contain_text("Pinned to")
     assert [d["slug"] for d in api(site, "GET", "")["results"] if "twice" in d["slug"]] == ["twice"]
 
     page.goto("/desk/reviews/new/")
-    page.get_by_label("Git URL").fill(forge.url("acme/twice") + ".git")
+    page.get_by_label("Repository or package").fill(forge.url("acme/twice") + ".git")
     page.locator(".notice", has_text="already has a review").get_by_role("link").click()
     open_tab(page, "Publish")
     press(page, "Delete this draft")
