@@ -55,6 +55,7 @@ class Run(Shape):
     gap = Object(required=False, help_text="Why the run cannot show that the tool is safe")
     steps = s.ListField(child=Object(), required=False)
     machine = Object(required=False)
+    trial = Object(required=False, help_text="A trial’s result, tasks and attempts")
     mcp = Object(required=False, help_text="An MCP server’s revision and tools")
     servers = s.ListField(child=Object(), required=False)
     timing = Object(required=False)

@@ -9,9 +9,19 @@ from reviews.lab.content import lab_version_of
 from reviews.lab.desk import tab
 from reviews.lab.engine.report import LAB_VERSION
 from reviews.lab.verbs import examples, following, recognising, running
-from reviews.models import Document, Job, LabProtocol, LabRun, Listing, PacketVersion, Publication
+from reviews.models import (
+    Document,
+    Job,
+    LabProtocol,
+    LabRun,
+    Listing,
+    PacketVersion,
+    Publication,
+    TrialNote,
+)
 from reviews.publishing.kinds import JobType, Tab, register
 from reviews.publishing.verbs.deletion import holding
+from reviews.tool_reviews.content.revision import recordings_of
 from reviews.tool_reviews.extensions import ReviewExtension
 from reviews.tool_reviews.pages.article import ReviewArticle
 
@@ -46,12 +56,15 @@ class Lab(ReviewExtension):
         files: set[str] = set()
         for protocol in LabProtocol.objects.filter(pk=document.pk):
             files.update(fixture["sha256"] for fixture in protocol.fixtures)
-        for run in LabRun.objects.filter(review=document.pk).defer("report"):
+        for run in LabRun.objects.filter(review=document.pk):
+            files.update(recordings_of(run.report or {}))
             files.update([run.archive, run.history, run.subject.get("whole", "")])
             if installable := Subject.within(run.subject).installable:
                 files.add(installable.sha256)
             for source in run.recipe.values():
                 files.update(fixture["sha256"] for fixture in source["fixtures"])
+        for note in TrialNote.objects.filter(review=document.pk, has_ended=True):
+            files.add(note.data["attempt"]["recording"])
         return files
 
     def uses_file(self, sha256: str) -> bool:
@@ -59,6 +72,8 @@ class Lab(ReviewExtension):
             holding(LabProtocol, "fixtures", sha256).exists()
             or holding(PacketVersion, "fixtures", sha256).exists()
             or holding(LabRun, "recipe", sha256).exists()
+            or holding(LabRun, "report", sha256).exists()
+            or holding(TrialNote, "data", sha256).exists()
             or holding(LabRun, "subject", sha256).exists()
             or LabRun.objects.filter(Q(archive=sha256) | Q(history=sha256)).exists()
         )

@@ -2,7 +2,8 @@ from django.urls import include, path
 from rest_framework.parsers import MultiPartParser
 
 from reviews.lab.api import LabViewSet
-from reviews.lab.desk import mcp_tools, packets, tries, views
+from reviews.lab.desk import mcp_tools, packets, trials, tries, views
+from reviews.lab.pages import conversations
 
 _view = LabViewSet.as_view
 _api = [
@@ -31,6 +32,10 @@ _review = [
     path("runs/<id:run_id>/tools/<int:position>/", mcp_tools.open_tool, name="lab-tool"),
     path("runs/<id:run_id>/tools/<int:position>/try/", mcp_tools.try_tool, name="lab-try-tool"),
     path("runs/<id:run_id>/tools/<int:position>/keep/", mcp_tools.add_example, name="lab-example"),
+    path("trial/", views.add_trial, name="lab-add-trial"),
+    path("trial/remove/", views.remove_trial, name="lab-remove-trial"),
+    path("trial/try/", views.try_task, name="lab-try-task"),
+    path("runs/<id:run_id>/attempts/<slug:name>/", trials.conversation, name="lab-conversation"),
     path("add/", views.add_row, name="lab-add"),
     path("remove/", views.remove_row, name="lab-remove"),
     path("disclose/", views.disclose, name="lab-disclose"),
@@ -56,3 +61,4 @@ desk = [
     path("packets/<slug:name>/", packets.packet, name="packet"),
     path("packets/<slug:name>/run/", packets.run_for_all, name="packet-run"),
 ]
+public = [path("reviews/<slug:slug>/trial/<slug:name>/", conversations.public_page, name="attempt")]

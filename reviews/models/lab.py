@@ -51,6 +51,7 @@ class LabRun(models.Model):
         COMMAND = "command"
         WATCH = "watch"
         PACKET = "packet"
+        TASK = "task"
 
     review = models.ForeignKey(Review, models.CASCADE, null=True, related_name="lab_runs")
     job = models.OneToOneField(Job, models.CASCADE, related_name="lab_run")
@@ -71,3 +72,20 @@ class LabRun(models.Model):
 
     def __str__(self) -> str:
         return f"Lab run {self.pk}"
+
+
+class TrialNote(models.Model):
+    """An answer that a trial under way has paid for, or the end of one of its attempts."""
+
+    review = models.ForeignKey(Review, models.CASCADE, related_name="+", db_index=False)
+    trial = models.CharField(max_length=64, help_text="A hash of all that its attempts rest on.")
+    attempt = models.CharField(max_length=30)
+    has_ended = models.BooleanField()
+    data = ExactJSONField()
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["review", "trial", "attempt"], name="notes_of_an_attempt")]
+
+    def __str__(self) -> str:
+        return f"Note of attempt {self.attempt}"

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -59,10 +60,15 @@ class RunningSite:
     def setup_link(self):
         return re.search(r"http\S+/join/\S+", self.log.read_text())[0]
 
-    def rocky(self, *words):
+    def kill_worker(self, queue):
+        asked = ["pgrep", "-P", str(self.process.pid), "-f", f"queues={queue}"]
+        [worker] = subprocess.run(asked, capture_output=True, text=True).stdout.split()
+        os.kill(int(worker), signal.SIGKILL)
+
+    def rocky(self, *words, **variables):
         done = subprocess.run(
             [sys.executable, "-m", "rocky", *map(str, words)],
-            env=self.env,
+            env=self.env | variables,
             capture_output=True,
             text=True,
         )

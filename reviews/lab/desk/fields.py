@@ -8,6 +8,8 @@ from django import forms
 from django.http import QueryDict
 
 from reviews.lab.engine.forms import Input, TableForm
+from reviews.lab.engine.recipe import shipped_task_sets
+from reviews.lab.engine.trials.sides import known_agents
 from reviews.publishing.desk import fields
 from reviews.publishing.desk.fields import Choice, Flag, Number, Text
 from scoring.formats import jsontext
@@ -162,6 +164,22 @@ FIELDS: dict[str, forms.Field] = {
         },
         "Add another",
     ),
+    "trial.model": Text("Model", placeholder="Its name at that service"),
+    "trial.packet": Choice("Shared tasks", {name: name for name in shipped_task_sets()}, "None"),
+    "trial.repeats": Number("Attempts at each task, on each side", placeholder="3"),
+    "trial.skills": fields.Lines(
+        "Skills", "Folders of the tool, one to a line. An MCP server needs none.", rows=1
+    ),
+    "trial.agent": command(
+        "Agent", f"Such as {', '.join(known_agents())}, or a command.", 1, placeholder="Built in"
+    ),
+    "trial.tool_calls": Choice(
+        "The model gives its commands", {"false": "In the text of its reply"}, "As function calls"
+    ),
+    "trial.load": Choice("It is given a skill’s text", {"always": "Always"}, "When it asks"),
+    "trial.turns": Number("Requests in one attempt, at most", placeholder="20"),
+    "trial.timeout": Number("Seconds for one attempt, at most", placeholder="300"),
+    "trial.at_once": Number("Attempts at once", placeholder="8"),
     "services": fields.Commas("Services", "Their names, with commas between them."),
     "max_requests": Number("Requests allowed in one run"),
 }

@@ -10,9 +10,10 @@ from django.urls import reverse
 from django.utils.text import Truncator
 
 from reviews.lab import content
-from reviews.lab.desk import fields
+from reviews.lab.desk import fields, trials
 from reviews.lab.engine import amending, drafting, editing, leads, rows
 from reviews.lab.engine.formats import NAMED_FORMS, ROW_FORMS, Packet
+from reviews.lab.engine.forms import RowsForm
 from reviews.lab.engine.protocol import parse
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
@@ -122,6 +123,10 @@ class Forms:
             notes.append((f"Say how the tool does “{verb}”.", field))
         return notes
 
+    @cached_property
+    def trial_plan(self) -> trials.Plan | None:
+        return trials.plan_of(self.data)
+
     @property
     def panels(self) -> list[str]:
         return [kind.desk_template for kind in kinds() if kind.desk_template]
@@ -130,6 +135,9 @@ class Forms:
         match keys:
             case ["packet"]:
                 return Choice("Packet", {name: name for name in packets.every()}, "None")
+            case ["trial", "service"]:
+                named = filter(None, [*_services(), editing.part(self.data, keys)])
+                return Choice("Model service", {name: name for name in named}, "Choose…")
             case ["verbs", name]:
                 return fields.verb(name, self.verbs.get(name, ""), self.copy.review.slug)
             case ["cannot", _]:
@@ -146,7 +154,7 @@ class Forms:
 
     def count(self, name: str) -> int:
         """How many rows a list has."""
-        return len(self.data.get(name, []))
+        return len(editing.part(self.data, [name]) or [])
 
     def url(self, **query: int) -> str:
         return reverse("desk:lab-field", args=[self.copy.review.pk], query=query)
@@ -175,7 +183,7 @@ class Forms:
 
     def row_as_listed(self, name: str, position: int, digest: str, rows_seen: int) -> Row | None:
         """The row that a page listed at this position, unless it has been changed or removed."""
-        for data in self.data.get(name, []):
+        for data in editing.part(self.data, [name]) or []:
             if _digest(data) == digest:
                 return Row(self, name, position, rows_seen, data)
         return None
@@ -184,7 +192,7 @@ class Forms:
     def inputs(self) -> dict[str, Any]:
         """Every form, under a name that a template can spell."""
         inputs: dict[str, Any] = {}
-        for path in ("packet", *fields.FIELDS, *self._tables):
+        for path in ("packet", "trial.service", *fields.FIELDS, *self._tables):
             if path in ROW_FORMS:
                 inputs[path] = self._rows(path)
             elif path in NAMED_FORMS:
@@ -226,10 +234,14 @@ class Forms:
         for table in (*self.data.get("checks", []), *self.data.get("instructions", [])):
             if name := table.get("server"):
                 servers.setdefault(name, name)
-        return {k.name: fields.TableField(k.form, self.claims, servers) for k in kinds() if k.form}
+        tables = {k.name: k.form for k in kinds() if k.form and not isinstance(k.form, RowsForm)}
+        tables |= ROW_FORMS
+        return {
+            name: fields.TableField(each, self.claims, servers) for name, each in tables.items()
+        }
 
     def _rows(self, name: str) -> list[Row]:
-        listed = self.data.get(name, [])
+        listed = editing.part(self.data, [name]) or []
         return [Row(self, name, at, len(listed), data) for at, data in enumerate(listed)]
 
 
@@ -254,6 +266,7 @@ def context(copy: WorkingReview, params: Params) -> Context:
         "files": _files(copy.review, shown),
         "leads": _leads(pin["archive"]),
         "services": _services(),
+        **trials.tried_task(copy.review),
         **(_finished(copy, run, shown, params) if run and run.report else {}),
     }
 

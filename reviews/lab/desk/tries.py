@@ -6,7 +6,7 @@ from django import forms
 from django.http import HttpResponse
 from django.utils import timezone
 
-from reviews.lab.desk import tab
+from reviews.lab.desk import tab, trials
 from reviews.lab.desk.views import add_and_open, run_or_404
 from reviews.lab.engine.keeping import Try
 from reviews.lab.engine.protocol import Expectation
@@ -100,6 +100,7 @@ def _finished_try(run: LabRun) -> Try:
 def _progress(request: Request, run: LabRun, claim: str) -> HttpResponse:
     context: dict[str, Any] = {"run": run, "document": run.review, "claim": claim}
     if not run.command:
+        context["attempts"] = trials.grid_so_far(run) if run.review_id else []
         return fragment(request, "lab/desk/parts/live.html", context)
     if report := run.report:
         tried = Try(report)

@@ -56,7 +56,6 @@ class Benches:
 
     def __init__(self, tool: WatchedBench, clean: CleanSandbox, settings: Settings) -> None:
         self.settings = settings
-        self.services = Services()
         self.tool = tool
         self.clean = clean
         self.fixtures: Saved = None
@@ -73,7 +72,6 @@ class Benches:
 
     def begin(self, services: Services, on_output: Callable[[str], None]) -> None:
         """Start again with no observations, a new budget and these services."""
-        self.services = services
         self.tool.begin(services)
         self.clean.begin(services)
         self.tool.on_output = self.clean.on_output = on_output

@@ -6,7 +6,7 @@ from typing import Any
 import tomlkit
 from pydantic import ValidationError
 
-from reviews.lab.engine.formats import ROW_FORMS, STEP_KEYS, Protocol
+from reviews.lab.engine.formats import KEYS_OF_LIST, STEP_KEYS, Protocol
 from reviews.lab.engine.protocol import parse
 from reviews.lab.engine.steps.registry import kinds
 from scoring.formats import InputError
@@ -14,7 +14,7 @@ from scoring.formats.schema import describe
 from scoring.scorecard.fields import UNFINISHED
 
 NAME = "The protocol"
-_LISTS = {*ROW_FORMS, "disclosed", "upheld"}
+_LISTS = {*(keys[-1] for keys in KEYS_OF_LIST.values()), "disclosed", "upheld"}
 _SECTIONS = {"install", "clean", "verbs", *STEP_KEYS} - _LISTS
 
 
@@ -24,7 +24,7 @@ def get(text: str, keys: list[str]) -> Any:
 
 
 def part(value: Any, keys: list[str]) -> Any:
-    for key in keys:
+    for key in _spelt_out(keys):
         if isinstance(value, list):
             value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
         else:
@@ -38,7 +38,7 @@ def put(text: str, keys: list[str], value: Any) -> str:
         return f"{(value or '').rstrip()}\n"
     document = tomlkit.parse(text)
     parent: Any = document
-    *above, key = keys
+    *above, key = _spelt_out(keys)
     for name in above:
         if name not in parent:
             parent[name] = tomlkit.aot() if name in _LISTS else tomlkit.table()
@@ -90,6 +90,11 @@ def unfinished(text: str) -> list[str]:
             raise InputError("; ".join(map(describe, wrong[:5]))) from None
         return list(map(describe, errors))
     return []
+
+
+def _spelt_out(keys: list[str]) -> list[str]:
+    """A list goes by one name, also if it lies inside a table."""
+    return [*KEYS_OF_LIST.get(keys[0], keys[:1]), *keys[1:]] if keys else []
 
 
 def _table(values: dict[str, Any]) -> Any:

@@ -31,6 +31,12 @@ else:
     Report = _combine("Report", BaseReport, [kind.report_keys for kind in kinds()])
 
 STEP_KEYS = [key for key in Protocol.model_fields if key not in BaseProtocol.model_fields]
-ROW_FORMS = {kind.name: kind.form for kind in kinds() if isinstance(kind.form, RowsForm)}
-"""The forms of the kinds that a protocol holds a list of, by key."""
+ROW_FORMS: dict[str, RowsForm] = {}
+"""The forms of the lists in a protocol, by name."""
+KEYS_OF_LIST: dict[str, list[str]] = {}
+for _kind in kinds():
+    if isinstance(_kind.form, RowsForm):
+        _keys = [_kind.name, _kind.form.key] if _kind.form.key else [_kind.name]
+        ROW_FORMS["_".join(_keys)] = _kind.form
+        KEYS_OF_LIST["_".join(_keys)] = _keys
 NAMED_FORMS = {kind.name for kind in kinds() if isinstance(kind.form, NamedForm)}

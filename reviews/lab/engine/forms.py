@@ -44,6 +44,8 @@ class RowsForm(TableForm):
 
     noun: str
     title_key: str
+    key: str = ""
+    """If the list is not the kind's own key but lies under it, its key there."""
 
 
 @dataclass(frozen=True, kw_only=True)

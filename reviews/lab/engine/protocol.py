@@ -125,6 +125,10 @@ class BaseProtocol(Format):
     services: tuple[f.Slug, ...] = Field((), max_length=10)
     max_requests: Annotated[int, Field(strict=True, ge=1, le=100_000)] | None = None
 
+    @property
+    def wanted_services(self) -> list[str]:
+        return list(self.services)
+
     @model_validator(mode="after")
     def _limits_its_services(self) -> Self:
         if self.services and not self.max_requests:

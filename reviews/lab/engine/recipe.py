@@ -1,7 +1,7 @@
 """All that a run is made from, apart from the tool: a protocol, a packet, and their fixtures."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
@@ -148,13 +148,16 @@ def read_fixtures(folder: Path) -> tuple[tuple[Fixture, ...], Contents]:
 
 def _load(path: Path) -> tuple[Source, Contents]:
     text = read_text(path)
-    fixtures, contents = read_fixtures(path.parent / "fixtures")
-    hidden, more = read_fixtures(path.parent / "hidden")
-    return Source(text=text, fixtures=(*fixtures, *as_hidden(hidden))), contents | more
+    fixtures, contents = read_beside(path.parent)
+    return Source(text=text, fixtures=fixtures), contents
 
 
-def as_hidden(files: Iterable[Fixture]) -> list[Fixture]:
-    return [each.model_copy(update={"path": HIDDEN + each.path}) for each in files]
+def read_beside(folder: Path) -> tuple[tuple[Fixture, ...], Contents]:
+    """The files of a folder's `fixtures/`, and those of its `hidden/` under their own prefix."""
+    fixtures, contents = read_fixtures(folder / "fixtures")
+    hidden, more = read_fixtures(folder / "hidden")
+    renamed = [each.model_copy(update={"path": HIDDEN + each.path}) for each in hidden]
+    return (*fixtures, *renamed), contents | more
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

@@ -55,10 +55,12 @@ def run_protocol(
     listener = listener or Listener()
     services = services or services_of(protocol)
     shared_tasks = recipe.task_set.task_set.tasks if recipe.task_set else ()
-    given = Given(FolderTree(checkout), shared_tasks, store or Store(), is_a_try=only is not None)
+    given = Given(
+        FolderTree(checkout), shared_tasks, store or Store(), services, is_a_try=only is not None
+    )
     package = Project(FolderTree(checkout)).package
     with open_benches(checkout, settings, surroundings) as benches:
-        benches.begin(services, listener.on_output)
+        benches.begin(services.only(protocol.services), listener.on_output)
         environment = Environment(protocol.verbs)
         session = Session(
             benches,

@@ -12,6 +12,7 @@ from reviews.evidence.tree import FolderTree
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox import turns
 from reviews.execution.sandbox.box import Execution, Served
+from reviews.execution.sandbox.network.services import Services
 from reviews.lab.engine.benches import Benches, Environment, not_run
 from reviews.lab.engine.judging import CommandResult, Judgement, in_words, is_timed, judge
 from reviews.lab.engine.passages import Passage
@@ -39,6 +40,8 @@ class Given:
     tree: FolderTree
     shared_tasks: Sequence[Task]
     store: Store
+    services: Services
+    """With the trial's own, which no other command gets unless the protocol lists it."""
     is_a_try: bool = False
 
 

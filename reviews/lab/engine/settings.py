@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -75,12 +76,13 @@ def offered_services() -> dict[str, Service]:
 
 def services_of(protocol: BaseProtocol) -> Services:
     """The services that a protocol asks for. Raises `InputError` if one is not offered."""
-    offered = offered_services() if protocol.services else {}
+    offered = offered_services() if protocol.wanted_services else {}
     chosen = {}
-    for name in protocol.services:
+    for name in protocol.wanted_services:
         if name not in offered:
             raise InputError(
                 f"The service {name!r} is not in the file that ROCKY_LAB_SERVICES names."
             )
         chosen[name] = offered[name]
-    return Services(chosen, protocol.max_requests or 0)
+    # Without `max_requests` only a trial has a service, and its attempts have limits of their own.
+    return Services(chosen, protocol.max_requests or sys.maxsize)

@@ -71,7 +71,7 @@ class WarmBench:
                 )
                 self._key = key
             benches = self._benches
-            benches.begin(services, listener.on_output)
+            benches.begin(services.only(protocol.services), listener.on_output)
             session = Session(benches, Environment(protocol.verbs), listener, servers=servers)
             if is_new:
                 Preparation(session, benches, read).run(recipe)

@@ -8,7 +8,9 @@ from reviews.lab.engine.formats import Report
 from reviews.lab.engine.recipe import Recipe
 from reviews.lab.engine.report import LAB_VERSION, PREPARATION, Observation, Step, StepGroup
 from reviews.lab.engine.steps.registry import kinds
+from reviews.lab.engine.steps.trial import trial_of
 from reviews.lab.engine.transcripts import TRANSCRIPT_CHARACTERS
+from reviews.lab.pages.grids import Row, grid
 
 
 @dataclass
@@ -41,6 +43,11 @@ class RunView:
             "removed": [name for name in self.earlier if name not in now],
         }
         return {change: names for change, names in changes.items() if names}
+
+    @property
+    def attempts(self) -> list[Row]:
+        trial = trial_of(self.report)
+        return grid(trial.tasks, trial.attempts) if trial else []
 
     @property
     def untested(self) -> list[Step]:

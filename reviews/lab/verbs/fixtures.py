@@ -30,9 +30,10 @@ def stored(file: File[bytes]) -> tuple[Fixture, ...]:
         taken = snapshots.unpack(work / "archive", folder, name=name, limits=_LIMITS, unwrap=False)
         if taken.links_left_out:
             raise InputError(f"{name}/{taken.links_left_out[0]}: {recipe.PLAIN_FIXTURES}")
-        is_wrapped = [each.name for each in folder.iterdir()] == ["fixtures"]
+        is_wrapped = all(e.is_dir() and e.name in ("fixtures", "hidden") for e in folder.iterdir())
+        read = recipe.read_beside if is_wrapped else recipe.read_fixtures
         try:
-            fixtures, contents = recipe.read_fixtures(folder / "fixtures" if is_wrapped else folder)
+            fixtures, contents = read(folder)
         except InputError as error:
             raise InputError(str(error).replace(str(folder), name)) from None
     for content in contents.values():

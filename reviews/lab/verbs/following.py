@@ -17,7 +17,7 @@ from reviews.lab.engine.protocol import parse
 from reviews.lab.engine.recipe import Source
 from reviews.lab.engine.report import Observation
 from reviews.lab.engine.watch.flagged import Flagged
-from reviews.lab.verbs import packets, protocols, running
+from reviews.lab.verbs import packets, protocols, running, trials
 from reviews.models import Document, Job, LabProtocol, LabRun, Review, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
@@ -25,6 +25,7 @@ from reviews.publishing.verbs.attempts import Attempt
 from reviews.publishing.verbs.common import locked, log
 from reviews.tool_reviews.content import Json, PinData
 from reviews.tool_reviews.content.quotes.drift import Drift
+from reviews.tool_reviews.content.revision import recordings_of
 from reviews.tool_reviews.content.vouching import has_busy_seconds
 from reviews.tool_reviews.verbs import taking, watch
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
@@ -57,6 +58,11 @@ def blockers(copy: WorkingReview) -> Iterator[Notice]:
             if copy.quotes.redaction.repeated_in(decode(blobs.read(each.sha256)) or ""):
                 said = f"The fixture {each.path} repeats what a finding redacts"
                 yield Notice(f"{said}, and would be public.", "lab")
+        for sha256 in recordings_of(record["report"]):
+            if copy.quotes.redaction.repeated_in(blobs.read(sha256).decode()):
+                said = "A conversation of the trial repeats what a finding redacts"
+                yield Notice(f"{said}, and would be public.", "lab")
+                break
 
 
 def _unsettled_passages(flagged: list[Json], notes: str) -> Iterator[Notice]:
@@ -156,6 +162,7 @@ def run_at_upstream_commit(attempt: Attempt) -> None:
     run = running.carry_out(attempt)
     with attempt.finishing():
         run.save()
+        trials.forget_if_finished(run)
         document = Document.objects.get(pk=run.review_id or 0)
         if (published := _published(document)) and published.recipe.data() == run.recipe:
             watch.add_changes(document, run.commit, _changes(published, run), timezone.now())

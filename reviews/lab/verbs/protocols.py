@@ -13,6 +13,8 @@ from reviews.lab.engine import amending, drafting, editing, rows
 from reviews.lab.engine.formats import Protocol, Report
 from reviews.lab.engine.protocol import Fix, read
 from reviews.lab.engine.recipe import Fixture, Recipe, Source, task_set_of
+from reviews.lab.engine.settings import offered_services
+from reviews.lab.engine.trials.skills import patterns_for
 from reviews.lab.verbs import fixtures, packets
 from reviews.models import LabProtocol, LabRun, Review, Role, User
 from reviews.publishing import blobs
@@ -234,6 +236,24 @@ def add_example(
         present = editing.get(protocol.text, ["mcp", "examples"]) or []
         if example not in present:
             protocol.text = editing.put(protocol.text, ["mcp", "examples"], [*present, example])
+
+
+def add_trial(*, review_id: int, actor: User, now: datetime) -> None:
+    """Begin a trial of every skill that the snapshot has, with the site's only service if so."""
+    pin = pin_of(Review.objects.get(pk=review_id))
+    trial: dict[str, Any] = {"repeats": 3}
+    if skills := patterns_for(blobs.tree(pin["archive"])) if pin else None:
+        trial["skills"] = skills
+    if len(offered := list(offered_services())) == 1:
+        trial["service"] = offered[0]
+    with _changing(review_id, "Protocol › trial", actor, now) as protocol:
+        if editing.get(protocol.text, ["trial"]) is None:
+            protocol.text = editing.put(protocol.text, ["trial"], trial)
+
+
+def remove_trial(*, review_id: int, actor: User, now: datetime) -> None:
+    with _changing(review_id, "Protocol › trial", actor, now) as protocol:
+        protocol.text = editing.put(protocol.text, ["trial"], None)
 
 
 def use_packet(*, review_id: int, name: str, actor: User, now: datetime) -> None:

@@ -17,10 +17,10 @@ from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol, with_timing_retaken
 from reviews.lab.engine.settings import lab_settings, services_of
-from reviews.lab.engine.steps import timing
+from reviews.lab.engine.steps import timing, trial
 from reviews.lab.engine.surroundings import Surroundings
 from reviews.lab.engine.trying import bench_of
-from reviews.lab.verbs import packets, protocols
+from reviews.lab.verbs import packets, protocols, trials
 from reviews.models import Job, LabProtocol, LabRun, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
@@ -35,6 +35,7 @@ JOBS = {
     Purpose.PROTOCOL: "lab_run",
     Purpose.COMMAND: "lab_command",
     Purpose.WATCH: "lab_watch",
+    Purpose.TASK: "lab_run",
     Purpose.PACKET: "packet_trial",
 }
 _OF_THE_SUBJECT = (*Subject.model_fields, "whole", "submodules")
@@ -85,6 +86,23 @@ def try_command(*, review_id: int, command: str, actor: User, now: datetime) -> 
             protocol.text = editing.put(protocol.text, [key], None)
         recipe = protocols.recipe_of(protocol)
         return queue(review, Purpose.COMMAND, _pinned(review), recipe, actor, now, command)
+
+
+def try_task(*, review_id: int, task: str, actor: User, now: datetime) -> LabRun:
+    """Give one of the trial's own tasks to the agent, once with the tool and once without it."""
+    require(actor, Role.EDITOR)
+    with locked(review_id):
+        review = Review.objects.get(pk=review_id)
+        protocol = protocols.of(review)
+        written = editing.get(protocol.text, ["trial"]) or {}
+        chosen = [each for each in written.get("tasks", []) if each.get("task") == task]
+        if not chosen:
+            raise Refused("That task has been renamed or removed. Load the page again.")
+        written.pop("packet", None)
+        written |= {"tasks": chosen[:1], "repeats": 1}
+        protocol.text = editing.put(editing.without_steps(protocol.text), ["trial"], written)
+        recipe = protocols.recipe_of(protocol)
+        return queue(review, Purpose.TASK, _pinned(review), recipe, actor, now)
 
 
 def try_packet(*, source: Source, review_id: int | None, actor: User, now: datetime) -> LabRun:
@@ -189,6 +207,7 @@ def work(attempt: Attempt) -> None:
     run = carry_out(attempt)
     with attempt.finishing():
         run.save()
+        trials.forget_if_finished(run)
 
 
 def carry_out(attempt: Attempt) -> LabRun:
@@ -211,13 +230,17 @@ def carry_out(attempt: Attempt) -> LabRun:
             )
         else:
             retakes = attempt.job.args.get("retakes")
+            only = [timing.GROUP] if retakes else None
+            if run.purpose == Purpose.TASK:
+                only = [trial.GROUP]
             report = run_protocol(
                 *given,
                 settings=settings,
                 listener=listener,
                 surroundings=surroundings,
                 asks_about_verbs=True,
-                only=[timing.GROUP] if retakes else None,
+                only=only,
+                store=trials.SiteStore(run) if run.review_id else None,
             )
             if retakes:
                 report = _with_the_rest_of(LabRun.objects.get(pk=retakes), report)

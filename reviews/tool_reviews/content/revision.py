@@ -81,13 +81,20 @@ def freeze(draft: Draft, rules: Rules, card: Scorecard, quotes: CheckedQuotes) -
 
 
 def public_files(frozen: ReviewRevision) -> list[Json]:
-    """Its attachments, and the fixtures that a replay needs."""
+    """Its attachments, and the fixtures and recordings that a replay needs."""
     files = list(frozen.get("attachments", []))
     for source in frozen.get("lab", {}).get("recipe", {}).values():
         for fixture in source.get("fixtures", []):
             name = fixture["path"].rpartition("/")[2]
             files.append({"name": name, "sha256": fixture["sha256"], "format": "other"})
+    for sha256 in recordings_of(frozen.get("lab", {}).get("report", {})):
+        files.append({"name": "recording.json", "sha256": sha256, "format": "other"})
     return files
+
+
+def recordings_of(report: Json) -> list[str]:
+    """The hash of each file that a lab run's trial recorded."""
+    return sorted({each["recording"] for each in report.get("trial", {}).get("attempts", [])})
 
 
 def answerable(frozen: ReviewRevision) -> dict[tuple[str, str], str]:

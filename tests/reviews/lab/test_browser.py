@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 import tomllib
 
@@ -283,8 +282,7 @@ def test_a_killed_worker_loses_nothing_and_leaves_nothing_behind(site):
         return subprocess.run(["pgrep", *asked], capture_output=True, text=True).stdout.split()
 
     [sleeper] = wait_for(lambda: found("-fx", marker), "the command")
-    [worker] = found("-P", str(site.process.pid), "-f", "queues=audits")
-    os.kill(int(worker), signal.SIGKILL)
+    site.kill_worker("audits")
     wait_for(lambda: sleeper not in found("-fx", marker), "the sandbox to end", seconds=5)
     wait_for(lambda: api(site, "GET", run)["state"] == "done", "another worker")
     assert api(site, "GET", url)["content"] == before

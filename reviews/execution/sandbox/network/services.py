@@ -70,6 +70,12 @@ class Services:
                 variables[name] = value.replace("{url}", url)
         return variables
 
+    def only(self, names: Iterable[str]) -> "Services":
+        """These of them, with the same allowance."""
+        fewer = Services({name: self.by_host[name + _DOMAIN] for name in names})
+        fewer._allowance = self._allowance
+        return fewer
+
     def url_of(self, name: str) -> str:
         """The address by which a step calls a service."""
         host = name + _DOMAIN

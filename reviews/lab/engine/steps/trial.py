@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import StrictBool, model_validator
 
 from reviews.execution.sandbox.network.services import Service, Services
+from reviews.lab.engine.forms import EXPECT, Input, RowsForm
 from reviews.lab.engine.judging import Judgement
 from reviews.lab.engine.protocol import BasePacket, BaseProtocol
 from reviews.lab.engine.report import BaseReport, RunDifference, StepGroup, StepRole
@@ -39,14 +40,17 @@ SIDES: tuple[Side, Side] = ("with", "without")
 class ProtocolKeys(BaseProtocol):
     trial: TrialSpec | None = None
 
+    @property
+    def wanted_services(self) -> list[str]:
+        own = [self.trial.service] if self.trial and self.trial.service else []
+        return list(dict.fromkeys([*self.services, *own]))
+
     @model_validator(mode="after")
     def _has_what_its_trial_needs(self) -> Self:
         if self.trial is None:
             return self
         if getattr(self, "ab", None):
             raise invalid("has both a trial and an A/B of numbers; keep one")
-        if self.trial.service and self.trial.service not in self.services:
-            raise f.unfinished(f"services: does not list “{self.trial.service}”, the trial’s")
         if not (self.trial.skills or getattr(self, MCP, None) or self.install.steps):
             raise f.unfinished("trial: needs skills, an MCP server or a tool that is installed")
         return self
@@ -70,7 +74,7 @@ class Tried(Format):
         url = self.service_url or "http://unused.invalid"
         variables = self.service_variables or {}
         service = Service(url=url, header="Unused", key="no key at all", variables=variables)
-        return Services(dict.fromkeys(protocol.services, service))
+        return Services(dict.fromkeys(protocol.wanted_services, service))
 
 
 class ReportKeys(BaseReport):
@@ -82,6 +86,21 @@ class Trial(StepKind):
     roles = [PROOF, TRIAL]
     protocol_keys = ProtocolKeys
     report_keys = ReportKeys
+    form = RowsForm(
+        key="tasks",
+        noun="task",
+        title_key="task",
+        main={
+            "task": Input("text", "What it is about"),
+            "prompt": Input("passage", "What the agent is asked"),
+            "setup": Input("command", "Commands that make its files", "Optional"),
+            "verify": Input("command", "Check it with", "It gets the agent’s answer as its input"),
+            "solution": Input("command", "A solution", "Optional. It proves the check"),
+        },
+        more=EXPECT | {"timeout": Input("number", "Give up on those three after, in s", "60")},
+        summary="What the check must show",
+    )
+    desk_template = "lab/steps/trial/desk.html"
     group = GROUP
 
     def run(self, session: Session, protocol: ProtocolKeys, packet: BasePacket | None) -> Sections:
@@ -101,8 +120,8 @@ class Trial(StepKind):
         described: dict[str, Any] = {"tasks": [task.task for task in tried], "attempts": attempts}
         described["from_a_recording"] = given.store.replayed is not None or None
         if spec.service:
-            described["service_url"] = session.benches.services.url_of(spec.service)
-            described["service_variables"] = session.benches.services.variables
+            described["service_url"] = given.services.url_of(spec.service)
+            described["service_variables"] = given.services.variables
         reason = None
         if len(tried) < trials.MIN_TASKS:
             reason = "too_few_tasks"
@@ -195,7 +214,7 @@ def _make_attempts(
         session.announce(f"The trial: {len(done)} of {len(jobs)} attempts, {tokens} tokens")
 
     session.announce("Installing the agent")
-    with open_stages(benches, spec, skills, session.servers.get(MCP)) as stages:
+    with open_stages(benches, given.services, spec, skills, session.servers.get(MCP)) as stages:
         attempts = Attempts(stages, judge, given.store, on_progress)
         try:
             attempts.make(jobs, spec.at_once)

@@ -10,9 +10,10 @@ from pathlib import PurePosixPath
 import yaml
 
 from reviews.evidence.tree import FolderTree
-from reviews.lab.engine.trials.spec import TrialSpec
+from reviews.lab.engine.trials.spec import PATTERN, TrialSpec
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\r?\n(.{0,20000}?)\n---[ \t]*\r?(?:\n|\Z)", re.DOTALL)
+_NOT_SHIPPED = {"test", "tests", "template", "templates", "examples", "docs"}
 _WITH_FUNCTIONS = (
     "You are working in a folder on a Linux machine. Do the task with the functions that you are "
     "given. When it is done, say so briefly, with any answer that was asked for."
@@ -51,6 +52,15 @@ def skills_in(tree: FolderTree, patterns: Iterable[str]) -> list[Skill]:
             body = _FRONT_MATTER.sub("", text).strip()
             found.setdefault(name, Skill(str(path.parent), name, _description(text), body))
     return list(found.values())
+
+
+def patterns_for(tree: FolderTree) -> list[str]:
+    """Patterns for a tree's skills. Those in dot-folders count only if it has no others."""
+    folders = [PurePosixPath(p).parent for p in tree.paths() if PurePosixPath(p).name == "SKILL.md"]
+    folders = [each for each in folders if not _NOT_SHIPPED.intersection(each.parts[:1])]
+    plain = [each for each in folders if not str(each).startswith(".") or not each.parts]
+    patterns = {str(each.parent / "*") if each.parts else "." for each in plain or folders}
+    return sorted(each for each in patterns if re.fullmatch(PATTERN, each))[:50]
 
 
 def system_prompt(spec: TrialSpec, skills: Sequence[Skill], folder: str) -> str:

@@ -13,7 +13,8 @@ MAX_TASKS = 200
 HIDDEN = ".hidden/"
 """Among a source's fixtures, the files of `hidden/` have this before their paths."""
 
-Pattern = Annotated[str, StringConstraints(pattern=r"^[\w.*?/@ -]{1,200}$")]
+PATTERN = r"^[\w.*?/@ -]{1,200}$"
+Pattern = Annotated[str, StringConstraints(pattern=PATTERN)]
 
 
 class Task(Format):
@@ -21,7 +22,7 @@ class Task(Format):
     setup: Script = ""
     prompt: f.Written
     solution: Script = ""
-    verify: Script = Field(min_length=1)
+    verify: Script
     expect: Expectation = Expectation()
     timeout: Seconds = Decimal(60)
     """For each of `setup`, `solution` and `verify`."""

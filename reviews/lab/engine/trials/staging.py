@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from reviews.evidence.scratch import folder as scratch_folder
+from reviews.execution.sandbox.network.services import Services
 from reviews.lab.engine.bench import Bench, Call
 from reviews.lab.engine.benches import Benches
 from reviews.lab.engine.clean import open_bare
@@ -26,10 +27,14 @@ PREPARE_SECONDS = Decimal(600)
 
 @contextmanager
 def open_stages(
-    benches: Benches, spec: TrialSpec, skills: list[Skill], server: Server | None
+    benches: Benches,
+    services: Services,
+    spec: TrialSpec,
+    skills: list[Skill],
+    server: Server | None,
 ) -> Iterator[dict[Side, Stage]]:
     """Raises `Stopped` if the agent cannot be installed."""
-    shared = spec, benches.settings, benches.services
+    shared = spec, benches.settings, services
     with scratch_folder() as work:
         with open_bare(benches.settings) as bare:
             bare.on_output = benches.tool.on_output

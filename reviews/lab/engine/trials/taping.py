@@ -43,6 +43,7 @@ class TapedServices(Services):
         self._is_a_replay = is_a_replay
         self._redact = redact
         self._on_turn = on_turn
+        self._under_way = 0
         self._lock = threading.Lock()
 
     def admit(self, url: str) -> None:
@@ -55,24 +56,34 @@ class TapedServices(Services):
             turn = self._recorded(path, request)
             # An agent may also ask for what the service does not have, and that is not recorded.
             is_asking_the_model = any(each.path == path for each in self.turns)
-            if not turn and len(self.turns) >= self._most_turns:
+            if not turn and len(self.turns) + self._under_way >= self._most_turns:
                 self.limit = "It reached the limit on turns"
             elif not turn and self._is_a_replay and is_asking_the_model:
                 self.limit = "It asked more than was recorded"
+            is_live = not (turn or self._is_a_replay or self.limit)
+            self._under_way += is_live
         if turn:
             headers = [("Content-Type", turn.content_type)]
             exchange.answer(turn.status, headers, [turn.answer.encode()])
-        elif self._is_a_replay or self.limit:
-            exchange.say(HTTPStatus.BAD_REQUEST, "This attempt may make no more requests")
+        elif is_live:
+            self._ask(exchange, url, request)
         else:
-            try:
-                self._services.admit(url)
-            except PermissionError:
-                self.is_out_of_requests = True
-                raise
-            if answered := super().relay(exchange, url):
-                self._record(path, request, answered)
+            exchange.say(HTTPStatus.BAD_REQUEST, "This attempt may make no more requests")
         return None
+
+    def _ask(self, exchange: Exchange, url: str, request: str) -> None:
+        answered = None
+        try:
+            self._services.admit(url)
+            answered = super().relay(exchange, url)
+        except PermissionError:
+            self.is_out_of_requests = True
+            raise
+        finally:
+            with self._lock:
+                self._under_way -= 1
+                if answered:
+                    self._record(urlsplit(url).path, request, answered)
 
     def _recorded(self, path: str, request: str) -> Turn | None:
         """The same request's turn or, since a command's output may vary, the next of its kind."""
@@ -95,22 +106,21 @@ class TapedServices(Services):
 
     def _record(self, path: str, request: str, answered: Answered) -> None:
         answer = self._redact(answered.body.decode(errors="replace")).replace("\0", "")
-        with self._lock:
-            if answered.status >= HTTPStatus.BAD_REQUEST and not self.turns:
-                self.refusal = answer[:300]
-                return
-            turn = Turn.after(
-                self._last_request,
-                request,
-                path=path,
-                status=answered.status,
-                content_type=answered.content_type,
-                answer=answer,
-            )
-            size = sum(len(each.added) + len(each.answer) for each in (*self.turns, turn))
-            if size > MAX_RECORDING_BYTES:
-                self.limit = "Its conversation reached the limit on size"
-                return
-            self._last_request = request
-            self.turns.append(turn)
-            self._on_turn(turn)
+        if answered.status >= HTTPStatus.BAD_REQUEST and not self.turns:
+            self.refusal = answer[:300]
+            return
+        turn = Turn.after(
+            self._last_request,
+            request,
+            path=path,
+            status=answered.status,
+            content_type=answered.content_type,
+            answer=answer,
+        )
+        size = sum(len(each.added) + len(each.answer) for each in (*self.turns, turn))
+        if size > MAX_RECORDING_BYTES:
+            self.limit = "Its conversation reached the limit on size"
+            return
+        self._last_request = request
+        self.turns.append(turn)
+        self._on_turn(turn)

@@ -46,7 +46,21 @@ class Mask:
         return WITHHELD if self.finder.found_in(text) else text
 
 
-_CODES = frozenset({"id", "step", "role", "kind", "outcome", "reason", "ruling", "claim", "better"})
+_CODES = frozenset(
+    {
+        "id",
+        "step",
+        "role",
+        "kind",
+        "outcome",
+        "reason",
+        "ruling",
+        "side",
+        "recording",
+        "claim",
+        "better",
+    }
+)
 
 
 def _whole_lines(span: Span, text: str) -> Span:
