@@ -87,7 +87,7 @@ def replay(args: argparse.Namespace) -> int:
         submodules=bool(record.report.submodules),
     ) as snapshot:
         if snapshot.package and snapshot.package != record.package:
-            print(f"The tested file is for other machines. This one gets {snapshot.package.file}.")
+            print(f"Replaying with another of the pinned files: {snapshot.package.file}")
         # Version 1 counted a verb that nobody had filled in as one that the tool lacks.
         asks = record.report.lab_version > 1
         report = _run(snapshot, record.recipe, contents, asks_about_verbs=asks)

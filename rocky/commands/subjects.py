@@ -12,6 +12,7 @@ from reviews.evidence.snapshots.given import sha256_of, take_file
 from reviews.evidence.snapshots.local import is_repository
 from reviews.evidence.snapshots.parts import check_folder
 from reviews.evidence.snapshots.subjects import GivenFile, Package, Subject
+from reviews.evidence.snapshots.wheels import unpack_package
 from reviews.execution import packages
 from rocky.commands import downloads
 from scoring.formats import InputError
@@ -98,9 +99,20 @@ def check_folder_of(subject: Subject, folder: str | None) -> None:
 
 def _package(source: str, package: Package, into: Path, *, to_run: bool) -> Snapshot:
     asked = packages.asked_for(source)
+    if not asked and Path(source).is_file():
+        return _own_copy(Path(source), package, into)
     if not asked or asked.key != package.key or asked.version not in (None, package.version):
         raise InputError(f"{source}: the review is of {package.written}. Give that as --repo")
     return packages.fetch_pinned(package, into, to_run=to_run)
+
+
+def _own_copy(file: Path, package: Package, into: Path) -> Snapshot:
+    """For a reader whose registry does not have the package, or no longer has it."""
+    names = {sha256: name for name, sha256 in package.files.items()}
+    if not (name := names.get(sha256_of(file))):
+        raise InputError(f"{file}: its SHA-256 is that of no file of {package.written}")
+    snapshot = unpack_package(file, into, name=name)
+    return replace(snapshot, package=package.model_copy(update={"file": name}), file=file)
 
 
 def _given_file(source: str, given: GivenFile, work: Path) -> Path:

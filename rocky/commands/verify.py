@@ -42,10 +42,10 @@ def run(args: argparse.Namespace) -> int:
 
 @contextmanager
 def _files(source: str, folder: str | None, pin: Pin | None) -> Iterator[Path]:
-    """A folder on this machine is read as it is. Anything else must be just what was pinned."""
+    """A folder on this machine is read as it is. Anything else must be what was pinned."""
     if pin:
         subjects.check_folder_of(pin, folder)
-    if Path(source).is_dir():
+    if Path(source).is_dir() and not (pin and pin.package):
         within = check_folder(pin.folder if pin else folder) or "."
         if not Path(source, within).is_dir():
             raise InputError(f"{source}: it has no folder {within!r}, which is what was reviewed")
@@ -54,6 +54,8 @@ def _files(source: str, folder: str | None, pin: Pin | None) -> Iterator[Path]:
         with subjects.open_reviewed(
             source, pin, commit=pin.commit, content_hash=pin.sha256
         ) as taken:
+            if taken.content_hash != pin.sha256:
+                raise InputError(f"{source}: this is not the file that the review quotes")
             yield taken.folder
     else:
         raise InputError(f"{source}: there is no such folder")

@@ -43,6 +43,7 @@ def unpack(
     *,
     name: str | None = None,
     unwrap: bool = True,
+    repeats: bool = False,
     limits: Limits = LIMITS,
     progress: Progress | None = None,
 ) -> writer.Snapshot:
@@ -59,7 +60,7 @@ def unpack(
         entries = _zip_entries(file, meter) if is_zip else _tar_entries(file, opening, meter)
         try:
             meter.begin("Unpacking")
-            return writer.write_snapshot(entries, into, meter, unwrap=unwrap)
+            return writer.write_snapshot(entries, into, meter, unwrap=unwrap, repeats=repeats)
         except InputError as error:
             raise InputError(f"{name or archive.name}: {error}") from None
 

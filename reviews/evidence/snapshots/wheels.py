@@ -25,7 +25,9 @@ def unpack_package(
     There it keeps its path from one version to the next, and is read as any README is.
     """
     if not name.endswith(".whl"):
-        return unpack(file, into, name=name, limits=limits, progress=progress)
+        # Some versions of npm packed a file twice, and every version installs the later one.
+        repeats = name.endswith(".tgz")
+        return unpack(file, into, name=name, repeats=repeats, limits=limits, progress=progress)
     with scratch.folder() as work:
         plain = work / "wheel"
         unpack(file, plain, name=name, unwrap=False, limits=limits, progress=progress)

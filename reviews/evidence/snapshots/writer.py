@@ -111,11 +111,17 @@ Entry = File | Symlink | HardLink
 
 
 def write_snapshot(
-    entries: Iterable[Entry], into: Path, meter: Meter, *, unwrap: bool = False
+    entries: Iterable[Entry],
+    into: Path,
+    meter: Meter,
+    *,
+    unwrap: bool = False,
+    repeats: bool = False,
 ) -> Snapshot:
     """Write all the entries as the folder `into`, which must be absent or empty, or write nothing.
 
-    With `unwrap`, a single top folder is dropped, and so is what macOS adds to an archive.
+    With `unwrap`, a single top folder is dropped, and so is what macOS adds to an archive. With
+    `repeats`, a file takes the place of an earlier one with the same path.
     """
     with tempfile.TemporaryDirectory(dir=into.parent, prefix=".partial-") as staging:
         writer = _Writer(Path(staging, "tree"), meter)
@@ -125,6 +131,8 @@ def write_snapshot(
             # Git would obey the configuration in a .git folder if it were ever run here.
             if ".git" not in map(str.lower, path.parts) and not (unwrap and _is_macos_litter(path)):
                 with _blaming(path):
+                    if repeats and isinstance(entry, File):
+                        writer.forget_file(path)
                     writer.add(path, entry)
         top = _top_folder(writer.digests) if unwrap else PurePosixPath()
         left_out = sorted(str(path.relative_to(top)) for path in writer.make_links(top))
@@ -189,6 +197,11 @@ class _Writer:
                     raise InputError(f"the link {str(path)!r} leads to no file before it")
                 source = self.root / original
                 self._write(path, chunks_of(source), bool(source.stat().st_mode & 0o100))
+
+    def forget_file(self, path: PurePosixPath) -> None:
+        if path in self.digests and path not in self.links:
+            (self.root / path).unlink()
+            del self.digests[path]
 
     def make_links(self, top: PurePosixPath) -> list[PurePosixPath]:
         """Make the links that stay under `top`, and return the others.

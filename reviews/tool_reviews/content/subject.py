@@ -72,7 +72,7 @@ def warnings(draft: Draft, known: Facts) -> Iterator[Notice]:
         yield Notice(omissions, "snapshot")
     given = draft.snapshot.given if draft.snapshot else None
     if given and not given.address and (given.program or draft.lab):
-        cure = "Pin it again, and say where they can."
+        cure = "Pin it again, and say where it came from."
         yield Notice(f"Readers are not told where to get {given.name}. {cure}", "snapshot")
     stated = {
         "name": draft.title,

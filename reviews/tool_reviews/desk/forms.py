@@ -11,7 +11,7 @@ class SnapshotForm(forms.Form):
     base = forms.CharField(label="Base", required=False, max_length=300)
     folder = forms.CharField(required=False, max_length=1000)
     archive = forms.FileField(required=False)
-    address = forms.CharField(label="Where readers can get that file", required=False)
+    address = forms.CharField(label="Where that file came from", required=False)
 
 
 class PinForm(SnapshotForm):

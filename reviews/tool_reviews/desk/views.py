@@ -27,7 +27,7 @@ from reviews.tool_reviews.verbs import editing, rows, snapshots, trees, watch
 from scoring.formats import jsontext
 
 create = step(snapshots.start_review, None, form=forms.NewReviewForm)
-retest = step(watch.start_retest, Review, tab="claims")
+retest = step(watch.start_retest, Review, "to", tab="claims")
 snapshot = step(snapshots.request_snapshot, Review, form=forms.PinForm)
 lead_with = step(rows.lead_with, Review, "kind", "note")
 retaken = step(rows.mark_retaken, Review, "path")

@@ -36,14 +36,19 @@ def request_watch(*, review_id: int, actor: User, now: datetime) -> Job:
         return _queue(document, actor, now)
 
 
-def start_retest(*, review_id: int, actor: User, now: datetime) -> Job:
-    """Move the working copy to the commit or the version that the last watch saw."""
+def start_retest(*, review_id: int, to: str = "", actor: User, now: datetime) -> Job:
+    """Move the working copy to the commit or the version that the last watch saw.
+
+    `to` is the one that the editor was shown.
+    """
     require(actor, Role.EDITOR)
     with locked(review_id) as document:
         pin = watched_pin(document)
         watch = current_watch(document)
         if not (pin and watch) or watch.commit == point_of(pin):
             raise Refused("No newer commit or version is known. Check for changes first.")
+        if to and to != watch.commit:
+            raise Refused(f"The newest is now {watch.short_name}. Load the page again.")
         wanted = _wanted_at(pin, watch.commit) | {"retest": _branch(pin) or ""}
         return queue_snapshot(document, wanted, actor=actor, now=now)
 

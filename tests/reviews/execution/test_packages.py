@@ -106,13 +106,15 @@ def test_a_build_that_others_are_spared_is_only_a_guess(shelf, fetch):
 
 def test_a_scoped_tarball_comes_from_the_mirror_whatever_host_its_link_names(shelf, fetch):
     shelf.tarball("@farm/tally", "1.0.0", {"README.md": "```sh\nnpm i -g @farm/tally\n```"})
-    path = shelf.tarball("@farm/tally", "1.10.0")
+    path = shelf.tarball("@farm/tally", "1.10.0", {"./cli.js": "packed twice"})
     listed = shelf.pages["/@farm%2Ftally"]["versions"]["1.10.0"]["dist"]
     listed["tarball"] = f"https://public.invalid{path}"
     old = fetch("npm:@farm/tally@1.0.0")
     assert install_of(old) == {"steps": ['npm install -g "$PACKAGE"']}
     assert packages.newest_version(old.package) == "1.10.0"
-    assert fetch("npm:@farm/tally@latest").file.name == "farm-tally-1.10.0.tgz"
+    newest = fetch("npm:@farm/tally@latest")
+    assert newest.file.name == "farm-tally-1.10.0.tgz"
+    assert (newest.folder / "cli.js").read_text() == "packed twice"
     shelf.pages[path] = tarred({"package/package.json": "{}"})
     with pytest.raises(InputError, match="does not have the hash that the registry lists"):
         fetch("npm:@farm/tally")

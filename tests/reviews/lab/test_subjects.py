@@ -121,6 +121,8 @@ def test_a_package_from_its_name_to_a_replay_a_new_version_and_an_export(
         code, said = as_a_reader(review, command)
         assert code == 2 and "has changed since it was reviewed" in said
     shelf.pages[f"/files/{file}"] = original
+    (own_copy := tmp_path / "download").write_bytes(original)
+    assert main(["verify", str(tmp_path / "receipt.json"), "--repo", str(own_copy)]) == 0
 
     archive.to_folder(trees.export_files(), tmp_path / "export")
     exported = ResultsTree(tmp_path / "export").entry(review.slug).content
@@ -134,6 +136,7 @@ def test_a_package_from_its_name_to_a_replay_a_new_version_and_an_export(
     changes = [(each["what"], each["after"]) for each in Watch.objects.get().drift]
     assert {("version", "1.10"), ("outcome", "miss")} <= set(changes)
     assert "Retest on 1.10" in words(desk.get("/desk/?queue=stale"))
+    assert desk.post(f"/desk/reviews/{review.pk}/retest/", {"to": "1.9"}).status_code == 409
     watch.start_retest(**asked)
     run_jobs()
     draft = team.copy(review).draft
