@@ -83,6 +83,14 @@ class ServerSigns:
         found = _PORT_OF_AN_ADDRESS.search(self._text_after(told))
         return int(found[1] or found[2]) if found else None
 
+    @property
+    def usual_port(self) -> int | None:
+        """The one port of the README's addresses, unless an example chooses it."""
+        readme = self._project.text(self._project.readme)
+        ports = set(map(int, re.findall(rf"http://{LOOPBACK}:(\d{{4,5}})\b", readme)))
+        chosen = {self.port_in(each.command) for each in self._uses}
+        return ports.pop() if len(ports) == 1 and not ports & chosen else None
+
     def _text_after(self, told: Instruction) -> str:
         """What it is shown to print, and the prose up to the next example or heading."""
         block = told.block

@@ -65,6 +65,8 @@ def draft_servers(
         # A README may give the same command twice, and name its port only once.
         twins = [server for server in found if server.start == first.start and server.port]
         chosen = twins[:1] or [first]
+        if not chosen[0].port and signs.usual_port in _PORTS:
+            first.port = signs.usual_port
 
     tables: dict[str, dict[str, Any]] = {}
     rows = []

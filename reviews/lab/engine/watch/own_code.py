@@ -28,15 +28,15 @@ class OwnCode:
         # A linter may exit with 1 as it should. A crash does too, but prints nothing expected.
         wants_output = expect.contains or expect.equals or expect.at_least or expect.at_most
         did_its_job = step.outcome in ("hit", "partly") and bool(wants_output)
+        # A server is stopped by us, so it has worked if what talked to it did.
+        has_served = bool(result.run.served) and result.run.passed
         if own := [process for process in started if _is_the_tools(trace, process)]:
             ended_well = any(process.code == 0 or process.got_sigpipe for process in own)
-            # A server is stopped by us, so it has worked if what talked to it did.
-            has_served = bool(result.run.served) and result.run.passed
             self._has_worked = self._has_worked or ended_well or has_served
             could_have_worked = did_its_job
         else:
             ended_well = any(p.code == 0 and p.programs[-1] not in BASIC for p in started)
-            could_have_worked = did_its_job or (ended_well and result.run.passed)
+            could_have_worked = did_its_job or has_served or (ended_well and result.run.passed)
         if could_have_worked:
             self._perhaps.add(step.id)
 

@@ -7,7 +7,9 @@ import tomllib
 import pytest
 
 from reviews.lab.engine import drafting
-from reviews.lab.engine.recipe import Source
+from reviews.lab.engine.recipe import Recipe, Source
+from reviews.lab.engine.runner import run_protocol
+from reviews.lab.engine.settings import lab_settings
 from tests.reviews.lab.engine.test_drafting import (
     NODE,
     NPM,
@@ -18,6 +20,7 @@ from tests.reviews.lab.engine.test_drafting import (
     fenced,
     tree,
 )
+from tests.support.lab import require_a_lab
 
 AN_MCP_SERVER = "An MCP server that counts." + PIP
 
@@ -103,6 +106,10 @@ def test_a_feature_does_not_make_a_tool_a_server(tmp_path, readme, sort):
             {"start": "tally", "drafted": True},
         ),
         (
+            "Its page is http://localhost:8084." + fenced("tally serve"),
+            {"start": "tally serve", "port": 8084, "drafted": True},
+        ),
+        (
             fenced("tally serve --port 80\ntally serve ~\ntally serve <folder> --open"),
             {"start": "tally serve path/to/folder", "drafted": True},
         ),
@@ -153,3 +160,15 @@ def test_code_and_a_summary_tell_of_what_the_readme_does_not(tmp_path):
     manifest = NODE["package.json"] | {"description": "Watches a folder"}
     watches = drafted(tmp_path / "b", NODE | {"package.json": manifest}, readme)
     assert [row["run"] for row in watches["instructions"]] == ["tally --version"]
+
+
+@pytest.mark.slow
+def test_a_drafted_server_runs_and_leaves_safety_measured(tmp_path):
+    require_a_lab()
+    code = "import socket, time\nkept = socket.create_server(('localhost', 8085))\ntime.sleep(99)\n"
+    readme = "A mail server, on a port of its own." + fenced("python mail.py")
+    text = drafting.draft(tree(tmp_path, {"mail.py": code}, readme))
+    recipe = Recipe(protocol=Source(text=text), packet=None)
+    report = run_protocol(tmp_path, recipe, {}.__getitem__, settings=lab_settings())
+    assert report.results["docs"] == {"wrong_instructions": []}
+    assert report.results["safety"] == {"findings": []}
