@@ -6,14 +6,15 @@ These read sub-scores and an A/B as they were stored. None of them is a Rocky Sc
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, cast
 
 from scoring.exact import round_half_up
+from scoring.scorecard import trials
 from scoring.scorecard.rollup import UNSAFE_CAP
 
 Subscores = Mapping[str, int | None]
 Weights = Mapping[str, Decimal | int]
-ABResult = Literal["better", "no_different", "worse"]
+ABResult = trials.Result
 
 
 def reweighed(subscores: Subscores, weights: Weights, *, unsafe: bool) -> int | None:
@@ -32,10 +33,14 @@ def score_range(subscores: Subscores, weights: Weights, *, unsafe: bool) -> list
 
 
 def ab_result(ab: Mapping[str, Any], comparison: Mapping[str, Any]) -> ABResult | None:
-    """Name the A/B's outcome, or return None if a metric moved and has no better direction."""
+    """Name the outcome. A checklist has none, nor has a metric that moved with no direction."""
+    if ab.get("trials"):
+        return cast(ABResult, comparison["result"])
+    if ab.get("tasks"):
+        return None
     low, high = comparison.get("interval") or [comparison["difference"]] * 2
     if low <= 0 <= high:
         return "no_different"
-    if not (better := "higher" if ab.get("tasks") else ab.get("better")):
+    if not (better := ab.get("better")):
         return None
     return "better" if (low > 0) == (better == "higher") else "worse"

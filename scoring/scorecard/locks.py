@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scoring.scorecard import ab, wording
+from scoring.scorecard import ab, trials, wording
 from scoring.scorecard.ledger import Ledger
-from scoring.scorecard.results import Results
+from scoring.scorecard.results import AB, Results
 from scoring.scorecard.rollup import Scorecard
 from scoring.scorecard.verdicts import Verdicts
 
 GUIDE = {"REAL": 80, "HALF-REAL": 40, "VAPOR": 0}
+_TRIAL_WARNINGS = {
+    "worse": "In the trial, the agent did worse with the tool than without it.",
+    "no_different": "In the trial, the agent did no better with the tool than without it.",
+    "inconclusive": "The trial is inconclusive: its 95% interval spans zero.",
+}
 
 
 @dataclass(frozen=True)
@@ -81,15 +86,31 @@ def warnings(
         yield from _headline_warnings(results, ledger, said)
 
     if results.ab:
-        comparison = ab.compare(results.ab)
-        if comparison.did_worse:
-            yield Notice("In the A/B, the work went worse with the tool than without it.", "ab")
-        if not comparison.difference:
-            yield Notice("In the A/B, the work went no better with the tool than without it.", "ab")
-        if comparison.spans_zero:
-            yield Notice("The A/B’s 95% interval spans zero: the difference may be chance.", "ab")
-        if not results.ab.tasks and not results.ab.better:
-            yield Notice("The A/B does not say whether higher or lower is better.", "ab")
+        for message in _ab_warnings(results.ab):
+            yield Notice(message, "ab")
+
+
+def _ab_warnings(measured: AB) -> Iterator[str]:
+    if measured.trials:
+        if message := _TRIAL_WARNINGS.get(trials.outcome(measured).result):
+            yield message
+        if measured.used == 0:
+            yield "In the trial, the agent never used the tool."
+        return
+    comparison = ab.compare(measured)
+    if measured.tasks:
+        if comparison.difference <= 0:
+            fewer = "fewer" if comparison.did_worse else "no more"
+            yield f"In the A/B, {fewer} tasks were done with the tool than without it."
+        return
+    if comparison.did_worse:
+        yield "In the A/B, the work went worse with the tool than without it."
+    if not comparison.difference:
+        yield "In the A/B, the work went no better with the tool than without it."
+    if comparison.spans_zero:
+        yield "The A/B’s 95% interval spans zero: the difference may be chance."
+    if not measured.better:
+        yield "The A/B does not say whether higher or lower is better."
 
 
 def why_pending(verdicts: Verdicts) -> Notice | None:

@@ -179,12 +179,12 @@ class AB(Measurement):
         if self.trials:
             self._check_the_trial()
             return self
+        if stray := [key for key in _OF_A_TRIAL if getattr(self, key)]:
+            raise invalid(f"has {stray[0]}, which belongs to a trial, and no trials")
         if self.tasks and (self.with_tool or self.without_tool):
             raise f.unfinished("holds both a metric's values and tasks; keep one form")
         if not self.tasks and not (self.with_tool and self.without_tool):
             raise f.unfinished("needs values both with and without the tool, tasks, or a trial")
-        if stray := [key for key in _OF_A_TRIAL if getattr(self, key)]:
-            raise invalid(f"has {stray[0]}, which belongs to a trial, and no trials")
         return self
 
     def _check_the_trial(self) -> None:

@@ -15,7 +15,11 @@ class Compared(Score):
     range = s.ListField(child=s.IntegerField(), allow_null=True)
     like_for_like = s.IntegerField(allow_null=True, help_text="Equal weights over `common`")
     yours = s.IntegerField(allow_null=True, help_text="Under the weights that were given")
-    ab = s.ChoiceField(get_args(ABResult), allow_null=True)
+    ab = s.ChoiceField(
+        get_args(ABResult),
+        allow_null=True,
+        help_text="Null with no A/B, for a checklist, or for a metric with no direction",
+    )
 
 
 class ComparedTask(Shape):

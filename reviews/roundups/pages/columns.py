@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from django.template.loader import get_template
 
@@ -36,6 +36,8 @@ class Column(TypedDict):
     score: Json
     range: list[int | None] | None
     ab: str | None
+    trial: NotRequired[str | None]
+    """What comparable trials share. A column that an earlier release stored has no such key."""
     unsafe: bool
     example: bool
     category: str
@@ -83,6 +85,7 @@ def column(review: ReviewArticle, version: int) -> Column:
         "score": review.marked(review.score),
         "range": review.score_range,
         "ab": review.ab_result,
+        "trial": _trial_setting(review),
         "unsafe": review.unsafe,
         "example": review.frozen.get("example", False),
         "category": review.results.get("category", ""),
@@ -91,6 +94,13 @@ def column(review: ReviewArticle, version: int) -> Column:
         "cells": {key: (str(cell.value), html(key, cell)) for key, cell in cells.items()},
         "tasks": [(cell.label, cell.stamp == "yes", html(n, cell)) for n, cell in enumerate(tasks)],
     }
+
+
+def _trial_setting(review: ReviewArticle) -> str | None:
+    if not review.trial:
+        return None
+    # Two trials that name no model may have had different ones.
+    return review.trial.setting if review.trial.ab.get("model") else f"only {review.slug}"
 
 
 def _cells(review: ReviewArticle, steps: dict[str, list[Step]]) -> Iterator[tuple[str, Cell]]:
@@ -139,11 +149,16 @@ def _subscore(review: ReviewArticle, part: Json, steps: dict[str, list[Step]]) -
 
 def _usefulness(review: ReviewArticle, steps: dict[str, list[Step]]) -> Iterator[tuple[str, Cell]]:
     ab = review.ab_said or {}
-    says = [ab.get("figures"), review.verdicts.get("usefulness")]
-    result = (review.ab_result or "different").replace("_", " ") if ab else None
-    facts = {"stamp": ab.get("stamp") or "unknown", "note": ab.get("figures", "")}
+    notes = [ab["figures"], *ab["labels"]] if ab else []
+    ran_on = ""
+    if trial := review.trial:
+        model = trial.ab.get("model")
+        notes.append(model or "model not recorded")
+        ran_on = f"Agent: {trial.agent or 'not recorded'}. Model: {model or 'not recorded'}."
+    says = [ab.get("figures"), ran_on, review.verdicts.get("usefulness")]
+    facts: Json = {"stamp": ab.get("stamp") or "unknown", "note": " · ".join(notes)}
     facts |= {"origins": review.ab_origins, "steps": steps.get("ab", [])}
-    yield "ab", Cell("The A/B", result, "usefulness", says, **facts)
+    yield "ab", Cell("The A/B", ab.get("in_short"), "usefulness", says, **facts)
 
     timed = {} if review.is_timed_on_a_busy_machine else review.results.get("performance", {})
     ours, theirs = (

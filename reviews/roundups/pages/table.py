@@ -27,6 +27,8 @@ _DIFFERING = {
     "weights": "These reviews were scored with different weights. “Like for like” evens them.",
     "packet": "These reviews ran different packets, or different versions of one. Tasks are "
     "compared only on the same version.",
+    "trial": "These reviews’ trials are not known to have had the same tasks, agent and model. "
+    "Each result stands alone, and their figures cannot be compared.",
 }
 
 
@@ -83,6 +85,7 @@ class Table:
             "category": {column["category"].lower() for column in self.columns},
             "weights": {column["weights"] for column in self.columns},
             "packet": self._packets,
+            "trial": {trial for column in self.columns if (trial := column.get("trial"))},
         }
         notes = [f"The review of {t} was retracted, and is left out." for t in self.retracted]
         return notes + [note for key, note in _DIFFERING.items() if len(differ[key]) > 1]

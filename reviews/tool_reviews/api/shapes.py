@@ -121,7 +121,11 @@ class ReviewSummary(Graded):
     range = s.ListField(
         child=s.IntegerField(), allow_null=True, help_text="If the unmeasured were 0, and were 100"
     )
-    ab = s.ChoiceField(get_args(beyond.ABResult), allow_null=True)
+    ab = s.ChoiceField(
+        get_args(beyond.ABResult),
+        allow_null=True,
+        help_text="Null with no A/B, for a checklist, or for a metric with no direction",
+    )
     published_at = s.DateTimeField()
 
 

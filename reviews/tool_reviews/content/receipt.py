@@ -110,6 +110,7 @@ def _miscomputed(frozen: FrozenReview) -> Iterator[str]:
 def _fingerprints(value: Any, at: tuple[str | int, ...] = ()) -> Iterator[tuple[str, str]]:
     whole = at[-1:] in (("context",), ("timeline",), ("files",), ("files_read",))
     whole |= at[:3] == ("revision", "lab", "report") and len(at) > 3
+    whole |= at[:4] == ("revision", "results", "ab", "trials") and len(at) > 5
     if isinstance(value, dict) and value and not whole:
         for key, item in value.items():
             yield from _fingerprints(item, (*at, key))

@@ -26,6 +26,9 @@ def sentence(row: Json) -> str | None:
     if "passed" in row:
         number = wording.figure(row["value"]) if row.get("value") is not None else None
         return _said("Passed" if row["passed"] else "Failed", number)
+    if isinstance(row.get("with"), list) and "task" in row:
+        ours, theirs = (tally(row.get(side, [])) for side in ("with", "without"))
+        return f"{row['task']}: {ours} with the tool, {theirs} without"
     if row.keys() & {"with", "without"} and "task" in row:
         sides = f"{_DONE[row.get('with')]} with the tool, {_DONE[row.get('without')]} without"
         return "; ".join(
@@ -36,6 +39,11 @@ def sentence(row: Json) -> str | None:
     if row.get("kind") in wording.SAFETY_KINDS and "claim" not in row:
         return _said(wording.SAFETY_KINDS[row["kind"]], row.get("note"))
     return None
+
+
+def tally(attempts: list[Any]) -> str:
+    """One side's attempts at a task of a trial, such as `2 of 3`."""
+    return f"{wording.figure(sum(attempts), 2)} of {len(attempts)}"
 
 
 def _said(subject: str, detail: str | None) -> str:

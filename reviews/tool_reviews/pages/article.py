@@ -20,6 +20,7 @@ from reviews.tool_reviews.extensions import extensions
 from reviews.tool_reviews.pages import credits, plots, sayings
 from reviews.tool_reviews.pages.getting import Getting
 from reviews.tool_reviews.pages.quotes import QuotesView
+from reviews.tool_reviews.pages.trial import TrialView
 from scoring.formats import jsontext
 from scoring.scorecard import beyond, wording
 from scoring.scorecard.rollup import SLOW_TAG
@@ -86,8 +87,12 @@ class ReviewArticle(Article):
 
     @cached_property
     def ab_said(self) -> Json | None:
-        ab = self.results.get("ab")
-        return sayings.of_the_ab(ab, self.arithmetic["ab"], self.ab_result) if ab else None
+        return sayings.of_the_ab(self) if self.results.get("ab") else None
+
+    @cached_property
+    def trial(self) -> TrialView | None:
+        ab = self.results.get("ab", {})
+        return TrialView(ab, self.arithmetic["ab"]) if ab.get("trials") else None
 
     @cached_property
     def blurb(self) -> str:
@@ -254,8 +259,8 @@ class ReviewArticle(Article):
 
     @cached_property
     def ab_plot(self) -> Json | None:
-        ab = self.results.get("ab")
-        return plots.ab_plot(ab, self.arithmetic["ab"]) if ab and not ab.get("tasks") else None
+        ab = self.results.get("ab", {})
+        return plots.ab_plot(ab, self.arithmetic["ab"]) if ab.get("with") else None
 
     @cached_property
     def ab_baseline(self) -> str | None:

@@ -14,7 +14,6 @@ def ab_plot(ab: dict[str, Any], comparison: dict[str, Any]) -> dict[str, Any]:
     values = [*ab["with"], *ab["without"]]
     at = axis(values)
     interval = comparison["interval"] or [comparison["difference"]] * 2
-    gap_at = axis([0, *interval])
     return {
         "sides": [
             {
@@ -27,10 +26,14 @@ def ab_plot(ab: dict[str, Any], comparison: dict[str, Any]) -> dict[str, Any]:
             for side in ("with", "without")
         ],
         "ticks": {at(value): value for value in (min(values), max(values))}.items(),
-        "zero_at": gap_at(0),
-        "difference_at": gap_at(comparison["difference"]),
-        "interval_at": [gap_at(end) for end in interval],
+        **difference(comparison["difference"], interval),
     }
+
+
+def difference(value: Decimal, interval: Sequence[Decimal]) -> dict[str, Any]:
+    """A difference and its interval, on an axis that includes 0."""
+    at = axis([0, value, *interval])
+    return {"zero_at": at(0), "difference_at": at(value), "interval_at": list(map(at, interval))}
 
 
 def timeline(periods: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

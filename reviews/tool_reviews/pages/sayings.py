@@ -8,7 +8,6 @@ from django.utils.text import capfirst
 
 from reviews.publishing.pages.tags import brief, sentence
 from reviews.tool_reviews.content import Json
-from scoring.scorecard.beyond import ABResult
 from scoring.scorecard.wording import count, figure
 
 if TYPE_CHECKING:
@@ -18,6 +17,7 @@ _AB = {
     "better": ("yes", "Better than doing without"),
     "no_different": ("mixed", "No different from doing without"),
     "worse": ("no", "Worse than doing without"),
+    "inconclusive": (None, "Inconclusive against doing without"),
     None: (None, "Different from doing without"),
 }
 _PROSE = {
@@ -30,14 +30,27 @@ _PROSE = {
 }
 
 
-def of_the_ab(ab: Json, found: Json, result: ABResult | None) -> Json:
-    """Its `result` with the `stamp` to show it by, and the `figures` that it rests on."""
+def of_the_ab(review: "ReviewArticle") -> Json:
+    """Its `result`, also `in_short`, with a `stamp`, the `figures` behind it and any `labels`."""
+    ab = review.results["ab"]
+    found = review.arithmetic["ab"]
     ours, theirs = brief(found["with_tool"]), brief(found["without_tool"])
-    figures = f"{sentence(ab.get('metric') or 'Mean')}: {ours} against {theirs}"
     if tasks := ab.get("tasks"):
-        figures = f"{ours} of {count(len(tasks), 'task')} against {theirs}"
-    stamp, words = _AB[result]
-    return {"stamp": stamp, "result": words, "figures": figures}
+        # One try of each task cannot tell a gain from chance, so the counts are all that is said.
+        return {
+            "stamp": None,
+            "result": f"Did {ours} of {count(len(tasks), 'task')} with it and {theirs} without",
+            "in_short": f"{ours} of {len(tasks)} against {theirs}",
+            "figures": "Each task was tried once",
+            "labels": [],
+        }
+    stamp, words = _AB[review.ab_result]
+    in_short = (review.ab_result or "different").replace("_", " ")
+    said = {"stamp": stamp, "result": words, "in_short": in_short}
+    if review.trial:
+        return said | {"figures": review.trial.figures, "labels": review.trial.labels}
+    figures = f"{sentence(ab.get('metric') or 'Mean')}: {ours} against {theirs}"
+    return said | {"figures": figures, "labels": []}
 
 
 def in_seconds(basis: str) -> str:
@@ -55,6 +68,7 @@ def of_the_review(review: "ReviewArticle") -> dict[str, str]:
     results = review.results
     verdicts = review.verdicts
     ab = review.ab_said
+    trial = review.trial
     return {
         "Name": review.title,
         "What it is": results.get("description", ""),
@@ -69,7 +83,8 @@ def of_the_review(review: "ReviewArticle") -> dict[str, str]:
             f"Sub-score: {each['label']}": _line(each["value"], each["basis"])
             for each in review.subscores
         },
-        "The A/B": _line(ab["result"], ab["figures"]) if ab else "",
+        "The A/B": _line(ab["result"], ab["figures"], *ab["labels"]) if ab else "",
+        "The trial’s agent and model": _line(trial.agent, trial.ab.get("model")) if trial else "",
         "Claims": "\n".join(
             _line(
                 claim.get("text"),

@@ -25,7 +25,7 @@ def test_the_numbers_of_a_comparison(team, client):
     found = compared(client, "r=a&r=b&w.safety=3&w.claim=0")
     keys = ("score", "range", "like_for_like", "yours", "ab")
     assert {slug: [each[key] for key in keys] for slug, each in found["reviews"].items()} == {
-        "a": [73, [48, 82], 70, 63, "no_different"],
+        "a": [73, [48, 82], 70, 63, None],
         "b": [90, [60, 93], 87, 92, "better"],
     }
     assert (found["common"], found["notes"]) == (["claim", "performance", "reliability"], [])

@@ -22,9 +22,9 @@ def test_the_range_and_the_abs_result_stand_beside_the_grade(team, client):
     for url in ("/", "/reviews/a/"):
         page = client.get(url).text
         assert "4 of 6 measured; the rest could put the score anywhere from 57 to 90" in page
-        assert "No different from doing without" in page
+        assert "Did 1 of 1 task with it and 1 without" in page
     assert "1 s." in page and "0.02 min" not in page
-    assert any("no better with the tool" in each.message for each in team.copy(review).warnings)
+    assert any("no more tasks were done" in each.message for each in team.copy(review).warnings)
     team.published(slug="pending", verdict="UNPROVEN")
     assert "anywhere from" not in client.get("/reviews/pending/").text
 

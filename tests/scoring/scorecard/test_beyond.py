@@ -18,9 +18,8 @@ def test_the_range_keeps_the_weights_the_rounding_and_the_cap():
 @pytest.mark.parametrize(
     ("ab", "difference", "interval", "result"),
     [
-        ({"tasks": [1], "better": "lower"}, 1, None, "better"),
-        ({"tasks": [1]}, 0, None, "no_different"),
-        ({"tasks": [1]}, -1, None, "worse"),
+        ({"tasks": [1], "better": "lower"}, 1, None, None),
+        ({"tasks": [1]}, 0, None, None),
         ({"better": "lower"}, -2, [-3, -1], "better"),
         ({"better": "lower"}, -2, [-4, 0], "no_different"),
         ({"better": "higher"}, -2, None, "worse"),
