@@ -33,6 +33,6 @@ def read(args: argparse.Namespace) -> None:
     with args.file.open("rb") as file:
         data = file.read(MAX_BYTES + 1)  # a pipe has no size to check beforehand
     found = opened(data, name=name)
-    if not found.encoding.startswith(("ASCII", "UTF")):
+    if not found.archive and not found.encoding.startswith(("ASCII", "UTF")):
         say(f"{name} was read as {found.encoding}. If any letters look wrong, save it as UTF-8.")
     print_json(recognise(found, FOREIGN).data())

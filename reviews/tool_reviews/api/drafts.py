@@ -242,6 +242,10 @@ def _proposal(importing: Importing) -> Response:
         "reading": importing.reading.data(),
         "uses": importing.uses,
         "series": {key: timing.series.name for key, timing in importing.timings.items()},
+        "questions": [
+            {"name": question.name, "label": question.label, "options": question.options}
+            for question, _ in importing.questions
+        ],
         "warnings": importing.warnings,
     }
     try:

@@ -37,8 +37,11 @@ class SubjectFile(File):
 
 class Choices(Shape):
     use = s.CharField(required=False, help_text="One of the proposal's `uses`")
-    subject = s.CharField(required=False, help_text="A key of the proposal's `series`")
-    baseline = s.CharField(required=False, help_text="A key of the proposal's `series`")
+    subject = s.CharField(required=False, help_text="A key of `series`, or of a question's options")
+    baseline = s.CharField(required=False, help_text="Likewise, for the side without the tool")
+    judged = s.ChoiceField(
+        ["code", "model"], required=False, help_text="Who scored a trial, if its file does not say"
+    )
     claim = s.CharField(required=False, help_text="The id of the claim that tests check")
     type = s.CharField(required=False, help_text="The type of finding that a scan's results get")
     taken = s.ChoiceField(
@@ -58,6 +61,7 @@ class Proposal(Shape):
     reading = Object()
     uses = s.ListField(child=s.CharField())
     series = s.DictField(child=s.CharField())
+    questions = s.ListField(child=Object(), help_text="Each has `name`, `label` and `options`")
     warnings = s.ListField(child=s.CharField())
     problem = s.CharField(required=False, help_text="Why these choices cannot be applied")
     moves = Object(required=False, help_text="Each score that would change: [before, after]")

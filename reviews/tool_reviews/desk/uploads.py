@@ -22,6 +22,7 @@ from reviews.publishing.desk.http import (
 )
 from reviews.publishing.pages.responses import download
 from reviews.tool_reviews.imports.registry import FORMATS
+from reviews.tool_reviews.pages.article import ReviewArticle
 from reviews.tool_reviews.verbs import uploads
 from reviews.tool_reviews.verbs.proposals import Importing
 from scoring.formats import InputError
@@ -56,6 +57,9 @@ def proposal(request: Request, pk: int, upload_id: int) -> HttpResponse:
         context["proposal"] = importing.proposal()
     except InputError as error:
         context["problem"] = error
+    else:
+        if importing.format.tab == "ab":
+            context["review"] = ReviewArticle(context["proposal"].after.signed)
     return render(request, "tool_reviews/desk/proposal.html", context)
 
 

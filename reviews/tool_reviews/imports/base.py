@@ -10,6 +10,7 @@ from pydantic import model_validator
 
 from reviews.tool_reviews.content import Json, ReviewContent
 from reviews.tool_reviews.content.draft import Draft
+from reviews.tool_reviews.imports.archive import Archive
 from scoring.findings.payload import parse_findings_file
 from scoring.findings.tree import Tree
 from scoring.formats import jsontext
@@ -51,7 +52,8 @@ class File:
     def __init__(self, data: bytes, name: str) -> None:
         self.name = name
         self.data = data
-        self.text, self.encoding = decoded(data, name=name)
+        self.archive = Archive(data, name) if data.startswith(b"PK\3\4") else None
+        self.text, self.encoding = ("", "") if self.archive else decoded(data, name=name)
         self.opening = self.text.lstrip()[:1]
 
     @cached_property
@@ -76,6 +78,16 @@ class Question:
     default: str = ""
 
 
+@dataclass(frozen=True)
+class Uploaded:
+    """One of a review's uploads, as it was read."""
+
+    key: str
+    name: str
+    source: str
+    reading: "Reading"
+
+
 class Importing(Protocol):
     """A file on its way into a review, with its editor's choices."""
 
@@ -93,6 +105,10 @@ class Importing(Protocol):
     @property
     def compared(self) -> tuple["Timing", "Timing"]:
         """The tool's series and the baseline's, either of which may be another file's."""
+
+    @property
+    def related(self) -> list[Uploaded]:
+        """This file, and then the review's latest others of the same format."""
 
 
 class Reading(Record):
@@ -134,6 +150,8 @@ class ImportFormat:
     """Whether it is one of Rocky's, which have commands of their own in place of `rocky read`."""
     timed: bool = False
     """Whether it holds series of timings, which can be compared with those of other files."""
+    archived: bool = False
+    """Whether its files can be ZIP archives. No other format is asked about one."""
 
 
 def from_json(

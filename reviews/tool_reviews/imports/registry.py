@@ -10,6 +10,7 @@ from scoring.formats import InputError
 # Each has a `FORMAT`. They are asked in turn, so the least particular comes last.
 MODULES = [
     "results", "findings", "sarif.reader", "hyperfine", "pytest_benchmark", "openssf", "junit",
+    "trials.harbor", "trials.inspect_log", "trials.plugin_eval", "trials.promptfoo",
     "claims",
     "runs",
 ]  # fmt: skip
@@ -20,7 +21,7 @@ FOREIGN = [each for each in FORMATS.values() if not each.own]
 NEVER_PUBLIC = frozenset({"sources", *(name for name, each in FORMATS.items() if each.secret)})
 
 MAX_BYTES = 50 * 2**20
-WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
 def read_dropped(data: bytes, *, name: str) -> Reading:
@@ -35,19 +36,26 @@ def check_size(size: int, *, name: str) -> None:
 
 
 def opened(data: bytes, *, name: str) -> File:
-    """A file as text, or `InputError` if it has none to read."""
+    """A file as text or as an archive, or `InputError` if it has nothing to read."""
     check_size(len(data), name=name)
-    if data.startswith(WORKBOOKS):
-        raise InputError(f"{name}: this is a workbook or an archive; save a sheet as CSV")
-    if not (file := File(data, name)).opening:
+    if data.startswith(OLD_WORKBOOK):
+        raise InputError(f"{name}: this is a workbook; save a sheet as CSV")
+    file = File(data, name)
+    if not (file.opening or file.archive):
         raise InputError(f"{name}: the file is empty")
     return file
 
 
 def recognise(file: File, formats: Iterable[ImportFormat] = FORMATS.values()) -> Reading:
     """Read a file as the first of these formats that it fits."""
-    if reading := next(filter(None, (each.read(file) for each in formats)), None):
+    asked = (each for each in formats if each.archived or not file.archive)
+    if reading := next(filter(None, (each.read(file) for each in asked)), None):
         return reading
+    if file.archive:
+        known = " or ".join(each.label for each in FOREIGN if each.archived)
+        raise InputError(
+            f"{file.name}: this is a workbook or an archive, and not {known}; save a sheet as CSV"
+        )
     start = re.search(r'^(\{\s*"|<\?xml|<testsuite)', file.text, re.MULTILINE)
     if start and file.opening != "{":
         line = file.text.count("\n", 0, start.start()) + 1

@@ -11,9 +11,10 @@ from reviews.publishing.content import diff
 from reviews.publishing.content.outline import join
 from reviews.tool_reviews.content import ReviewContent, draft, origins, paths
 from reviews.tool_reviews.content.comparison import compare_drafts
-from reviews.tool_reviews.imports.base import ImportFormat, Question, Reading
+from reviews.tool_reviews.imports.base import ImportFormat, Question, Reading, Uploaded
 from reviews.tool_reviews.imports.registry import FORMATS, opened, read_dropped, recognise
 from reviews.tool_reviews.imports.series import SeriesReading, Timing
+from reviews.tool_reviews.imports.trials.reading import TrialReading
 from reviews.tool_reviews.verbs import checking
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.tree import Tree
@@ -23,6 +24,7 @@ from scoring.scorecard.wording import SUBSCORES
 
 Choices = Mapping[str, str]
 _OTHER_UPLOADS = 20
+_RELATED_UPLOADS = 5
 _SMALL_UPLOAD = 5 * 1024**2
 
 
@@ -113,6 +115,17 @@ class Importing:
         return found
 
     @cached_property
+    def related(self) -> list[Uploaded]:
+        others = self.copy.review.uploads.filter(format=self.reading.format)
+        latest = others.exclude(pk=self.upload.pk).order_by("-pk")[:_RELATED_UPLOADS]
+        readings = [(self.upload, self.reading), *((each, _reading(each)) for each in latest)]
+        return [
+            Uploaded(str(upload.pk), upload.name, upload.sha256, reading)
+            for upload, reading in readings
+            if reading
+        ]
+
+    @cached_property
     def sides(self) -> tuple[str, str]:
         """The keys of the subject and the baseline, which is never guessed among several."""
         keys = list(self.timings)
@@ -180,10 +193,13 @@ class Importing:
 
     @cached_property
     def _uploads(self) -> list[Upload]:
-        """The other files that a comparison may draw its second series from."""
-        if not isinstance(self.reading, SeriesReading):
+        """The other files that a comparison may draw its second series or side from."""
+        if isinstance(self.reading, SeriesReading):
+            sources = {timing.source for timing in self.compared}
+        elif isinstance(self.reading, TrialReading):
+            sources = {file.source for file in self.related}
+        else:
             return []
-        sources = {timing.source for timing in self.compared}
         return list(Upload.objects.filter(review=self.copy.review, sha256__in=sources))
 
 

@@ -1,14 +1,13 @@
 """A trial as a review's A/B, however it was run."""
 
-import html
 import json
-import re
 
 import pytest
 
 from reviews.tool_reviews.content import receipt
 from scoring.formats import InputError, jsontext
 from tests.support.team import CORRECTION, send, with_token
+from tests.support.text import words
 
 pytestmark = pytest.mark.database
 
@@ -23,10 +22,6 @@ def trial(*pairs, **more):
         for number, (ours, theirs) in enumerate(pairs, 1)
     ]
     return {"agent": "built-in", "model": "tiny-1", "trials": rows} | more
-
-
-def words(response):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", response.text)).split())
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Trials that other harnesses ran."""
