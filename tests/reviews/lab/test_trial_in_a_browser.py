@@ -16,7 +16,8 @@ pytestmark = pytest.mark.slow
 
 def test_a_skill_goes_from_forms_to_a_grade_that_replays_with_no_model(browser, tmp_path):
     require_a_lab()
-    pack = write_files(tmp_path / "filing", {"skills/filing/SKILL.md": scripted.SKILL})
+    files = {"README.md": "# Filing", "skills/filing/SKILL.md": scripted.SKILL}
+    pack = write_files(tmp_path / "filing", files)
     with scripted.serve(tmp_path) as model:
         variables = {"ROCKY_LAB_SERVICES": str(model.settings), "ROCKY_JOB_LEASE_SECONDS": "4"}
         with running_site(tmp_path, **variables) as site:
@@ -29,10 +30,8 @@ def test_a_skill_goes_from_forms_to_a_grade_that_replays_with_no_model(browser, 
             asked = len(model.answered)
             assert "The same" in site.rocky(*line[1:-1], pack, ROCKY_LAB_SERVICES="")
             assert len(model.answered) == asked
-            # SHOT public
             reader.goto("/reviews/filing/trial/1-with-1/")
             expect(reader.locator(".conversation")).to_contain_text("<b>Done</b>")
-            # SHOT attempt
             assert serious_violations(reader) == []
 
 
@@ -53,8 +52,7 @@ def set_up_in_forms(page, pack):
     page.get_by_label("Attempts at each task").fill("2")
     expect(page.locator("#trial-plan")).to_contain_text("4 attempts, and at most 80 requests")
     press(page, "Try the task")
-    expect(page.locator("#tried-task")).to_contain_text(scripted.RULE, timeout=90_000)
-    # SHOT forms
+    expect(page.locator("#tried-task")).to_contain_text(scripted.RULE, timeout=40_000)
     assert serious_violations(page) == []
 
 
@@ -77,11 +75,9 @@ def run_through_a_killed_worker(site, page, model):
     model.failure = kill_the_worker_once
     press(page, "Run it")
     expect(page.locator("#lab-live .attempts")).to_contain_text("✓", timeout=90_000)
-    # SHOT live
     wait_for(lambda: len(model.answered) >= 30, "the trial to go on", seconds=180)
     page.get_by_role("button", name="Attempt 1 without it failed").first.click(timeout=90_000)
     expect(page.locator("#proposal .conversation")).to_contain_text("mv tax tax.filed")
-    # SHOT found
     assert killed and len(model.answered) == len(set(model.answered)) == 30
     press(page, "Confirm the run")
 
