@@ -99,3 +99,8 @@ def dot_plot(series: Mapping[str, Sequence[Decimal]]) -> dict[str, Any] | None:
             side = {"label": label, "count": len(values), "median": median}
             sides.append(side | {"median_at": at(median), "dots": plots.dots(values, at)})
     return {"sides": sides, "ticks": [(at(0), 0), (at(highest), highest)]}
+
+
+@register.filter
+def is_the_labs(measurement: dict[str, Any]) -> bool:
+    return origins.taken("rest", measurement).from_the_lab

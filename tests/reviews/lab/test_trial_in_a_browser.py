@@ -30,9 +30,10 @@ def test_a_skill_goes_from_forms_to_a_grade_that_replays_with_no_model(browser, 
             asked = len(model.answered)
             assert "The same" in site.rocky(*line[1:-1], pack, ROCKY_LAB_SERVICES="")
             assert len(model.answered) == asked
-            reader.goto("/reviews/filing/trial/1-with-1/")
+            reader.get_by_role("link", name="Read attempt 1 with the tool").first.click()
             expect(reader.locator(".conversation")).to_contain_text("<b>Done</b>")
             assert serious_violations(reader) == []
+            page.context.close()  # It polls, and the site is about to stop.
 
 
 def set_up_in_forms(page, pack):

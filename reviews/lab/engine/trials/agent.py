@@ -59,6 +59,7 @@ def main() -> None:
         {"role": "system", "content": system},
         {"role": "user", "content": os.environ["PROMPT"]},
     ]
+    last_command = None
     while True:  # The proxy ends this at the limit on turns.
         reply = ask(orders["url"], request)
         text = reply.get("content") or ""
@@ -72,9 +73,11 @@ def main() -> None:
         if calls:
             continue
         command = None if orders["tool_calls"] else command_in(text, is_first=len(messages) == 3)
-        if not command:
+        # A small model that is done may say its last command again.
+        if not command or command == last_command:
             print(text)
             return
+        last_command = command
         messages.append({"role": "user", "content": f"Output:\n{run(['bash', '-c', command])}"})
 
 

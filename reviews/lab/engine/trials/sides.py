@@ -28,7 +28,7 @@ from reviews.lab.engine.workspace import WORK, as_file
 
 BUILT_IN = "built-in"
 # A small model that is given no limit may never stop.
-TOKENS_WITHOUT_FUNCTIONS = 300
+TOKENS_WITHOUT_FUNCTIONS = 200
 _FOLDER = Path(__file__).parent
 
 

@@ -102,7 +102,11 @@ def test_an_attempt_that_the_service_failed_goes_on_without_paying_twice(run, mo
 def test_an_agent_that_loops_floods_or_wrecks_its_sandbox_fails_one_attempt(run, model):
     def script(request):
         note = request["messages"][1]["content"].split()[-1]
-        commands = {"loops.": "true", "floods.": "yes > /tmp/all", "wrecks.": "rm -rf ~ /tmp/*"}
+        commands = {
+            "loops.": f"echo {len(request['messages'])}",
+            "floods.": "yes > /tmp/all",
+            "wrecks.": "rm -rf ~ /tmp/*",
+        }
         if note in commands and (note == "loops." or len(request["messages"]) == 2):
             return commands[note]
         return None if note in commands else scripted.follow_the_skill(request)
