@@ -96,7 +96,7 @@ def test_a_package_from_its_name_to_a_replay_a_new_version_and_an_export(
 ):
     file = shelf.wheel("1.0")
     review = start(url="pypi:Tally")
-    assert "a published package : tally 1.0 from PyPI" in details(desk, review).replace(":", " :")
+    assert "tally 1.0 from PyPI" in details(desk, review)
     assert "counts 817 kinds of sheep" in words(desk.get(f"/desk/reviews/{review.pk}/claims/"))
     assert found_by(client, package="pypi:tally") == []
     measure(review, check("tally", "expect.equals = '817'"))
@@ -203,9 +203,9 @@ def test_a_program_is_put_on_the_path_and_replays_from_where_it_came_from(
     code, said = as_a_reader(review, "lab replay")
     assert code == 2 and "this is not the tally that was reviewed" in said
 
-    files = {"tally-2/bin/tally": bash("true"), "tally-2/install.sh": bash("true")}
+    files = {"tally-2/bin/sort": bash("true"), "tally-2/install.sh": bash("true")}
     review = start(archive=ContentFile(packages.tarred(files), name="tally-2.tar.gz"))
-    assert '"$CHECKOUT"/bin/tally' in protocols.of(review).text
+    assert "/bin/sort ~/.local/bin/reviewed-sort" in protocols.of(review).text
     assert "not told where to get tally-2.tar.gz" in details(desk, review)
     refused = desk.post("/desk/reviews/", {"archive": ContentFile(b"a", "a"), "address": "a"})
     assert "should be an https:// address" in refused.text

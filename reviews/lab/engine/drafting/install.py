@@ -13,6 +13,7 @@ from reviews.execution.reading.instructions import Instruction
 from reviews.execution.reading.project import Project
 from reviews.execution.sandbox.layout import VIRTUALENV
 from reviews.lab.engine.drafting.starts import draft_starts, names_a_system
+from reviews.lab.engine.programs import BASIC
 
 # A registry has such a package ready built, and building it takes more than a reader needs.
 _IS_BUILT = re.compile(
@@ -57,8 +58,14 @@ def draft_install(project: Project, told: list[Instruction], subject: Subject) -
 def _of_a_program(path: str) -> dict[str, Any]:
     """A link keeps it beside any files that it came with. Nobody said to install it in this way."""
     program = in_checkout(path)
-    step = f"chmod +x {program} && mkdir -p ~/.local/bin && ln -s {program} ~/.local/bin/"
-    return {"steps": [step], "drafted": True}
+    name = path.rpartition("/")[2]
+    if name in BASIC:  # Hiding a program of the system's would be held against the tool.
+        name = f"reviewed-{name}"
+    name = shlex.quote(name)
+    step = f"chmod +x {program} && mkdir -p ~/.local/bin && ln -s {program} ~/.local/bin/{name}"
+    # It may know no such option. Only these two codes say that this machine cannot load it.
+    starts = f"timeout 10 {name} --help; [[ $? != 12[67] ]]"
+    return {"steps": [step], "starts": starts, "drafted": True}
 
 
 def _of_a_package(project: Project, told: list[Instruction], subject: Subject) -> dict[str, Any]:
