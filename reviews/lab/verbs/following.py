@@ -35,8 +35,7 @@ from scoring.scorecard.wording import SUBSCORES, count
 
 
 def blockers(copy: WorkingReview) -> Iterator[Notice]:
-    packet = _packet_of(copy)
-    for key in packet.required if packet else ():
+    for key in _required(copy):
         if not (copy.draft.ab if key == "ab" else copy.card.parts[key].measured):
             what = SUBSCORES.get(key, "The A/B")
             yield Notice(f"{what} is not measured, and this review’s packet requires it.", "lab")
@@ -57,6 +56,16 @@ def blockers(copy: WorkingReview) -> Iterator[Notice]:
             if copy.quotes.redaction.repeated_in(decode(blobs.read(each.sha256)) or ""):
                 said = f"The fixture {each.path} repeats what a finding redacts"
                 yield Notice(f"{said}, and would be public.", "lab")
+
+
+def _required(copy: WorkingReview) -> Collection[str]:
+    """What the packet requires. A tool that could not be installed has nothing more to measure."""
+    results = copy.content.get("lab", {}).get("report", {}).get("results", {})
+    install = results.get("install", {})
+    if install.get("fails_as_written") and "minutes" not in install:
+        return ()
+    packet = _packet_of(copy)
+    return packet.required if packet else ()
 
 
 def _unsettled_passages(flagged: list[Json], notes: str) -> Iterator[Notice]:

@@ -245,7 +245,11 @@ def test_a_new_packet_version_moves_nothing_and_leaves_each_review_a_proposal(la
     assert "Not saved. A tool that does nothing does the task “Exits”." in refusal
     assert saved("/desk/new-packet/", asked).url == url
     lab.write(f"packet = 'counters'\n{INSTALL}[verbs]\ncount = 'tool'")
+    broken = "packet = 'counters'\nversion = 1\ninstall.steps = ['false']\nverbs.count = 'tool'"
     assert "packet requires it" in lab.subject.copy.blockers[0].message
+    working = protocols.of(lab.subject.copy.review).text
+    assert "packet requires it" not in str(lab.measure(broken).blockers)
+    lab.write(working)
     assert lab.confirm(lab.run()).card.parts["performance"].measured.value == 100
     published = lab.subject.publish().live
 

@@ -53,11 +53,15 @@ def _requests(sandbox: Sandbox) -> Counter[str]:
 
 
 def _files(sandbox: Sandbox) -> dict[str, tuple[int, ...]]:
-    """The state of each file and folder that a tool can write, by its path in the sandbox."""
+    """The state of each file and folder of the user's, by its path in the sandbox."""
     found: dict[str, tuple[int, ...]] = {}
     with suppress(RecursionError):
         for top, folders, names, descriptor in os.fwalk(".", dir_fd=sandbox.files):
             place = f"/tmp{top[1:]}"
+            if top == ".":
+                # All else here is the server's own temporary files.
+                folders[:] = [name for name in folders if f"/tmp/{name}" in (HOME, WORK)]
+                continue
             left_out = _LEFT_OUT | _LEFT_OUT_OF_HOME if place == HOME else _LEFT_OUT
             folders[:] = sorted(set(folders) - left_out)
             found |= {f"{place}/{name}/": () for name in folders}

@@ -179,6 +179,11 @@ REACHED = {
         "start = 'tool'",
         "2024-11-05",
     ),
+    "that keeps temporary files": (
+        mcp_server(called="import tempfile; tempfile.mkdtemp(); tempfile.mkstemp()"),
+        "start = 'tool'",
+        "2024-11-05",
+    ),
     "over HTTP": (
         mcp_server(then=ON_HTTP),
         "server = 'web'\npath = '/here'\n[servers.web]\nstart = 'tool'",
