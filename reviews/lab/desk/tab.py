@@ -29,6 +29,7 @@ from reviews.publishing.desk.fields import Choice, Flag
 from reviews.publishing.desk.saving import FieldForm, anchor
 from reviews.publishing.errors import Refused
 from reviews.publishing.kinds import Context, Params
+from reviews.tool_reviews.pages.article import ReviewArticle
 from reviews.tool_reviews.verbs.working_copy import WorkingReview
 from scoring.findings.factors import times_faster
 from scoring.formats import InputError, jsontext
@@ -314,6 +315,8 @@ def _finished(copy: WorkingReview, run: LabRun, shown: Forms, params: Any) -> Co
         found["proposal"] = confirming.proposal(copy, record, replace)
     except Refused as refusal:
         return found | {"problem": refusal}
+    if "ab" in report.results:
+        found["with_its_ab"] = ReviewArticle(found["proposal"].after.signed)
     rivals = content.rival_measurements(copy.content, record.report.results)
     return found | {"rivals": [(key, content.REPLACEABLE[key], key in replace) for key in rivals]}
 

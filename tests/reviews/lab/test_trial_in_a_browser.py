@@ -79,6 +79,7 @@ def run_through_a_killed_worker(site, page, model):
     wait_for(lambda: len(model.answered) >= 30, "the trial to go on", seconds=180)
     page.get_by_role("button", name="Attempt 1 without it failed").first.click(timeout=90_000)
     expect(page.locator("#proposal .conversation")).to_contain_text("mv tax tax.filed")
+    expect(page.locator("#proposal .ab")).to_contain_text("Solved 100% of 6 tasks with it")
     assert killed and len(model.answered) == len(set(model.answered)) == 30
     press(page, "Confirm the run")
 
