@@ -99,8 +99,8 @@ def column(review: ReviewArticle, version: int) -> Column:
 def _trial_setting(review: ReviewArticle) -> str | None:
     if not review.trial:
         return None
-    # Two trials that name no model may have had different ones.
-    return review.trial.setting if review.trial.ab.get("model") else f"only {review.slug}"
+    # Two trials that name no agent or no model may have had different ones.
+    return review.trial.setting or f"only {review.slug}"
 
 
 def _cells(review: ReviewArticle, steps: dict[str, list[Step]]) -> Iterator[tuple[str, Cell]]:

@@ -42,4 +42,6 @@ def has_busy_seconds(results: Mapping[str, Any], record: Json) -> bool:
 
 def _key(each: Taken) -> str:
     measured = {key: item for key, item in each.value.items() if key != origins.ACCOUNTS}
-    return jsontext.canonical([each.part, measured])
+    # A working copy stores no blank text, such as the model of a trial that names none.
+    filled = {key: item for key, item in measured.items() if item not in ("", None)}
+    return jsontext.canonical([each.part, filled])

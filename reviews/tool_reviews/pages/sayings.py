@@ -17,7 +17,7 @@ _AB = {
     "better": ("yes", "Better than doing without"),
     "no_different": ("mixed", "No different from doing without"),
     "worse": ("no", "Worse than doing without"),
-    "inconclusive": (None, "Inconclusive against doing without"),
+    "inconclusive": (None, "Inconclusive"),
     None: (None, "Different from doing without"),
 }
 _PROSE = {
@@ -40,7 +40,7 @@ def of_the_ab(review: "ReviewArticle") -> Json:
         return {
             "stamp": None,
             "result": f"Did {ours} of {count(len(tasks), 'task')} with it and {theirs} without",
-            "in_short": f"{ours} of {len(tasks)} against {theirs}",
+            "in_short": f"did {ours} of {len(tasks)}, against {theirs}",
             "figures": "Each task was tried once",
             "labels": [],
         }

@@ -14,6 +14,9 @@ from scoring.scorecard.wording import figure
 SIDES = {"with": "With the tool", "without": "Without it"}
 # A larger trial shows only each task's tally, so that its page stays small.
 MOST_CELLS = 1_000
+# The lab records this for any agent that a protocol spells out.
+_A_COMMAND = "a command"
+_AGENTS = {"built-in": "Rocky’s built-in agent", _A_COMMAND: "an agent given as a command"}
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class TrialView:
     @property
     def agent(self) -> str:
         agent: str = self.ab.get("agent", "")
-        return "Rocky’s built-in agent" if agent == "built-in" else agent
+        return _AGENTS.get(agent, agent)
 
     @property
     def labels(self) -> list[str]:
@@ -82,8 +85,10 @@ class TrialView:
         return labels
 
     @property
-    def setting(self) -> str:
-        """A hash that two trials share if they had the same tasks, agent and model."""
+    def setting(self) -> str | None:
+        """A hash of its tasks, agent and model, or `None` if the last two are not both named."""
+        if not self.ab.get("model") or self.ab.get("agent") in (None, "", _A_COMMAND):
+            return None
         named = [self.ab.get(key) for key in ("task_set", "agent", "model")]
         return jsontext.fingerprint([named, sorted(task["task"] for task in self.ab["trials"])])
 
@@ -94,7 +99,7 @@ class TrialView:
         for side, label in SIDES.items():
             attempts = sum(len(task[side]) for task in self.ab["trials"])
             spent = self.ab.get("usage", {}).get(side, {})
-            means: Json = {key: Decimal(total) / attempts for key, total in spent.items()}
+            means: Json = {key: Decimal(total) / attempts for key, total in spent.items() if total}
             if "tokens" in means:
                 means["tokens"] = f"{means['tokens']:,.0f}"
             share = self.found[f"{side}_tool"]

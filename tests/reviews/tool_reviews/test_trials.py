@@ -5,6 +5,7 @@ import json
 import pytest
 
 from reviews.tool_reviews.content import receipt
+from reviews.tool_reviews.content.vouching import vouched
 from scoring.formats import InputError, jsontext
 from tests.support.team import CORRECTION, send, with_token
 from tests.support.text import words
@@ -129,3 +130,12 @@ def test_a_changed_attempt_is_shown_in_words(team, desk):
     team.edit(review, {"ab": trial(TIED, *[WON] * 5), "change": CORRECTION})
     shown = words(desk.get(f"{review.get_absolute_url()}publish/"))
     assert "with the tool" in shown and "Job <1>" in shown
+
+
+def test_a_trial_is_the_labs_only_while_it_is_whole():
+    ab = trial(*[WON] * 6, TIED)
+    run = {"run": 1, "report": {"results": {"ab": ab | {"task_set": ""}}}}
+    content = {"ab": ab | {"origin": "lab:1"}, "lab": run}
+    assert vouched(content) == content
+    for change in ({"trials": ab["trials"][:6]}, {"model": "large-1"}):
+        assert "origin" not in vouched(content | {"ab": content["ab"] | change})["ab"]

@@ -42,8 +42,7 @@ class TrialReading(Reading):
         sides = tuple(_within_limits(sides, name))
         if not any(side.attempts for side in sides):
             raise InputError(f"{name}: it holds no scored attempts")
-        warnings = (*warnings, *_left_out(sides))
-        reading = cls(format=format, harness=harness, sides=sides, warnings=warnings)
+        reading = cls(format=format, harness=harness, sides=sides, warnings=tuple(warnings))
         try:
             jsontext.check_storable(reading.data())
         except InputError as error:
@@ -98,9 +97,9 @@ class TrialReading(Reading):
         offered = {}
         for file in importing.related:
             if isinstance(file.reading, TrialReading):
-                where = "this file" if file.source == importing.source else file.name
+                where = "This file" if file.source == importing.source else file.name
                 for number, side in enumerate(file.reading.sides, 1):
-                    label = f"{side.described} ({where})"
+                    label = f"{where}: {side.described}"
                     offered[f"{file.key}-{number}"] = Offered(side, file.source, label)
         return offered
 
@@ -156,16 +155,6 @@ def _within_limits(sides: Iterable[Side], name: str) -> Iterator[Side]:
                 f"{name}: it holds more than {MAX_SIDES} sides or {MAX_SCORES:,} scores"
             )
         yield side
-
-
-def _left_out(sides: Iterable[Side]) -> Iterator[str]:
-    for side in sides:
-        if lost := len(side.attempts) - len(side.scores):
-            yield (
-                f"{side.name}: there is no sound score for {lost} of "
-                f"{count(len(side.attempts), 'attempt')}, as when the harness, the service or the "
-                "judge fails. Such an attempt is left out, and is not a 0."
-            )
 
 
 def _is_model_judged(pair: Pair, answer: str | None) -> bool:

@@ -110,6 +110,13 @@ class Pair:
 
     def cautions(self) -> Iterator[str]:
         ours, theirs = self.with_tool, self.without_tool
+        for which, side in (("with", ours), ("without", theirs)):
+            if lost := len(side.attempts) - len(side.scores):
+                yield (
+                    f"There is no sound score for {lost} of {count(len(side.attempts), 'attempt')} "
+                    f"{which} the tool, as when the harness, the service or the judge fails. "
+                    "Such an attempt is left out, and is not a 0."
+                )
         if ours.agent != theirs.agent:
             yield (
                 f"The sides had different agents, {ours.agent} and {theirs.agent}. "

@@ -95,9 +95,9 @@ def test_inspect(pack):
     [side] = reading.sides
     assert scores(side) == [1, Decimal("0.5"), 0, None, None, None, 1]
     assert (side.agent, side.model, side.model_judged) == ("react", "made-up/tiny", False)
-    stopped, short, left_out = reading.warnings
+    stopped, short = reading.warnings
     assert "stopped" in stopped and "declares 8 attempts and holds 7" in short
-    assert "3 of 7 attempts" in left_out
+    assert "3 of 7 attempts" in next(Pair(side, side).cautions())
 
 
 def test_each_of_inspects_scorers_is_a_side():
