@@ -104,13 +104,20 @@ def load_packet(folder: Path) -> tuple[Source, Contents]:
 def task_set_of(protocol: Protocol, beside: Path | None = None) -> Source | None:
     """The packet of tasks that a trial names: a shipped one, or a folder `beside` a file."""
     trial = getattr(protocol, "trial", None)
-    if not (name := trial and trial.packet):
+    if not (trial and trial.packet):
         return None
+    name = trial.packet
     if beside and "/" in name:
-        return load_task_set(beside / name)
-    if name not in shipped_task_sets():
+        source = load_task_set(beside / name)
+    elif name in shipped_task_sets():
+        source = load_task_set(TASK_SETS / name)
+    else:
         raise InputError(f"trial: packet: {name!r} is not one of {', '.join(shipped_task_sets())}")
-    return load_task_set(TASK_SETS / name)
+    shared = {task.task for task in source.task_set.tasks}
+    for task in trial.tasks:
+        if task.task in shared:
+            raise InputError(f"trial: tasks: the packet already has “{task.task}”; reword yours")
+    return source
 
 
 def load_task_set(folder: Path) -> Source:

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from reviews.lab.engine.recipe import Fixture, Recipe, Source
+from reviews.lab.engine.recipe import Fixture, Recipe, Source, load
 from reviews.lab.engine.replay import Replay
 from reviews.lab.engine.runner import run_protocol
 from reviews.lab.engine.steps import trial
@@ -13,6 +13,7 @@ from reviews.lab.engine.trials import running
 from reviews.lab.engine.trials.conversation import conversation
 from reviews.lab.engine.trials.recordings import Recording, Store, Turn, requests_of
 from reviews.lab.verbs.examples import FOLDER
+from scoring.formats import InputError
 from tests.support import model as scripted
 from tests.support.cases import write_files
 from tests.support.lab import check, require_a_lab, seen
@@ -169,3 +170,10 @@ def test_any_requests_come_back_whole_and_any_recording_can_be_shown():
         assert list(requests_of(Recording.from_bytes(recording.as_bytes()).turns)) == requests
         assert all(each.text for each in conversation(recording))
         assert sum(turn.tokens for turn in turns) == 0
+
+
+def test_a_task_that_the_packet_has_too_is_refused_before_anything_is_paid_for(tmp_path):
+    shared = "version = 1\nname = 'a'\n[[tasks]]\ntask = 'Files tax'\nprompt = 'Go'\nverify = 'a'"
+    files = {"shared/packet.toml": shared, "p.toml": scripted.trial("packet = './shared'")}
+    with pytest.raises(InputError, match="the packet already has “Files tax”"):
+        load(write_files(tmp_path, files) / "p.toml")
