@@ -122,9 +122,9 @@ def test_the_desk_downloads_the_same_export(tmp_path, team, desk):
 
 def test_examples_show_each_case_say_so_and_can_be_removed(team, admin, client):
     own = team.published()
-    assert [examples.add_examples(actor=admin, now=timezone.now()) for _ in range(2)] == [11, 0]
+    assert [examples.add_examples(actor=admin, now=timezone.now()) for _ in range(2)] == [12, 0]
     listed = client.get("/").text
-    assert listed.count("Example of a made-up tool") == 7
+    assert listed.count("Example of a made-up tool") == 8
     assert all(case in listed for case in ("<b>A</b>", "prelim", "Grade pending A/B", "Unsafe:"))
     assert Document.objects.get(state="in_review").example
     assert len(ResultsTree(files("reviews.tool_reviews") / "examples").slugs) == 5
