@@ -9,7 +9,7 @@ from django.http import QueryDict
 
 from reviews.lab.engine.forms import Input, TableForm
 from reviews.lab.engine.recipe import shipped_task_sets
-from reviews.lab.engine.trials.sides import known_agents
+from reviews.lab.engine.trials.spec import known_agents
 from reviews.publishing.desk import fields
 from reviews.publishing.desk.fields import Choice, Flag, Number, Text
 from scoring.formats import jsontext
@@ -171,7 +171,10 @@ FIELDS: dict[str, forms.Field] = {
         "Skills", "Folders of the tool, one to a line. An MCP server needs none.", rows=1
     ),
     "trial.agent": command(
-        "Agent", f"Such as {', '.join(known_agents())}, or a command.", 1, placeholder="Built in"
+        "Agent",
+        f"Type {' or '.join(known_agents())}, and Rocky installs it. Or give a command.",
+        1,
+        placeholder="Built in",
     ),
     "trial.tool_calls": Choice(
         "The model gives its commands", {"false": "In the text of its reply"}, "As function calls"

@@ -18,9 +18,9 @@ from reviews.lab.engine.steps.servers import MCP
 from reviews.lab.engine.trials.judge import Judge
 from reviews.lab.engine.trials.recordings import Attempt, Side
 from reviews.lab.engine.trials.running import Attempts, Job, Stopped
-from reviews.lab.engine.trials.sides import BUILT_IN, known_agents, with_its_agent
+from reviews.lab.engine.trials.sides import BUILT_IN, with_its_agent
 from reviews.lab.engine.trials.skills import skills_in
-from reviews.lab.engine.trials.spec import Task, TrialSpec
+from reviews.lab.engine.trials.spec import Task, TrialSpec, known_agents
 from reviews.lab.engine.trials.staging import open_stages
 from reviews.lab.engine.watch.observing import Sighting
 from scoring.formats import jsontext

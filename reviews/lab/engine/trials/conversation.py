@@ -16,6 +16,7 @@ _SPEAKERS = {
     "user": "The model was told",
     "assistant": "The model",
     "tool": "That gave",
+    "tool_result": "That gave",
     "function_call": "The model",
     "function_call_output": "That gave",
 }
@@ -41,14 +42,24 @@ def conversation(recording: Recording) -> list[Said]:
         if system := request.get("system") or request.get("instructions"):
             said.append(Said(_SPEAKERS["system"], "\n".join(_words(system))))
         for message in request.get("messages") or request.get("input") or []:
-            speaker = _SPEAKERS.get(message.get("role") or message.get("type"), "The agent")
-            said.append(Said(speaker, "\n".join(_words(message))))
+            said += _parts(message)
     # The Responses API repeats at an item's end what its pieces have said.
     events = [m for m in messages_in(turn.answer) if not str(m.get("type")).endswith(".done")]
     with suppress(RecursionError):
         joint = "\n" if len(events) == 1 else ""
         said.append(Said(_SPEAKERS["assistant"], joint.join(_words(events))))
     return [Said(who, _cut(words)) for who, words in said if words.strip()][-MAX_MESSAGES:]
+
+
+def _parts(message: dict[str, Any]) -> Iterator[Said]:
+    kind = message.get("role") or message.get("type")
+    speaker = _SPEAKERS.get(str(kind), "The agent")
+    if kind != "user" or not isinstance(message.get("content"), list):
+        yield Said(speaker, "\n".join(_words(message)))
+        return
+    # An agent may put pages of its own before the task, which would then be cut off.
+    for block in message["content"]:
+        yield Said(_SPEAKERS.get(block.get("type"), speaker), "\n".join(_words(block)))
 
 
 def _words(value: Any) -> Iterator[str]:

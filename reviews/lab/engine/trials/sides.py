@@ -2,12 +2,10 @@
 
 import json
 import shlex
-import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from reviews.execution.sandbox.box import Taps
 from reviews.execution.sandbox.layout import HOME, PROGRAMS
@@ -21,7 +19,7 @@ from reviews.lab.engine.terminal import Terminal
 from reviews.lab.engine.trials import images
 from reviews.lab.engine.trials.recordings import Side, Turn
 from reviews.lab.engine.trials.skills import Skill, system_prompt
-from reviews.lab.engine.trials.spec import TrialSpec
+from reviews.lab.engine.trials.spec import TrialSpec, known_agents
 from reviews.lab.engine.trials.taping import TapedServices
 from reviews.lab.engine.watched import open_from_an_image
 from reviews.lab.engine.workspace import WORK, as_file
@@ -30,11 +28,6 @@ BUILT_IN = "built-in"
 # A small model that is given no limit may never stop.
 TOKENS_WITHOUT_FUNCTIONS = 200
 _FOLDER = Path(__file__).parent
-
-
-@cache
-def known_agents() -> dict[str, dict[str, Any]]:
-    return tomllib.loads((_FOLDER / "agents.toml").read_text(encoding="utf-8"))
 
 
 def with_its_agent(spec: TrialSpec) -> TrialSpec:

@@ -1,7 +1,10 @@
 """The keys of `[trial]`, and of a packet of tasks for trials."""
 
+import tomllib
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictBool, StringConstraints, model_validator
 
@@ -15,6 +18,11 @@ HIDDEN = ".hidden/"
 
 PATTERN = r"^[\w.*?/@ -]{1,200}$"
 Pattern = Annotated[str, StringConstraints(pattern=PATTERN)]
+
+
+@cache
+def known_agents() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(Path(__file__).with_name("agents.toml").read_text(encoding="utf-8"))
 
 
 class Task(Format):
@@ -68,4 +76,6 @@ class TrialSpec(_HasTasks):
             raise f.unfinished("needs tasks, or a packet of them")
         if not self.agent and not (self.service and self.model):
             raise f.unfinished("needs a service and a model, or an agent of its own")
+        if self.agent in known_agents() and not (self.service and self.model):
+            raise f.unfinished(f"needs a service and a model for {self.agent}")
         return self
