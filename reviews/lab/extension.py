@@ -8,7 +8,7 @@ from reviews.evidence.snapshots import Subject
 from reviews.lab.content import lab_version_of
 from reviews.lab.desk import tab
 from reviews.lab.engine.report import LAB_VERSION
-from reviews.lab.verbs import examples, following, recognising, running
+from reviews.lab.verbs import examples, following, recognising, running, services
 from reviews.models import (
     Document,
     Job,
@@ -32,6 +32,7 @@ class Lab(ReviewExtension):
         "lab_run": JobType(running.work, Job.Queue.AUDITS),
         "lab_command": JobType(running.work, Job.Queue.TRIES),
         "packet_check": JobType(running.check_and_add_packet, Job.Queue.TRIES),
+        "service_test": JobType(services.carry_out_test, Job.Queue.TRIES),
         "packet_trial": JobType(running.work, Job.Queue.AUDITS),
         "lab_watch": JobType(following.run_at_upstream_commit, Job.Queue.AUDITS),
     }

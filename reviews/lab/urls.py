@@ -2,7 +2,7 @@ from django.urls import include, path
 from rest_framework.parsers import MultiPartParser
 
 from reviews.lab.api import LabViewSet
-from reviews.lab.desk import mcp_tools, packets, trials, tries, views
+from reviews.lab.desk import mcp_tools, packets, services, trials, tries, views
 from reviews.lab.pages import conversations
 
 _view = LabViewSet.as_view
@@ -60,5 +60,11 @@ desk = [
     path("packet-trials/<id:run_id>/", packets.trial, name="packet-trial"),
     path("packets/<slug:name>/", packets.packet, name="packet"),
     path("packets/<slug:name>/run/", packets.run_for_all, name="packet-run"),
+    path("models/", services.listing, name="services"),
+    path("models/add/", services.add, name="add-service"),
+    path("models/<id:service_id>/key/", services.replace_key, name="service-key"),
+    path("models/<id:service_id>/test/", services.test, name="test-service"),
+    path("models/<id:service_id>/result/", services.result, name="service-result"),
+    path("models/<id:service_id>/remove/", services.remove, name="remove-service"),
 ]
 public = [path("reviews/<slug:slug>/trial/<slug:name>/", conversations.public_page, name="attempt")]

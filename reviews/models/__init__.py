@@ -11,7 +11,14 @@ from reviews.models.documents import (
     Withholding,
 )
 from reviews.models.jobs import Job
-from reviews.models.lab import LabProtocol, LabRun, PacketVersion, TrialNote
+from reviews.models.lab import (
+    LabProtocol,
+    LabRun,
+    ModelService,
+    PacketVersion,
+    ServiceKey,
+    TrialNote,
+)
 from reviews.models.listings import BaseListing, Bulletin, Entry, Facet, Listing
 from reviews.models.people import ApiToken, Invitation, Role, User
 from reviews.models.replies import Answer, ReplyLink

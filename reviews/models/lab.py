@@ -89,3 +89,31 @@ class TrialNote(models.Model):
 
     def __str__(self) -> str:
         return f"Note of attempt {self.attempt}"
+
+
+class ModelService(models.Model):
+    """A model's API, which an admin has added for the lab's runs."""
+
+    name = models.SlugField(max_length=60, unique=True)
+    url = models.TextField()
+    header = models.CharField(max_length=100)
+    takes_a_key = models.BooleanField()
+    last_test = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ServiceKey(models.Model):
+    """A service's key, encrypted. It has a table of its own so that backups can leave it out."""
+
+    backed_up = False
+
+    service = models.OneToOneField(ModelService, models.CASCADE, primary_key=True, related_name="+")
+    ciphertext = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Key of {self.service}"

@@ -27,6 +27,8 @@ DOORS = {
     "admin": {
         *("desk:team", "desk:invite", "desk:revoke-invitation"),
         *("desk:reset-link", "desk:solo", "desk:change-person", "desk:examples"),
+        *("desk:services", "desk:add-service", "desk:service-key", "desk:test-service"),
+        *("desk:service-result", "desk:remove-service"),
     },
 }
 BODIES = {

@@ -17,11 +17,11 @@ from reviews.lab.engine.forms import RowsForm
 from reviews.lab.engine.protocol import parse
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
-from reviews.lab.engine.settings import lab_settings, missing_programs, offered_services
+from reviews.lab.engine.settings import lab_settings, missing_programs
 from reviews.lab.engine.steps import timing
 from reviews.lab.engine.steps.registry import kinds
 from reviews.lab.pages.run import RunView
-from reviews.lab.verbs import confirming, packets, protocols
+from reviews.lab.verbs import confirming, packets, protocols, services
 from reviews.models import LabProtocol, LabRun, Review
 from reviews.publishing import blobs
 from reviews.publishing.content.outline import join
@@ -137,7 +137,7 @@ class Forms:
             case ["packet"]:
                 return Choice("Packet", {name: name for name in packets.every()}, "None")
             case ["trial", "service"]:
-                named = filter(None, [*_services(), editing.part(self.data, keys)])
+                named = filter(None, [*services.names(), editing.part(self.data, keys)])
                 return Choice("Model service", {name: name for name in named}, "Choose…")
             case ["verbs", name]:
                 return fields.verb(name, self.verbs.get(name, ""), self.copy.review.slug)
@@ -266,7 +266,7 @@ def context(copy: WorkingReview, params: Params) -> Context:
         "timing_of_claim": claim and shown.timing_of(claim.id, claim.text),
         "files": _files(copy.review, shown),
         "leads": _leads(pin["archive"]),
-        "services": _services(),
+        "services": services.names(),
         **trials.tried_task(copy.review),
         **(_finished(copy, run, shown, params) if run and run.report else {}),
     }
@@ -337,12 +337,6 @@ def _says_the_same(one: Recipe, other: Recipe) -> bool:
 
 def _digest(row: rows.Row) -> str:
     return jsontext.fingerprint(row)[:12]
-
-
-def _services() -> list[str]:
-    with suppress(InputError):  # A run that asks for one says what is wrong with the file.
-        return list(offered_services())
-    return []
 
 
 @lru_cache(maxsize=64)

@@ -74,15 +74,29 @@ def offered_services() -> dict[str, Service]:
     return {key: Service.read(v, name=f"ROCKY_LAB_SERVICES: {key}") for key, v in listed.items()}
 
 
-def services_of(protocol: BaseProtocol) -> Services:
-    """The services that a protocol asks for. Raises `InputError` if one is not offered."""
-    offered = offered_services() if protocol.wanted_services else {}
+def services_of(protocol: BaseProtocol, added: Mapping[str, Service] | None = None) -> Services:
+    """The services that a protocol asks for, from the operator's file or `added` on a site's desk.
+
+    Raises `InputError` unless each is in exactly one of the two.
+    """
+    listed = offered_services() if protocol.wanted_services else {}
+    offered = {**listed, **(added or {})}
     chosen = {}
     for name in protocol.wanted_services:
+        if name in listed and name in (added or {}):
+            raise InputError(in_both_places(name))
         if name not in offered:
+            nor = "" if added is None else ", and no admin has added it under Models"
             raise InputError(
-                f"The service {name!r} is not in the file that ROCKY_LAB_SERVICES names."
+                f"The service {name!r} is not in the file that ROCKY_LAB_SERVICES names{nor}."
             )
         chosen[name] = offered[name]
     # Without `max_requests` only a trial has a service, and its attempts have limits of their own.
     return Services(chosen, protocol.max_requests or sys.maxsize)
+
+
+def in_both_places(name: str) -> str:
+    return (
+        f"The service {name!r} is both on the desk and in the file that ROCKY_LAB_SERVICES names. "
+        "Remove one of the two."
+    )

@@ -10,6 +10,7 @@ from typing import Any
 
 from reviews.execution.progress import Listener
 from reviews.execution.sandbox import turns
+from reviews.execution.sandbox.network.services import Services
 from reviews.execution.sandbox.settings import Settings
 from reviews.lab.engine.benches import Environment, open_benches
 from reviews.lab.engine.judging import CommandResult
@@ -49,13 +50,14 @@ class WarmBench:
         settings: Settings,
         listener: Listener[Step],
         surroundings: Surroundings = NOTHING_MORE,
+        services: Services | None = None,
     ) -> dict[str, Any]:
         """Return its `steps`, `observations`, `stdout` and `fixtures`, and its `control`.
 
         That has the `exit_code` and `stdout` that a tool which does nothing gives.
         """
         protocol = recipe.protocol.protocol
-        services = services_of(protocol)
+        services = services or services_of(protocol)
         servers = servers_of(protocol)
         spec = spec.model_copy(update={"server": _server_meant_by(spec.run, servers)})
         packet = recipe.packet and recipe.packet.sha256

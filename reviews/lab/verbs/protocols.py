@@ -13,9 +13,8 @@ from reviews.lab.engine import amending, drafting, editing, rows
 from reviews.lab.engine.formats import Protocol, Report
 from reviews.lab.engine.protocol import Fix, read
 from reviews.lab.engine.recipe import Fixture, Recipe, Source, task_set_of
-from reviews.lab.engine.settings import offered_services
 from reviews.lab.engine.trials.skills import patterns_for
-from reviews.lab.verbs import fixtures, packets
+from reviews.lab.verbs import fixtures, packets, services
 from reviews.models import LabProtocol, LabRun, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.content.outline import PLAIN, Change, join
@@ -244,7 +243,7 @@ def add_trial(*, review_id: int, actor: User, now: datetime) -> None:
     trial: dict[str, Any] = {"repeats": 3}
     if skills := patterns_for(blobs.tree(pin["archive"])) if pin else None:
         trial["skills"] = skills
-    if len(offered := list(offered_services())) == 1:
+    if len(offered := services.names()) == 1:
         trial["service"] = offered[0]
     with _changing(review_id, "Protocol › trial", actor, now) as protocol:
         if editing.get(protocol.text, ["trial"]) is None:

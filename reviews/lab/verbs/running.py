@@ -16,11 +16,11 @@ from reviews.lab.engine.protocol import CommandSpec
 from reviews.lab.engine.recipe import Recipe, Source
 from reviews.lab.engine.report import Step
 from reviews.lab.engine.runner import run_protocol, with_timing_retaken
-from reviews.lab.engine.settings import lab_settings, services_of
+from reviews.lab.engine.settings import lab_settings
 from reviews.lab.engine.steps import timing, trial
 from reviews.lab.engine.surroundings import Surroundings
 from reviews.lab.engine.trying import bench_of
-from reviews.lab.verbs import packets, protocols, trials
+from reviews.lab.verbs import packets, protocols, services, trials
 from reviews.models import Job, LabProtocol, LabRun, Review, Role, User
 from reviews.publishing import blobs
 from reviews.publishing.errors import Refused
@@ -183,7 +183,7 @@ def queue(
     retakes: LabRun | None = None,
 ) -> LabRun:
     """Queue a run, unless the same one is open. Cancel any other open run of this purpose."""
-    services_of(recipe.protocol.protocol)  # A service that is not offered is refused at once.
+    services.for_protocol(recipe.protocol.protocol)  # One that is not offered is refused at once.
     asked = {"archive": pin.get("archive", ""), "recipe": recipe.data(), "command": command}
     asked["history"] = pin.get("history", "")
     asked["subject"] = {key: value for key, value in pin.items() if key in _OF_THE_SUBJECT}
@@ -216,7 +216,9 @@ def carry_out(attempt: Attempt) -> LabRun:
     listener = Progress[Step](partial(_write_progress, attempt)).begin()
     checkout = (blobs.tree(run.archive) if run.archive else blobs.no_tree()).root
     surroundings = _surroundings(run)
-    given = checkout, Recipe.model_validate(run.recipe), blobs.read
+    recipe = Recipe.model_validate(run.recipe)
+    given = checkout, recipe, blobs.read
+    offered = services.for_protocol(recipe.protocol.protocol)
     settings = lab_settings()
     try:
         if run.command:
@@ -227,6 +229,7 @@ def carry_out(attempt: Attempt) -> LabRun:
                 settings=settings,
                 listener=listener,
                 surroundings=surroundings,
+                services=offered,
             )
         else:
             retakes = attempt.job.args.get("retakes")
@@ -240,6 +243,7 @@ def carry_out(attempt: Attempt) -> LabRun:
                 surroundings=surroundings,
                 asks_about_verbs=True,
                 only=only,
+                services=offered,
                 store=trials.SiteStore(run) if run.review_id else None,
             )
             if retakes:

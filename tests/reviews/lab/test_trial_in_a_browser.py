@@ -1,5 +1,6 @@
 """A trial from its forms to a reader's replay, with a worker that is killed on the way."""
 
+import gzip
 import shutil
 
 import pytest
@@ -9,7 +10,7 @@ from tests.support import model as scripted
 from tests.support.browser import api, new_page, open_tab, press, serious_violations, sign_in
 from tests.support.cases import write_files
 from tests.support.lab import require_a_lab
-from tests.support.site import running_site, wait_for
+from tests.support.site import migrated_home, running_site, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -19,9 +20,10 @@ def test_a_skill_goes_from_forms_to_a_grade_that_replays_with_no_model(browser, 
     files = {"README.md": "# Filing", "skills/filing/SKILL.md": scripted.SKILL}
     pack = write_files(tmp_path / "filing", files)
     with scripted.serve(tmp_path) as model:
-        variables = {"ROCKY_LAB_SERVICES": str(model.settings), "ROCKY_JOB_LEASE_SECONDS": "4"}
+        variables = {"ROCKY_JOB_LEASE_SECONDS": "4"}
         with running_site(tmp_path, **variables) as site:
             site.tokens = site.add_cast()
+            add_the_service(sign_in(new_page(browser, site), "admin"), model)
             page = sign_in(new_page(browser, site), "editor")
             set_up_in_forms(page, pack)
             run_through_a_killed_worker(site, page, model)
@@ -34,6 +36,35 @@ def test_a_skill_goes_from_forms_to_a_grade_that_replays_with_no_model(browser, 
             expect(reader.locator(".conversation")).to_contain_text("<b>Done</b>")
             assert serious_violations(reader) == []
             page.context.close()  # It polls, and the site is about to stop.
+            find_the_key_in_no_copy(site, tmp_path)
+
+
+def add_the_service(page, model):
+    page.get_by_role("link", name="Models").click()
+    page.get_by_label("Name", exact=True).fill("model")
+    page.get_by_label("Address").fill(model.url)
+    page.get_by_label("Key, if it has one").fill(scripted.KEY)
+    press(page, "Add the service")
+    page.get_by_label("Model to test with").fill("scripted")
+    press(page, "Test it")
+    expect(page.get_by_text("It works.")).to_be_visible(timeout=90_000)
+    assert serious_violations(page) == []
+
+
+def find_the_key_in_no_copy(site, folder):
+    site.rocky("backup", folder / "backup")
+    site.rocky("export", folder / "export")
+    backup = gzip.decompress((folder / "backup").read_bytes())
+    assert b"reviews.modelservice" in backup and b"reviews.servicekey" not in backup
+    home = migrated_home(folder / "restored")
+    restored = {"ROCKY_HOME": str(home), "DATABASE_URL": f"sqlite:///{home}/rocky.sqlite3"}
+    site.rocky("restore", folder / "backup", **restored)
+    files = [site.log, *(folder / "export").rglob("*"), *home.rglob("*")]
+    everything = backup + b"".join(path.read_bytes() for path in files if path.is_file())
+    assert scripted.KEY.split()[-1].encode() not in everything
+    code = "from reviews.lab.verbs.services import ModelService, needs_its_key\n"
+    code += "assert needs_its_key(ModelService.objects.get())"
+    site.rocky("manage", "shell", "--no-imports", "--command", code, **restored)
 
 
 def set_up_in_forms(page, pack):

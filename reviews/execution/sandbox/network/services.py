@@ -1,6 +1,7 @@
 """Outside services, such as a model, that the proxy calls for a step with a key it never sees."""
 
 import hashlib
+import json
 import re
 import threading
 import time
@@ -37,9 +38,27 @@ class Service(Format):
     """`key` is the header's whole value. In a variable, `{url}` is the address to call instead."""
 
     url: Annotated[str, StringConstraints(pattern=r"^https?://[^/@\s]+(/\S*)?$")]
-    header: Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
-    key: SecretStr = Field(min_length=8)
+    header: Annotated[str, StringConstraints(pattern=r"^[\w-]+$")] = "Authorization"
+    key: SecretStr | None = Field(None, min_length=8)
     variables: dict[Variable, str] = {}
+
+    @property
+    def secret(self) -> bytes:
+        """The key without a word such as `Bearer`. A service may repeat it, as in an error."""
+        return self.key.get_secret_value().split()[-1].encode() if self.key else b""
+
+    def ask(self, path: str, request: object, seconds: float) -> tuple[int, bytes]:
+        """Post JSON, and return the status and the body, which may hold the key.
+
+        Raises `OSError`, whose words may hold it too.
+        """
+        deadline = time.monotonic() + seconds
+        headers = {"content-type": "application/json"}
+        url = self.url.rstrip("/") + path
+        with _request(
+            self, "POST", url, headers, json.dumps(request).encode(), seconds
+        ) as response:
+            return response.status_code, b"".join(_Answer(response, deadline))
 
 
 class Answered(NamedTuple):
@@ -102,8 +121,7 @@ class Services:
         with _send(service, exchange, url) as response:
             answer = _Answer(response, deadline)
             headers = [each for each in response.headers.items() if _PASSED_BACK.fullmatch(each[0])]
-            # A service may repeat the key, as in an error.
-            key = service.key.get_secret_value().split()[-1].encode()
+            key = service.secret
             # A client that stops reading has not been failed.
             with suppress(OSError, h11.ProtocolError):
                 exchange.answer(response.status_code, headers, _without(key, answer))
@@ -113,7 +131,7 @@ class Services:
             return None
         failures.pop(request, None)
         content_type = response.headers.get("Content-Type", "")
-        return Answered(response.status_code, content_type, body.replace(key, b"[key]"))
+        return Answered(response.status_code, content_type, b"".join(_without(key, [body])))
 
     def take_failures(self) -> set[str]:
         """The addresses that have failed a request since the last call, and not made up for it."""
@@ -158,21 +176,32 @@ def _send(service: Service, exchange: Exchange, url: str) -> requests.Response:
     for name, value in exchange.headers.items():
         if not _NOT_PASSED_ON.fullmatch(name):
             headers[name] = value
-    headers[service.header.lower()] = service.key.get_secret_value()
+    url = urlsplit(url)._replace(scheme=real.scheme, netloc=real.netloc).geturl()
+    return _request(service, exchange.method, url, headers, bytes(exchange.body), ANSWER_SECONDS)
+
+
+def _request(
+    service: Service, method: str, url: str, headers: dict[str, str], body: bytes, seconds: float
+) -> requests.Response:
+    if service.key:
+        headers = headers | {service.header.lower(): service.key.get_secret_value()}
     return requests.request(
-        exchange.method,
-        urlsplit(url)._replace(scheme=real.scheme, netloc=real.netloc).geturl(),
+        method,
+        url,
         headers=headers,
-        data=bytes(exchange.body),
+        data=body,
         auth=lambda request: request,  # or requests would add the operator's ~/.netrc
         allow_redirects=False,
         stream=True,
-        timeout=ANSWER_SECONDS,
+        timeout=seconds,
     )
 
 
 def _without(key: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Mask a key in a stream. An end that may be the start of the key waits for the next chunk."""
+    if not key:
+        yield from chunks
+        return
     held = b""
     for chunk in chunks:
         text = (held + chunk).replace(key, b"[key]")
