@@ -72,7 +72,7 @@ def set_up_in_forms(page, pack):
     page.locator("input[type=file]").set_input_files(shutil.make_archive(pack, "zip", pack))
     page.get_by_label("Name of the tool").fill("Filing")
     press(page, "Start the review")
-    page.locator("#f-snapshot").wait_for()
+    page.get_by_text("Pinned to").wait_for(timeout=90_000)
     open_tab(page, "Lab")
     press(page, "Set up a trial")
     page.get_by_label("Model", exact=True).fill("scripted")
