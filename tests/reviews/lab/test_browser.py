@@ -320,7 +320,9 @@ def test_an_mcp_server_is_tested_from_forms_and_its_page_lists_its_tools(site, b
 def test_the_recorded_example_can_be_read_and_replayed_with_no_model(site, browser):
     page = new_page(browser, site)
     page.goto("/reviews/example-moorings/")
-    expect(page.locator(".ab").first).to_contain_text("Solved 88% of 8 tasks with it and 0% without")
+    expect(page.locator(".ab").first).to_contain_text(
+        "Solved 88% of 8 tasks with it and 0% without"
+    )
     line = page.get_by_label("Command that replays").input_value().split()
     assert "The same" in site.rocky(*line[1:-1], FOLDER / "moorings/tool")
     page.get_by_role("link", name="Read attempt 1 with the tool").first.click()
