@@ -27,7 +27,7 @@ def test_the_setup_link_makes_the_first_account_once(client):
     assert (User.objects.get().role, Site.current().solo, Document.objects.count()) == (
         "admin",
         True,
-        10,
+        12,
     )
     assert Client().post(link, JOINING | {"use": "team"}).status_code == 404
     assert people.setup_link(now=timezone.now()) is None

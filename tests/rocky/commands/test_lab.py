@@ -32,7 +32,7 @@ def test_with_no_sandbox_it_says_how_to_get_one(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        ({"p.toml": "packet = 'pakers'\n" + INSTALL}, "'pakers' is not one of packers"),
+        ({"p.toml": "packet = 'pakers'\n" + INSTALL}, "'pakers' is not one of mcp-servers"),
         ({"p.toml": "packet = './gone'\n" + INSTALL}, "gone/packet.toml: No such file"),
         ({"p.toml": "version = 2\n[install]\nsteps = []"}, "version: should be 1"),
         ({"p.toml": "services = ['model']\n" + INSTALL}, "max_requests: is missing"),

@@ -58,12 +58,15 @@ class Judge:
         self._enter(folder)
         if self.hidden:
             self.clean.bench.workspace.add(self.hidden)
-        result = self.clean.verify(Call(task.verify, task.timeout, stdin=answer), start)
+        call = Call(task.verify, task.timeout, stdin=answer, gets_tools=False)
+        result = self.clean.verify(call, start)
         return judge(result, task.expect), result
 
     def _run(self, task: Task, script: str, folder: Saved) -> CommandResult:
         self._enter(folder)
-        return self.clean.run(Call(STOP_AT_A_FAILURE + script, task.timeout, saves_folder=True))
+        # An agent is given no tool on demand, so a solution must need none either.
+        call = Call(STOP_AT_A_FAILURE + script, task.timeout, saves_folder=True, gets_tools=False)
+        return self.clean.run(call)
 
     def _enter(self, folder: Saved) -> None:
         self.clean.begin(Services())  # A trial lasts longer than any one budget.
