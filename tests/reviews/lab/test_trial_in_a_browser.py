@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import model as scripted
-from tests.support.browser import api, new_page, open_tab, press, serious_violations, sign_in
+from tests.support.browser import new_page, open_tab, press, serious_violations, sign_in
 from tests.support.cases import write_files
 from tests.support.lab import require_a_lab
 from tests.support.site import migrated_home, running_site, wait_for
@@ -89,10 +89,10 @@ def set_up_in_forms(page, pack):
 
 
 def run_through_a_killed_worker(site, page, model):
-    was = api(site, "GET", "filing/lab/")["protocol"]
-    api(site, "PUT", "filing/lab/", was=was, protocol=scripted.trial("at_once = 1"))
+    page.get_by_role("link", name="Edit it as text").click()
+    page.get_by_label("The protocol, in TOML").fill(scripted.trial("at_once = 1"))
     model.answered.clear()
-    page.reload()
+    open_tab(page, "Lab")
     expect(page.locator("#trial-plan")).to_contain_text("finds a gain of")
 
     def kill_the_worker_once(request):
