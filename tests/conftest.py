@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -31,6 +32,11 @@ def pytest_collection_modifyitems(items):
     """Start with the files that have slow tests, so that the quick ones even out the workers."""
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: item.path not in slow)
+
+
+def pytest_collection_finish():
+    # All that has been imported lives to the end, so the collector need not keep looking at it.
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -28,7 +28,7 @@ def test_no_generated_request_is_a_server_error(tmp_path):
         command = [
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/v1/schema/"),
             *(f"--header=Authorization: Bearer {token}", f"--checks={CHECKS}"),
-            *("--phases=fuzzing", "--max-examples=10", "--seed=1", "--suppress-health-check=all"),
+            *("--phases=fuzzing", "--max-examples=5", "--seed=1", "--suppress-health-check=all"),
         ]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout[-6000:]

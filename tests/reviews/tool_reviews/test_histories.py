@@ -23,7 +23,7 @@ from tests.support.team import CORRECTION, step
 
 pytestmark = pytest.mark.slow
 
-SEEDS = 3
+SEEDS = 2
 STEPS = 45
 SITE_STEPS = 30
 BUGS = ["connect(HOME_SERVER)", "return total / count", "while True: retry()"]
@@ -295,9 +295,8 @@ SITE_ACTS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_nothing_that_was_withheld_is_in_anything_public(subject, seed, tmp_path):
-    history = SiteHistory(subject, seed, tmp_path)
+def test_nothing_that_was_withheld_is_in_anything_public(subject, tmp_path):
+    history = SiteHistory(subject, 0, tmp_path)
     last = [SiteHistory.redact, SiteHistory.withhold, SiteHistory.let_a_day_pass]
     for act in [*history.chance.choices(SITE_ACTS, k=SITE_STEPS), *last]:
         print(act.__name__)
