@@ -102,6 +102,16 @@ def press(page, name, within=None):
         (within or page).get_by_role("button", name=name, exact=True).click()
 
 
+def approve_and_publish(page, approver):
+    """Submit the open review, and leave the approver on its public page."""
+    open_tab(page, "Publish")
+    press(page, "Submit for approval")
+    approver.goto(page.url)
+    press(approver, "Approve this revision")
+    press(approver, "Publish now")
+    approver.get_by_role("link", name="View live").click()
+
+
 def serious_violations(page):
     from axe_playwright_python.sync_playwright import Axe
 

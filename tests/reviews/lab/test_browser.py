@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from reviews.lab.verbs.examples import FOLDER
 from tests.support.browser import (
     api,
+    approve_and_publish,
     new_page,
     open_draft,
     open_tab,
@@ -83,12 +84,7 @@ def test_the_example_goes_from_forms_to_a_page_that_replays(site, browser):
     open_tab(page, "Verdicts")
     page.get_by_label("HALF-REAL").check()
     page.locator("#f-why").get_by_label("Why").fill("It packs, but calls home.")
-    open_tab(page, "Publish")
-    press(page, "Submit for approval")
-    approver.goto(page.url)
-    press(approver, "Approve this revision")
-    press(approver, "Publish now")
-    approver.get_by_role("link", name="View live").click()
+    approve_and_publish(page, approver)
     expect(approver.get_by_role("link", name="Run in the lab")).to_have_count(7)
     assert violations + serious_violations(approver) == []
     line = approver.get_by_label("Command that replays").input_value().split()
@@ -107,12 +103,7 @@ def publish_as_pending(page, approver):
     open_tab(page, "Verdicts")
     page.get_by_label("UNPROVEN", exact=True).check()
     page.locator("#f-why").get_by_label("Why").fill("No model has tried it.")
-    open_tab(page, "Publish")
-    press(page, "Submit for approval")
-    approver.goto(page.url)
-    press(approver, "Approve this revision")
-    press(approver, "Publish now")
-    approver.get_by_role("link", name="View live").click()
+    approve_and_publish(page, approver)
 
 
 SKILL = """---

@@ -7,7 +7,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import model as scripted
-from tests.support.browser import new_page, open_tab, press, serious_violations, sign_in
+from tests.support.browser import (
+    approve_and_publish,
+    new_page,
+    open_tab,
+    press,
+    serious_violations,
+    sign_in,
+)
 from tests.support.cases import write_files
 from tests.support.lab import require_a_lab
 from tests.support.site import migrated_home, running_site, wait_for
@@ -119,10 +126,5 @@ def publish(page, approver):
     open_tab(page, "Verdicts")
     page.get_by_label("REAL", exact=True).check()
     page.locator("#f-why").get_by_label("Why").fill("The agent did better with it.")
-    open_tab(page, "Publish")
-    press(page, "Submit for approval")
-    approver.goto(page.url)
-    press(approver, "Approve this revision")
-    press(approver, "Publish now")
-    approver.get_by_role("link", name="View live").click()
+    approve_and_publish(page, approver)
     return approver
