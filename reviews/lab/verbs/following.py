@@ -141,7 +141,10 @@ def redraft_install(review: Review, actor: User | None, now: datetime) -> None:
 def after_a_retest(copy: WorkingReview, actor: User | None, now: datetime) -> None:
     if "lab" in copy.content:
         with suppress(InputError, Refused):  # The Lab tab says what the protocol lacks.
-            running.run_again(copy.review, actor, now)
+            protocol = protocols.source_of(protocols.of(copy.review)).protocol
+            # A trial can cost money, so it waits for an editor who has seen how much.
+            if not getattr(protocol, "trial", None):
+                running.run_again(copy.review, actor, now)
 
 
 def at_a_new_commit(document: Document, newest: Snapshot) -> list[Drift]:

@@ -485,3 +485,13 @@ def test_a_retest_says_how_an_mcp_servers_tools_changed(lab, desk, client):
     lab.confirm(lab.run())
     page = client.get(lab.subject.publish().public_url)
     assert "<code>&lt;b&gt;explain</code>; changed" in " ".join(page.text.split())
+
+
+def test_a_retest_starts_no_trial_by_itself(lab):
+    lab.measure(INSTALL + COUNT)
+    lab.write(f"{INSTALL}{COUNT}[trial]\nagent = 'true'\npacket = 'files'\n")
+    lab.subject.retest({"tool": bash("echo 819")})
+    assert LabRun.objects.count() == 1
+    lab.write(INSTALL + COUNT)
+    lab.subject.retest({"tool": bash("echo 820")})
+    assert LabRun.objects.count() == 2
